@@ -1,0 +1,3 @@
+from dmlcheck.cli.main import main
+
+main()

@@ -1,0 +1,56 @@
+"""The Python entry point."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from dmlcheck.errors import ProviderUnavailable
+from dmlcheck.options import DEFAULT_TIMEOUT, Options
+from dmlcheck.report.result import Report
+
+
+def check(
+    path: str | os.PathLike[str],
+    *,
+    static: bool = False,
+    provider: str = "auto",
+    device_id: int | None = None,
+    python: str | os.PathLike[str] | None = None,
+    ort: str | None = None,
+    target: str = "gpu",
+    dims: Mapping[str, int] | None = None,
+    shapes: Mapping[str, Sequence[int]] | None = None,
+    values: Mapping[str, object] | None = None,
+    inputs: str | os.PathLike[str] | None = None,
+    seed: int = 0,
+    atol: float | None = None,
+    rtol: float | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+) -> Report:
+    """Check one model. Each argument means what the command-line flag of that name means.
+
+    Raises `UnreadableModel`, `UsageError`, or `ProviderUnavailable` if a named provider does not work.
+    """
+    from dmlcheck.pipeline import Checker  # Late: it imports onnx and numpy.
+
+    options = Options(
+        static=static,
+        provider=provider,
+        device_id=device_id,
+        python=None if python is None else os.fspath(python),
+        ort=ort,
+        target=target,
+        dims=dims or {},
+        shapes=shapes or {},
+        values=values or {},
+        inputs=None if inputs is None else Path(inputs),
+        seed=seed,
+        atol=atol,
+        rtol=rtol,
+        timeout=timeout,
+    )
+    with Checker() as checker:
+        report = checker.check(os.fspath(path), options)
+    if report.provider_error:
+        raise ProviderUnavailable(report.provider_error)
+    return report

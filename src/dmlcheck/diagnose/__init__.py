@@ -1,0 +1,1 @@
+"""Error logs, HRESULTs and installation checks."""

@@ -1,0 +1,34 @@
+"""Errors whose text is written for the user: one line that names the cause."""
+
+from collections.abc import Iterable
+
+
+class DmlcheckError(Exception):
+    """Base class of the errors that dmlcheck raises on purpose."""
+
+
+class UsageError(DmlcheckError):
+    """An option, or a file that an option names, is wrong."""
+
+
+class UnreadableModel(DmlcheckError):
+    """The file is not an ONNX model that a runtime could load."""
+
+
+class ProviderUnavailable(DmlcheckError):
+    """A provider that was asked for by name cannot be used."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
+    """The error for a misspelt name: suggests the nearest one, or lists what there is."""
+    import difflib
+
+    choices = sorted(set(known))
+    folded = {choice.lower(): choice for choice in choices}
+    if nearest := difflib.get_close_matches(name.lower(), folded, n=1):
+        hint = f"did you mean '{folded[nearest[0]]}'?"
+    elif choices:
+        hint = "choose from " + ", ".join(choices[:12]) + (", ..." if len(choices) > 12 else "")
+    else:
+        hint = "there is none"
+    return UsageError(f"unknown {kind} '{name}'; {hint}")

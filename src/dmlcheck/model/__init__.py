@@ -1,0 +1,1 @@
+"""Reads a model and says what can be known of it. Knows nothing of DirectML."""

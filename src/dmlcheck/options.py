@@ -1,0 +1,47 @@
+"""What the user asked for, for one model. Imports nothing heavy."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dmlcheck.errors import UsageError, unknown
+
+PROVIDERS = ("auto", "dml", "webgpu", "none")
+DEFAULT_TIMEOUT = 120.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    static: bool = False
+    provider: str = "auto"
+    device_id: int | None = None
+    python: str | None = None
+    ort: str | None = None
+    target: str = "gpu"
+    dims: Mapping[str, int] = field(default_factory=dict)
+    shapes: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    # One value that fills the input, or one for each element. Text is split at commas.
+    values: Mapping[str, object] = field(default_factory=dict)
+    inputs: Path | None = None
+    seed: int = 0
+    atol: float | None = None
+    rtol: float | None = None
+    timeout: float = DEFAULT_TIMEOUT
+    repro: Path | None = None
+
+    def __post_init__(self) -> None:
+        if self.provider not in PROVIDERS:
+            raise unknown("provider", self.provider, PROVIDERS)
+        if self.static and self.provider in ("dml", "webgpu"):
+            raise UsageError(f"--static runs nothing, so it cannot go with --provider {self.provider}")
+        for name in ("device_id", "seed", "atol", "rtol"):
+            number = getattr(self, name)
+            if number is not None and not 0 <= number < math.inf:
+                raise UsageError(f"--{name.replace('_', '-')} must be zero or more, not {number}")
+        if not 0 < self.timeout < math.inf:
+            raise UsageError(f"--timeout must be a number of seconds above zero, not {self.timeout}")
+        sizes = [*self.dims.items(), *((name, n) for name, shape in self.shapes.items() for n in shape)]
+        for name, size in sizes:
+            if not 0 <= size < 2**63:
+                raise UsageError(f"{size} is not a possible size for '{name}'")

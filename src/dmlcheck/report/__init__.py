@@ -1,0 +1,1 @@
+"""The result of a check, and one module for each output format."""

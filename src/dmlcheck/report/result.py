@@ -1,0 +1,99 @@
+"""What a check found. Plain data: every output format is a function of these classes alone."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+Severity = Literal["error", "warning", "note"]
+Stage = Literal["static", "trace", "device"]
+StageState = Literal["done", "partial", "skipped"]
+Effect = Literal["throws", "crash", "hang", "wrong-result", "cpu-fallback", "no-kernel", "unchecked", "advice"]
+Evidence = Literal["observed", "reported", "documented", "source", "inferred"]
+Placement = Literal["dml", "cpu", "cpu-shape", "folded", "none", "unknown"]
+DeviceResult = Literal["passed", "failed", "on-cpu", "not-run"]
+Verdict = Literal["fails", "at-risk", "no-known-issue", "verified", "unreadable"]
+
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
+PROVIDER_TITLES = {"dml": "DirectML", "webgpu": "WebGPU"}
+
+
+class NodeRef(NamedTuple):
+    name: str  # Empty for a node without one.
+    op: str
+    path: str  # Unique in the model, and the same when the nodes are re-ordered.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """One cause, with every node that has it."""
+
+    rule: str
+    severity: Severity
+    stage: Stage
+    effect: Effect
+    evidence: Evidence
+    message: str
+    help: str
+    source: str | None = None
+    nodes: tuple[NodeRef, ...] = ()
+    details: tuple[str, ...] = ()  # Short lines: what was seen at the first node, and what happens.
+    fixable: bool = False  # `dmlcheck fix` has a rewrite for it.
+
+
+class ValueReport(NamedTuple):
+    name: str  # Unique in the model, so it joins a producer to its consumers.
+    type: str  # Such as "float32[batch,3]".
+
+
+class NodeReport(NamedTuple):
+    name: str
+    op: str
+    path: str
+    placement: Placement  # Always the prediction for DirectML, whichever provider ran.
+    reason: str  # Why it is placed there; may be empty for "dml".
+    device: DeviceResult
+    inputs: tuple[ValueReport, ...] = ()
+    outputs: tuple[ValueReport, ...] = ()
+    attributes: str = ""  # Such as "group=4, pads=[1,1]". Only for nodes that a finding names.
+    copies: int = 0  # How many of its inputs are copied between CPU and GPU memory.
+    error: float | None = None  # The worst difference on the device over its tolerance; above 1 fails.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """The result for one model."""
+
+    path: str
+    verdict: Verdict  # Takes in every finding, those of a WebGPU run too.
+    directml_verdict: Verdict  # Leaves out what another provider showed.
+    provider: str | None = None  # "dml" or "webgpu", if a device ran.
+    stages: Mapping[Stage, StageState]
+    stage_reasons: Mapping[Stage, str] = field(default_factory=dict)  # Why a stage is not done.
+    findings: tuple[Finding, ...] = ()  # The most severe first.
+    nodes: tuple[NodeReport, ...] = ()  # In execution order; a body follows the node that owns it.
+    ort: str | None = None  # The release that the predictions are for.
+    target: str | None = None
+    partitions: int = 0
+    crossings: int = 0
+    undecided: int = 0  # Nodes for which a rule, or placement, lacked a fact.
+    inputs: tuple[str, ...] = ()  # One line for each set of inputs that was traced.
+    environment: Mapping[str, str] = field(default_factory=dict)  # Versions, adapter and driver.
+    provider_error: str | None = None  # Why a provider that was named could not be used.
+    error: str | None = None  # Why the model is unreadable.
+
+    @classmethod
+    def unreadable(cls, path: str, cause: str) -> "Report":
+        return cls(
+            path=path,
+            verdict="unreadable",
+            directml_verdict="unreadable",
+            stages={"static": "skipped", "trace": "skipped", "device": "skipped"},
+            error=cause,
+        )
+
+
+def verdict_of(findings: Iterable[Finding]) -> Verdict:
+    severities = {finding.severity for finding in findings}
+    if "error" in severities:
+        return "fails"
+    return "at-risk" if "warning" in severities else "no-known-issue"

@@ -1,0 +1,1 @@
+"""Runs a model: inputs, the CPU trace, and trials on the device."""
