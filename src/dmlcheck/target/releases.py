@@ -1,0 +1,82 @@
+"""ONNX Runtime releases, and ranges of them."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from dmlcheck.errors import UsageError
+from dmlcheck.tables import table
+
+Version = tuple[int, int]
+OLDEST: Version = (1, 12)
+LAST_WHEEL: Version = (1, 24)  # Of onnxruntime-directml.
+
+
+def parse_version(text: str) -> Version:
+    match = re.fullmatch(r"v?(\d+)\.(\d+)(?:[.+a-z][\w.+]*)?", text.strip())
+    if not match:
+        raise UsageError(f"'{text}' is not an onnxruntime version; write it like 1.24")
+    return int(match[1]), int(match[2])
+
+
+def spell(version: Version) -> str:
+    return f"{version[0]}.{version[1]}"
+
+
+class Span(NamedTuple):
+    """A range of releases, written "1.14+", "1.12-1.15" or "1.18"."""
+
+    first: Version = OLDEST
+    last: Version | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> "Span":
+        first, _, last = text.rstrip("+").partition("-")
+        return cls(parse_version(first), None if text.endswith("+") else parse_version(last or first))
+
+    def covers(self, version: Version) -> bool:
+        return self.first <= version <= (self.last or version)
+
+    def __str__(self) -> str:
+        if self.last is None:
+            return f"{spell(self.first)}+"
+        return spell(self.first) + ("" if self.last == self.first else f"-{spell(self.last)}")
+
+    def in_words(self) -> str:
+        if self.last is None:
+            return "in every release" if self.first == OLDEST else f"from onnxruntime {spell(self.first)}"
+        if self.first == self.last:
+            return f"in onnxruntime {spell(self.first)}"
+        start = "up to onnxruntime" if self.first == OLDEST else f"in onnxruntime {spell(self.first)} to"
+        return f"{start} {spell(self.last)}"
+
+
+@dataclass(frozen=True)
+class Release:
+    version: Version
+    opset: int
+    ml_opset: int
+    ir: int
+    limits: str  # "observed", "inferred", or "unknown" for a release newer than the table.
+    directml: str | None = None
+    commit: str | None = None
+    patch: str | None = None
+
+    def __str__(self) -> str:
+        return spell(self.version)
+
+
+def releases() -> list[Release]:
+    """Every release in the table, the oldest first."""
+    return [Release(parse_version(name), **row) for name, row in table("releases").items()]
+
+
+def release(text: str | None = None) -> Release:
+    version = LAST_WHEEL if text is None else parse_version(text)
+    known = releases()
+    if version < OLDEST or version[0] != OLDEST[0]:
+        raise UsageError(f"no table for onnxruntime {text}; they cover {known[0]} to {known[-1]}")
+    before = [candidate for candidate in known if candidate.version <= version][-1]
+    if before.version == version:
+        return before
+    return Release(version, before.opset, before.ml_opset, before.ir, "unknown")
