@@ -1,13 +1,27 @@
-"""The `dmlcheck` command: finds the subcommand, and imports only that one."""
+"""The `dmlcheck` command: imports only the subcommand that runs, and turns every failure into one line."""
 
 import importlib
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import click
+from click.exceptions import Exit
 
 from dmlcheck import __version__
+from dmlcheck.cli import streams
 from dmlcheck.errors import DmlcheckError, ProviderUnavailable
 
 COMMANDS = ("check", "explain", "doctor", "fix")
+EXAMPLES = """\b
+Examples:
+  dmlcheck model.onnx                  the same as `dmlcheck check model.onnx`
+  dmlcheck --static models             a folder, without running anything
+  dmlcheck model.onnx -o report.html   a report to look at
+  dmlcheck explain 80070057            what an error means
+  dmlcheck check --help                every flag of the check
+"""
 
 
 class Commands(click.Group):
@@ -20,20 +34,49 @@ class Commands(click.Group):
         command: click.Command = getattr(importlib.import_module(f"dmlcheck.cli.{cmd_name}"), cmd_name)
         return command
 
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        streams.tolerate_any_text()
+        # `check` expands the globs that name models. click would also expand those that name nodes.
+        return super().main(*args, **{**kwargs, "windows_expand_args": False})
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if args and args[0] not in (*COMMANDS, "-h", "--help", "--version"):
             args = ["check", *args]
-        return super().parse_args(ctx, args)
+        with _no_traceback():
+            return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> object:
-        try:
+        with _no_traceback():
             return super().invoke(ctx)
-        except DmlcheckError as error:
-            click.echo(f"error: {error}", err=True)
-            ctx.exit(3 if isinstance(error, ProviderUnavailable) else 2)
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@contextmanager
+def _no_traceback() -> Iterator[None]:
+    try:
+        try:
+            yield
+        finally:
+            if sys.stdout:
+                sys.stdout.flush()  # Here a full disk can still be reported.
+    except (Exit, click.ClickException):
+        raise
+    except (KeyboardInterrupt, click.Abort):
+        streams.complain("interrupted")
+        raise Exit(130) from None
+    except DmlcheckError as error:
+        streams.complain(str(error))
+        raise Exit(3 if isinstance(error, ProviderUnavailable) else 2) from None
+    except OSError as error:
+        streams.abandon_stdout()
+        if not streams.is_closed_pipe(error):
+            streams.complain(f"{error.filename or 'input or output failed'}: {error.strerror or error}")
+        raise Exit(2) from None
+    except Exception as error:
+        streams.complain(streams.describe_bug(error))
+        raise Exit(2) from None
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]}, epilog=EXAMPLES)
 @click.version_option(__version__, prog_name="dmlcheck")
 def main() -> None:
     """Find the ONNX node that breaks on DirectML, why, and what to do about it."""

@@ -1,0 +1,134 @@
+"""`dmlcheck check`: finds the models, checks each, and reports what the gate decides."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+
+from dmlcheck import files
+from dmlcheck.cli import flags, outputs, streams
+from dmlcheck.cli.progress import progress_bar
+from dmlcheck.errors import UnreadableModel, UsageError
+from dmlcheck.gate import config as configuration
+from dmlcheck.gate.baseline import Baseline
+from dmlcheck.gate.discover import find_models
+from dmlcheck.gate.policy import exit_code
+from dmlcheck.gate.settings import Job, Layer, plan
+from dmlcheck.report import wording
+from dmlcheck.report.escape import plain
+from dmlcheck.report.outcome import Outcome
+from dmlcheck.report.result import Report
+from dmlcheck.report.text import Detail
+
+EPILOG = """\b
+Examples:
+  dmlcheck model.onnx
+  dmlcheck --static "models/**/*.onnx"
+  dmlcheck model.onnx --dim batch=2 --shape image=1x3x224x224
+  dmlcheck model.onnx --require device --repro repro
+  dmlcheck models --also sarif=out.sarif --also html=report.html
+  dmlcheck models --baseline baseline.json --update-baseline
+
+\b
+Exit codes:
+  0  nothing at or above --fail-on
+  1  such findings exist, or --max-cpu-nodes is exceeded
+  2  bad usage, or a model could not be read
+  3  a named provider does not work, or a required stage did not finish
+"""
+
+
+@click.command(cls=flags.SectionedCommand, epilog=EPILOG)
+@click.argument("models", metavar="MODEL...", nargs=-1, required=True)
+@flags.all_flags
+@click.pass_context
+def check(
+    ctx: click.Context,
+    /,
+    *,
+    models: tuple[str, ...],
+    format_name: str | None,
+    output: Path | None,
+    also: list[outputs.Output],
+    quiet: bool,
+    verbose: bool,
+    config: Path | None,
+    baseline: Path | None,
+    update_baseline: bool,
+    **settings: Any,
+) -> None:
+    """Check models for what breaks on DirectML.
+
+    A MODEL is a file, a folder or a glob. It is checked statically, traced on the CPU and, where DirectML
+    works, run on the device: whole, and then each node alone against the CPU.
+    """
+    if quiet and verbose:
+        raise UsageError("--quiet cannot go with --verbose")
+    detail: Detail = "quiet" if quiet else "verbose" if verbose else "normal"
+    configured = configuration.load(config)
+    accepted = _open_baseline(baseline or configured.baseline, update_baseline)
+    found = find_models(models)
+    destinations = outputs.choose(format_name, output, also)
+    in_use = [*map(Path, found), configured.file, accepted.file if accepted else None, settings["inputs"]]
+    outputs.check_destinations(destinations, filter(None, in_use))
+    given = Layer({name: value for name, value in settings.items() if value is not None})
+    jobs = plan(list(found), [*configured.layers, given])
+
+    reports = _check_each(jobs, found, quiet)
+    if accepted and update_baseline:
+        accepted.record(reports)
+    outcomes = [jobs[r.path].policy.judge(r, accepted.known(r.path) if accepted else None) for r in reports]
+
+    delivered = outputs.deliver(destinations, outcomes, detail)
+    _conclude(outcomes, with_verdicts=not quiet and all(file for _, file in destinations))
+    if accepted and update_baseline:
+        accepted.write()
+    ctx.exit(exit_code(outcomes) if delivered else 2)
+
+
+def _open_baseline(file: Path | None, update: bool) -> Baseline | None:
+    if file is None:
+        if update:
+            raise UsageError("--update-baseline needs --baseline FILE, or `baseline` in the configuration")
+        return None
+    if update:
+        files.check_text_destination(file)
+    return Baseline.read(file, missing_ok=update)
+
+
+def _check_each(jobs: Mapping[str, Job], absent: Mapping[str, str | None], quiet: bool) -> list[Report]:
+    """Whatever goes wrong with one model, the others are still checked."""
+    from dmlcheck.pipeline import Checker  # Late: it imports onnx and numpy.
+
+    reports, misuses = [], []
+    with Checker() as checker:
+        for path, job in jobs.items():
+            try:
+                if reason := absent[path]:
+                    raise UnreadableModel(reason)
+                with progress_bar(Path(path).name, quiet=quiet) as progress:
+                    reports.append(checker.check(path, job.options, progress))
+            except UnreadableModel as error:
+                reports.append(Report.unreadable(path, str(error)))
+            except UsageError as error:  # Such as --inputs that fit only some of the models.
+                misuses.append(error)
+                reports.append(Report.unreadable(path, str(error)))
+            except Exception as error:
+                reports.append(Report.unreadable(path, streams.describe_bug(error)))
+    if len(misuses) == len(jobs):
+        raise misuses[0]  # The fault is in the command, not in any model.
+    return reports
+
+
+def _conclude(outcomes: list[Outcome], *, with_verdicts: bool) -> None:
+    """Says on stderr why the exit code is not 0, and what was found if the report went to a file."""
+    for report in (outcome.report for outcome in outcomes if with_verdicts and not outcome.report.error):
+        click.echo(plain(f"{report.path} {wording.verdict(report)} {wording.stages(report)}"), err=True)
+    messages = [
+        problem.message if problem.kind == "provider" else f"{outcome.report.path}: {problem.message}"
+        for outcome in outcomes
+        for problem in outcome.problems
+    ]
+    for message in dict.fromkeys(messages):
+        streams.complain(message)

@@ -1,0 +1,61 @@
+"""Sends the report where it was asked for: to stdout, to files, or both."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from dmlcheck import files
+from dmlcheck.cli import streams
+from dmlcheck.errors import UsageError
+from dmlcheck.report import formats
+from dmlcheck.report.outcome import Outcome
+from dmlcheck.report.text import Detail
+
+
+class Output(NamedTuple):
+    format: str
+    file: Path | None  # None is stdout.
+
+
+def choose(format_name: str | None, file: Path | None, also: Iterable[Output]) -> list[Output]:
+    file = None if file == Path("-") else file
+    return [*also, Output(format_name or formats.format_of(file), file)]
+
+
+def check_destinations(outputs: Iterable[Output], keep: Iterable[Path]) -> None:
+    taken = list(keep)
+    for _, file in outputs:
+        if file:
+            files.check_text_destination(file, taken)
+            taken.append(file)
+
+
+def deliver(outputs: Iterable[Output], outcomes: Sequence[Outcome], detail: Detail) -> bool:
+    """Whether all were written. One that fails does not cost the others: a device run is slow to repeat."""
+    written = True
+    for output in outputs:
+        try:
+            if output.file:
+                files.write_text(output.file, formats.render(output.format, outcomes, detail))
+            else:
+                _print(output.format, outcomes, detail)
+        except UsageError as error:
+            streams.complain(str(error))
+            written = False
+    return written
+
+
+def _print(format_name: str, outcomes: Sequence[Outcome], detail: Detail) -> None:
+    try:
+        if format_name == "text" and streams.is_terminal(sys.stdout):
+            from dmlcheck.report import terminal
+
+            terminal.show(outcomes, detail)
+        else:
+            print(formats.render(format_name, outcomes, detail), end="", flush=True)
+    except OSError as error:
+        streams.abandon_stdout()
+        # A reader that has seen enough, such as `head`, does not change what the gate decided.
+        if not streams.is_closed_pipe(error):
+            raise UsageError(f"cannot write the report: {error.strerror}") from None

@@ -1,0 +1,46 @@
+"""Standard output and error, made safe once for every command."""
+
+import errno
+import io
+import os
+import sys
+from contextlib import suppress
+
+import click
+
+from dmlcheck.report.escape import plain
+
+
+def tolerate_any_text() -> None:
+    """A pipe on Windows is cp1252 or cp949, and a file name may not be Unicode at all."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def complain(message: str) -> None:
+    with suppress(OSError):  # With stderr gone too, the exit code is all that is left.
+        click.echo(plain(f"error: {message}"), err=True)
+
+
+def describe_bug(error: Exception) -> str:
+    """One line for an exception that nobody expected."""
+    if os.environ.get("DMLCHECK_DEBUG"):
+        raise error
+    if isinstance(error, MemoryError):
+        return "out of memory"
+    return f"a bug in dmlcheck ({type(error).__name__}: {error}); DMLCHECK_DEBUG=1 shows where"
+
+
+def abandon_stdout() -> None:
+    """Drops what could not be written, or Python would try again as it exits, and print the failure."""
+    with suppress(OSError, ValueError, AttributeError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def is_closed_pipe(error: OSError) -> bool:
+    return error.errno == errno.EPIPE or (sys.platform == "win32" and error.errno == errno.EINVAL)
+
+
+def is_terminal(stream: object) -> bool:
+    return isinstance(stream, io.IOBase) and stream.isatty()

@@ -1,0 +1,115 @@
+"""Reads small text files however an editor saved them, and writes files whole or not at all."""
+
+import codecs
+import locale
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from dmlcheck.errors import UsageError
+
+MODEL_SUFFIXES = (".onnx", ".onnxtxt")
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+
+def read_text(path: Path) -> str:
+    """UTF-8, UTF-16 as PowerShell writes it, or this PC's code page. What fits none becomes U+FFFD."""
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    if data.startswith(_UTF16_MARKS):
+        text = data.decode("utf-16", "replace")
+    elif b"\0" in data[:2]:  # UTF-16 without its mark.
+        text = data.decode("utf-16-le" if data[0] else "utf-16-be", "replace")
+    else:
+        try:
+            text = data.decode("utf-8")
+        except UnicodeDecodeError:
+            text = data.decode(locale.getencoding(), "replace")
+    # Ctrl-Z is the end-of-file mark that `copy` appends.
+    return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def same_file(one: Path, other: Path) -> bool:
+    """Sees through links and letter case, and also works for files that are yet to be written."""
+    try:
+        return one.samefile(other)
+    except OSError:
+        return os.path.normcase(os.path.realpath(one)) == os.path.normcase(os.path.realpath(other))
+
+
+def check_destination(path: Path, keep: Iterable[Path] = ()) -> None:
+    """Raises if `path` is a folder or one of `keep`. Call it before the slow work."""
+    with _writing(path):
+        if path.is_dir():
+            raise UsageError(f"cannot write {path}: it is a folder")
+        if any(same_file(path, other) for other in keep):
+            raise UsageError(f"will not write {path}: this run also uses that file for something else")
+        folder = next(parent for parent in path.absolute().parents if parent.exists())
+        if not folder.is_dir():
+            raise UsageError(f"cannot write {path}: {folder} is not a folder")
+
+
+def check_text_destination(path: Path, keep: Iterable[Path] = ()) -> None:
+    """As `check_destination`, and text may replace only text: weights can have any name."""
+    if path.suffix.lower() in MODEL_SUFFIXES:
+        raise UsageError(f"will not write {path}: that is the name of a model")
+    check_destination(path, keep)
+    with _writing(path):
+        if path.is_file() and _is_binary(path):
+            raise UsageError(f"will not write {path}: it holds binary data, perhaps a model's weights")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Gives a temporary file to write, which takes the place of `path` if the block ends well."""
+    with _writing(path):
+        if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
+            yield path
+            return
+        target = Path(os.path.realpath(path))  # A link stays a link.
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_name(f".dmlcheck-{os.urandom(6).hex()}{target.suffix}")
+        try:
+            yield draft
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(text.encode("utf-8", "backslashreplace"))
+
+
+def relative_path(path: str | Path, folder: Path) -> str:
+    """`path` as seen from `folder`, with forward slashes, so that it is the same on every machine."""
+    path = Path(path)
+    # The file itself stays unresolved: in a Hugging Face cache it is a link to a blob.
+    absolute = Path(os.path.realpath(path.parent), path.name)
+    try:
+        return Path(os.path.relpath(absolute, os.path.realpath(folder))).as_posix()
+    except ValueError:  # On another drive.
+        return absolute.as_posix()
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror or error}") from None
+
+
+def _is_binary(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(4096)
+    if start.startswith(_UTF16_MARKS):
+        start = start.decode("utf-16", "replace").encode()
+    return any(byte < 7 or 13 < byte < 27 for byte in start)

@@ -1,0 +1,1 @@
+"""What the user wants checked, and which results should stop a commit or a build."""

@@ -1,0 +1,147 @@
+"""Merges the configuration and the flags into what applies to each model."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+from fnmatch import fnmatch
+from functools import cache
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from dmlcheck.errors import UnreadableModel, UsageError, unknown
+from dmlcheck.files import relative_path
+from dmlcheck.gate.discover import models_under
+from dmlcheck.gate.policy import Policy
+from dmlcheck.options import Options
+
+# The settings that are tables, and what their keys name.
+_NAMED = {"dims": "dimension", "shapes": "input", "values": "input"}
+Names = dict[str, set[str]]  # A model's inputs and dimensions.
+
+
+@dataclass(frozen=True)
+class Layer:
+    """The flags, or one table of the configuration. Its keys are the fields of `Options` and `Policy`."""
+
+    settings: Mapping[str, Any]
+    origin: str = ""  # What an error message starts with.
+    root: Path | None = None  # The folder of the configuration file.
+    glob: str | None = None
+
+    def applies_to(self, model: str) -> bool:
+        if self.glob is None or self.root is None:
+            return True
+        absolute = Path(self.glob).is_absolute()
+        path = Path(model).absolute().as_posix() if absolute else relative_path(model, self.root)
+        pattern = [part for part in self.glob.split("/") if part not in ("", ".")]
+        if "/" not in self.glob.rstrip("/"):  # A bare name matches at any depth, as in .gitignore.
+            pattern.insert(0, "**")
+        return _matches([part for part in path.split("/") if part], pattern)
+
+
+class Job(NamedTuple):
+    options: Options
+    policy: Policy
+
+
+def plan(models: Sequence[str], layers: Sequence[Layer]) -> dict[str, Job]:
+    """Later layers win. A size or a value goes to the models that have its name."""
+    names = cache(_names_in)
+    for layer in layers:
+        try:
+            _check_rules(layer)
+            _check_names(layer, [model for model in models if layer.applies_to(model)], names)
+        except UsageError as error:
+            raise UsageError(f"{layer.origin}{error}") from None
+    jobs = {}
+    for model in models:
+        merged = _merge(layer.settings for layer in layers if layer.applies_to(model))
+        for key, kind in _NAMED.items():
+            if merged.get(key):
+                has = (names(model) or {}).get(kind, ())
+                merged[key] = {name: value for name, value in merged[key].items() if name in has}
+        policy = {field.name: merged.pop(field.name) for field in fields(Policy) if field.name in merged}
+        jobs[model] = Job(Options(**merged), Policy(**policy))
+    return jobs
+
+
+def parse_size(text: str) -> int:
+    if not re.fullmatch(r"\s*[0-9]{1,19}\s*", text):
+        raise ValueError(f"'{text}' is not a size, such as 128")
+    return int(text)
+
+
+def parse_shape(text: str) -> tuple[int, ...]:
+    """`1x3x224x224`, or as Netron and numpy print it. Nothing at all is a scalar."""
+    sizes = text.strip().strip("[]()").strip().rstrip(",")
+    try:
+        return tuple(map(parse_size, re.split("[xX,\N{MULTIPLICATION SIGN}]", sizes))) if sizes else ()
+    except ValueError:
+        raise ValueError(f"'{text}' is not a shape, such as 1x3x224x224") from None
+
+
+def _merge(layers: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+    merged: dict[str, Any] = {}
+    for settings in layers:
+        for key, value in settings.items():
+            if key in _NAMED:
+                merged[key] = {**merged.get(key, {}), **value}
+            elif key == "ignore":
+                merged[key] = (*merged.get(key, ()), *value)
+            else:
+                merged[key] = value
+    return merged
+
+
+def _check_rules(layer: Layer) -> None:
+    if ignores := layer.settings.get("ignore"):
+        from dmlcheck.rules import slugs
+
+        known = slugs()
+        for ignore in ignores:
+            if ignore.rule not in known:
+                raise unknown("rule", ignore.rule, known)
+
+
+def _check_names(layer: Layer, models: Sequence[str], names: Callable[[str], Names | None]) -> None:
+    for key, kind in _NAMED.items():
+        for name in layer.settings.get(key, ()) if models else ():
+            known: set[str] = set()
+            for model in chain(models, _neighbours(layer)):
+                found = names(model)
+                known.update(found[kind] if found else ())
+                # A model that cannot be read may be the one that has the name, and has its own error.
+                if name in known or (found is None and model in models):
+                    break
+            else:
+                raise unknown(kind, name, known)
+
+
+def _neighbours(layer: Layer) -> Iterator[str]:
+    """The project's other models. A commit hook checks only those that changed, which makes no name wrong."""
+    if layer.root:
+        yield from filter(layer.applies_to, models_under(str(layer.root)))
+
+
+def _names_in(model: str) -> Names | None:
+    from dmlcheck.model.load import input_names
+
+    try:
+        inputs, dimensions = input_names(model)
+    except UnreadableModel:
+        return None
+    return {"input": set(inputs), "dimension": set(dimensions)}
+
+
+def _matches(path: Sequence[str], pattern: Sequence[str]) -> bool:
+    """`*` stays within a folder and `**` does not. A pattern that names a folder takes all that is in it."""
+    if not pattern:
+        return True
+    if pattern[0] == "**":
+        return any(_matches(path[skip:], pattern[1:]) for skip in range(len(path)))
+    return (
+        bool(path)
+        and (path[0] == pattern[0] or fnmatch(path[0], pattern[0]))
+        and _matches(path[1:], pattern[1:])
+    )

@@ -1,0 +1,76 @@
+"""The JSON report, which `schema.json` describes. Keys may be added; none is renamed or removed."""
+
+import json
+import math
+from collections.abc import Sequence
+
+from dmlcheck import __version__
+from dmlcheck.report import wording
+from dmlcheck.report.outcome import Outcome, Ruling
+from dmlcheck.report.result import NodeReport, Report
+
+SCHEMA_VERSION = 1
+
+
+def render(outcomes: Sequence[Outcome]) -> str:
+    return dumps({"schema": SCHEMA_VERSION, "dmlcheck": __version__, "models": list(map(_model, outcomes))})
+
+
+def dumps(document: object) -> str:
+    """ASCII, so that it survives any code page, and with no `##[command]` for a CI log to obey."""
+    return json.dumps(document, indent=2, allow_nan=False).replace("##", r"#\u0023") + "\n"
+
+
+def _model(outcome: Outcome) -> dict[str, object]:
+    report = outcome.report
+    return {
+        "path": report.path,
+        "verdict": report.verdict,
+        "directml_verdict": report.directml_verdict,
+        "provider": report.provider,
+        "stages": dict(report.stages),
+        "stage_reasons": dict(report.stage_reasons),
+        "error": report.error,
+        "passed": outcome.passed,
+        "problems": [problem._asdict() for problem in outcome.problems],
+        "ort": report.ort,
+        "target": report.target,
+        "partitions": report.partitions,
+        "crossings": report.crossings,
+        "undecided": report.undecided,
+        "inputs": report.inputs,
+        "environment": dict(report.environment),
+        "findings": [_finding(report, ruling) for ruling in outcome.rulings],
+        "nodes": list(map(_node, report.nodes)),
+    }
+
+
+def _finding(report: Report, ruling: Ruling) -> dict[str, object]:
+    finding = ruling.finding
+    return {
+        "rule": finding.rule,
+        "severity": finding.severity,
+        "stage": finding.stage,
+        "provider": report.provider if wording.other_provider(report, finding) else "dml",
+        "effect": finding.effect,
+        "evidence": finding.evidence,
+        "source": finding.source,
+        "nodes": [node._asdict() for node in finding.nodes],
+        "message": wording.message(report, finding),
+        "details": finding.details,
+        "help": finding.help,
+        "fixable": finding.fixable,
+        "waived": ruling.waiver,
+    }
+
+
+def _node(node: NodeReport) -> dict[str, object]:
+    return {
+        "name": node.name,
+        "op": node.op,
+        "path": node.path,
+        "placement": node.placement,
+        "reason": node.reason,
+        "device": node.device,
+        "error": node.error if node.error is not None and math.isfinite(node.error) else None,
+    }

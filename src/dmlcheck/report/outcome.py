@@ -1,0 +1,33 @@
+"""A report together with what the gate made of it. This is what the formats are given."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from dmlcheck.report.result import Finding, Report
+
+Waiver = Literal["ignore", "baseline"]
+ProblemKind = Literal["unreadable", "provider", "require", "max-cpu-nodes"]
+
+
+class Ruling(NamedTuple):
+    finding: Finding
+    waiver: Waiver | None  # What excuses every node of the finding, if anything does.
+    blocks: bool  # Not waived, and at or above `--fail-on`.
+
+
+class Problem(NamedTuple):
+    """A reason for a non-zero exit code that is not a finding."""
+
+    kind: ProblemKind
+    message: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    report: Report
+    rulings: tuple[Ruling, ...]
+    problems: tuple[Problem, ...]
+
+    @property
+    def passed(self) -> bool:
+        return not self.problems and not any(ruling.blocks for ruling in self.rulings)

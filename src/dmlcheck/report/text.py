@@ -1,0 +1,135 @@
+"""The report that reads like a compiler's. Lines carry styles, which only a terminal uses."""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from dmlcheck.report import wording
+from dmlcheck.report.escape import clip, plain
+from dmlcheck.report.outcome import Outcome, Ruling
+from dmlcheck.report.result import Report
+
+Detail = Literal["quiet", "normal", "verbose"]
+
+STYLES = {
+    "error": "bold red",
+    "warning": "bold yellow",
+    "note": "bold cyan",
+    "fails": "bold red",
+    "at-risk": "bold yellow",
+    "no-known-issue": "bold",
+    "verified": "bold green",
+    "unreadable": "bold red",
+}
+GUTTER = "bold blue"
+LONGEST_LINE = 2000
+
+
+class Line(NamedTuple):
+    lead: str = ""
+    rest: str = ""
+    lead_style: str = ""
+    rest_style: str = ""
+    hang: int = 0  # The indent of what wraps in a narrow window.
+
+
+def render(outcomes: Sequence[Outcome], detail: Detail = "normal") -> str:
+    return "".join(plain(line.lead + line.rest).rstrip() + "\n" for line in lines(outcomes, detail))
+
+
+def lines(outcomes: Sequence[Outcome], detail: Detail, width: int | None = None) -> Iterator[Line]:
+    several = len(outcomes) > 1
+    # The command has already said on stderr why a model is unreadable.
+    shown = [o for o in outcomes if not o.report.error and not (detail == "quiet" and o.passed)]
+    for outcome in shown:
+        yield from _model(outcome, detail, several)
+        if several:
+            yield Line()
+    if several and detail != "quiet":
+        yield from _summary(outcomes, width)
+
+
+def _model(outcome: Outcome, detail: Detail, several: bool) -> Iterator[Line]:
+    report = outcome.report
+    if detail == "verbose":
+        yield from _nodes(report)
+    for ruling in outcome.rulings:
+        if ruling.blocks or detail == "verbose" or (detail == "normal" and not ruling.waiver):
+            yield from _finding(report, ruling, f"{report.path}: " if several else "", detail == "verbose")
+    stages, *others = wording.coverage(outcome)
+    yield Line(f"{report.path} {wording.verdict(report)}", f" {stages}", STYLES[report.directml_verdict])
+    if detail != "quiet":
+        others += [
+            f"Inputs: {clip(inputs, 300) if detail == 'normal' else inputs}" for inputs in report.inputs
+        ]
+        if detail == "verbose":
+            others += [f"{key}: {value}" for key, value in report.environment.items()]
+        yield from (Line("  ", sentence, hang=4) for sentence in others)
+
+
+def _finding(report: Report, ruling: Ruling, model: str, verbose: bool) -> Iterator[Line]:
+    finding = ruling.finding
+    waiver = f" ({wording.WAIVERS[ruling.waiver]})" if ruling.waiver else ""
+    message = clip(wording.message(report, finding), LONGEST_LINE)
+    yield Line(
+        f"{finding.severity}[{finding.rule}]",
+        f": {message}{waiver}",
+        STYLES[finding.severity],
+        "bold",
+        hang=2,
+    )
+    places = [node.path for node in finding.nodes] if verbose else []
+    for place in places or [wording.location(finding.nodes)]:
+        yield Line("  --> ", model + place, GUTTER, hang=6)
+    source = [f"source: {finding.source}"] if verbose and finding.source else []
+    for note in wording.notes(finding) + source:
+        yield Line("   = ", clip(note, LONGEST_LINE), GUTTER, hang=5)
+    yield Line()
+
+
+def _nodes(report: Report) -> Iterator[Line]:
+    device = wording.device_title(report)
+    rows = [["predicted", *([f"on {device}"] if device else []), "operator", "node"]]
+    for node in report.nodes:
+        where = f"{node.path}  ({node.reason})" if node.reason else node.path
+        rows.append([node.placement, *([node.device] if device else []), clip(node.op, 40), where])
+    heading, *body = _aligned(rows)
+    yield Line(heading, lead_style="bold")
+    yield from (Line(row, hang=4) for row in body)
+    yield Line()
+
+
+def _summary(outcomes: Sequence[Outcome], width: int | None) -> Iterator[Line]:
+    rows = wording.summary_table(outcomes)
+    heading, *body = _aligned(rows)
+    if width is None or all(_cells(row) <= width for row in (heading, *body)):
+        yield Line(heading, lead_style="bold")
+        for outcome, row in zip(outcomes, body, strict=True):
+            yield Line(row, lead_style="" if outcome.passed else "red")
+    else:  # Wrapped cells are hard to read, so a narrow window gets a list.
+        for outcome, (path, *cells) in zip(outcomes, rows[1:], strict=True):
+            facts = [f"{key}: {cell}" for key, cell in zip(rows[0][1:], cells, strict=True) if cell != "-"]
+            yield Line(path, lead_style="bold" if outcome.passed else "bold red")
+            yield Line("  ", "; ".join(facts), hang=2)
+    failed = sum(not outcome.passed for outcome in outcomes)
+    yield Line()
+    yield Line(f"{wording.count(len(outcomes), 'model')} checked; {failed or 'none'} failed the gate.")
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    rows = [[plain(cell) for cell in row] for row in rows]
+    widths = [max(map(_cells, column)) for column in zip(*rows, strict=True)]
+    return [
+        "".join(
+            cell + " " * (width - _cells(cell) + 2) for cell, width in zip(row[:-1], widths, strict=False)
+        )
+        + row[-1]
+        for row in rows
+    ]
+
+
+def _cells(text: str) -> int:
+    """The width on screen: a Chinese, Japanese or Korean character takes two cells."""
+    if text.isascii():
+        return len(text)
+    return sum(2 if unicodedata.east_asian_width(char) in ("W", "F") else 1 for char in text)
