@@ -1,0 +1,157 @@
+"""What is known of one value. Inference fills a Fact in, and the trace gives a complete one."""
+
+import math
+import re
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from onnx import TensorProto, TypeProto
+
+Dim = int | str | None  # A size, the name of one, or unknown.
+Item = int | float | str | None  # An element: a number, the name of a size, or unknown.
+Shape = tuple[Dim, ...]
+
+MAX_ITEMS = 64  # Contents are followed up to this many elements: enough for any shape or pads.
+ELEMENT_CODES = {name.lower(): code for name, code in TensorProto.DataType.items() if code}
+_ELEMENT_NAMES: dict[int, str] = {code: name for name, code in ELEMENT_CODES.items()}
+
+
+class Fact(NamedTuple):
+    type: str | None = None  # As the runtime spells it, less "tensor": "float", "seq(int64)".
+    shape: Shape | None = None
+    items: tuple[Item, ...] | None = None  # The flat contents of a small tensor.
+    range: tuple[float, float] | None = None  # Of the elements; NaN if there is one among them.
+
+    @property
+    def is_tensor(self) -> bool:
+        return self.type is not None and "(" not in self.type
+
+    @property
+    def sizes(self) -> tuple[int, ...] | None:
+        """The shape, if all of it is known."""
+        if self.shape is None or not all(type(dim) is int for dim in self.shape):
+            return None
+        return self.shape  # type: ignore[return-value]
+
+    @property
+    def count(self) -> int | None:  # type: ignore[override]
+        sizes = self.sizes
+        return None if sizes is None else math.prod(sizes)
+
+    @property
+    def numbers(self) -> tuple[float, ...] | None:
+        """The contents, if all of them are known."""
+        if self.items is None or any(item is None or isinstance(item, str) for item in self.items):
+            return None
+        return self.items  # type: ignore[return-value]
+
+    def __str__(self) -> str:
+        return _spell(self.type, self.shape)
+
+
+UNKNOWN = Fact()
+
+
+@lru_cache(4096)
+def _spell(type_: str | None, shape: Shape | None) -> str:
+    return type_name(type_) + ("" if shape is None else shape_text(shape))
+
+
+def type_name(type_: str | None) -> str:
+    """A type as users know it."""
+    return re.sub(r"\bfloat\b", "float32", type_ or "?").replace("double", "float64")
+
+
+def shape_text(shape: Shape) -> str:
+    return "[" + ",".join("?" if dim is None else str(dim) for dim in shape) + "]"
+
+
+def element_name(code: int) -> str | None:
+    return _ELEMENT_NAMES.get(code)
+
+
+@cache
+def _bits(element: str | None) -> int:
+    digits = re.search(r"\d+", element or "")
+    return int(digits[0]) if digits else {"float": 32, "double": 64}.get(element or "", 8)
+
+
+def byte_size(element: str | None, count: int) -> int:
+    return -(-count * _bits(element) // 8)
+
+
+def fact_of(declared: TypeProto) -> Fact:
+    kind = declared.WhichOneof("value")
+    if kind == "tensor_type":
+        tensor = declared.tensor_type
+        if not tensor.HasField("shape"):
+            return Fact(element_name(tensor.elem_type))
+        # The runtime reads a negative size as unknown. Some exporters name every free size "?".
+        shape = tuple(
+            (dim.dim_value if dim.dim_value >= 0 else None)
+            if dim.HasField("dim_value")
+            else (None if dim.dim_param in ("", "?") else str(dim.dim_param))
+            for dim in tensor.shape.dim
+        )
+        return Fact(element_name(tensor.elem_type), shape)
+    if kind == "map_type":
+        key, value = element_name(declared.map_type.key_type), fact_of(declared.map_type.value_type).type
+        return Fact(key and value and f"map({key},{value})")
+    if kind in ("sequence_type", "optional_type"):
+        inner = fact_of(getattr(declared, kind).elem_type).type
+        return Fact(inner and f"{'seq' if kind == 'sequence_type' else 'optional'}({inner})")
+    return UNKNOWN
+
+
+@lru_cache(4096)
+def type_proto(type_: str | None, shape: Shape | None = None) -> TypeProto:
+    """The inverse of `fact_of`. The result is shared: copy it, never change it."""
+    proto = TypeProto()
+    wrapper, _, inner = (type_ or "").removesuffix(")").partition("(")
+    if wrapper == "seq":
+        proto.sequence_type.elem_type.CopyFrom(type_proto(inner))
+    elif wrapper == "optional":
+        proto.optional_type.elem_type.CopyFrom(type_proto(inner))
+    elif wrapper == "map":
+        key, _, value = inner.partition(",")
+        proto.map_type.key_type = ELEMENT_CODES[key]
+        proto.map_type.value_type.CopyFrom(type_proto(value))
+    elif wrapper:
+        proto.tensor_type.elem_type = ELEMENT_CODES[wrapper]
+        if shape is not None:
+            proto.tensor_type.shape.SetInParent()
+            for dim in shape:
+                entry = proto.tensor_type.shape.dim.add()
+                if isinstance(dim, str):
+                    entry.dim_param = dim
+                elif dim is not None:
+                    entry.dim_value = dim
+    return proto
+
+
+def contradicts(a: Shape | None, b: Shape | None) -> bool:
+    """Whether two shapes differ in rank, or in a size that both fix."""
+    if a is None or b is None:
+        return False
+    return len(a) != len(b) or any(
+        x != y and type(x) is int and type(y) is int for x, y in zip(a, b, strict=True)
+    )
+
+
+def union(a: Fact, b: Fact) -> Fact:
+    """What is true of a value that may be either."""
+    if a.shape is None or b.shape is None or len(a.shape) != len(b.shape):
+        return Fact(a.type or b.type)
+    return Fact(a.type or b.type, tuple(x if x == y else None for x, y in zip(a.shape, b.shape, strict=True)))
+
+
+def merge(inferred: Fact, declared: Fact) -> Fact:
+    """Fills gaps from a declaration. One that conflicts is dropped, as the runtime drops it."""
+    if declared.shape is None or contradicts(inferred.shape, declared.shape):
+        shape = inferred.shape
+    elif inferred.shape is None:
+        shape = declared.shape
+    else:
+        pairs = zip(inferred.shape, declared.shape, strict=True)
+        shape = tuple(told if found is None or type(told) is int else found for found, told in pairs)
+    return Fact(inferred.type or declared.type, shape, inferred.items, inferred.range)

@@ -1,0 +1,118 @@
+"""Facts for every value of a model, without running it.
+
+We go node by node, not through onnx.shape_inference.infer_shapes, to keep apart what the graph
+implies from what it merely declares, and to follow shape arithmetic as the runtime's folding does.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from dmlcheck.model.facts import MAX_ITEMS, UNKNOWN, Fact, element_name, merge, union
+from dmlcheck.model.graph import Graph, Model, Node, Value
+from dmlcheck.model.infer_node import Inputs, NodeInference
+
+_PLAIN_TYPES = {"int64": "<i8", "int32": "<i4", "float": "<f4", "float16": "<f2", "double": "<f8", "bool": "?"}
+
+
+@dataclass
+class Inference:
+    facts: dict[Value, Fact] = field(default_factory=dict)
+    # What was inferred of a value before its declaration fixed more of its shape.
+    undeclared: dict[Value, Fact] = field(default_factory=dict)
+    violations: dict[Node, str] = field(default_factory=dict)
+
+
+def input_fact(value: Value) -> Fact:
+    """A model input as declared, with a name for each free size, so that it can be followed."""
+    shape = value.declared.shape
+    if shape is None:
+        return value.declared
+    return Fact(value.declared.type, tuple(f"{value.name}[{i}]" if d is None else d for i, d in enumerate(shape)))
+
+
+def infer(model: Model, given: Mapping[Value, Fact] | None = None) -> Inference:
+    """`given` replaces what inputs declare."""
+    walker = _Walker(model)
+    walker.graph(model.graph, [(given or {}).get(value) or input_fact(value) for value in model.graph.inputs])
+    return walker.result
+
+
+class _Walker:
+    def __init__(self, model: Model) -> None:
+        self.result = Inference()
+        self._weights = model.weights
+        self._infer_node = NodeInference(model.opsets)
+
+    def graph(self, graph: Graph, inputs: Sequence[Fact]) -> list[Fact]:
+        facts = self.result.facts
+        for value in graph.initializers:
+            facts[value] = self._constant(value)
+        for index, value in enumerate(graph.inputs):
+            self._record(value, inputs[index] if index < len(inputs) else UNKNOWN)
+        for node in graph.nodes:
+            known = [value and facts[value] for value in node.inputs]
+            if node.bodies:
+                outputs: Sequence[Fact] = [*self._control_flow(node, known), *[UNKNOWN] * len(node.outputs)]
+            else:
+                outputs, violation = self._infer_node(node, known)
+                if violation:
+                    self.result.violations[node] = violation
+            for output, fact in zip(node.outputs, outputs, strict=False):
+                if output:
+                    self._record(output, fact)
+        return [facts[value] for value in graph.outputs]
+
+    def _record(self, value: Value, fact: Fact) -> None:
+        merged = fact if value.declared is UNKNOWN else merge(fact, value.declared)
+        self.result.facts[value] = merged
+        if merged.shape != fact.shape:
+            self.result.undeclared[value] = fact
+
+    def _constant(self, value: Value) -> Fact:
+        tensor = value.initializer
+        assert tensor is not None
+        type_, shape = element_name(tensor.data_type), tuple(tensor.dims)
+        if (count := math.prod(shape)) > MAX_ITEMS or type_ not in _PLAIN_TYPES:
+            return Fact(type_, shape)
+        raw = tensor.raw_data
+        array = np.frombuffer(raw, _PLAIN_TYPES[type_], count) if raw else self._weights.array(tensor).ravel()
+        return Fact(type_, shape, tuple(array.tolist()))
+
+    def _control_flow(self, node: Node, inputs: Inputs) -> Sequence[Fact]:
+        known = [fact or UNKNOWN for fact in inputs]
+        if node.op == "If" and known and node.bodies.keys() == {"then_branch", "else_branch"}:
+            then, otherwise = (self.graph(node.bodies[name], []) for name in ("then_branch", "else_branch"))
+            if known[0].numbers:
+                return then if known[0].numbers[0] else otherwise
+            return [union(a, b) for a, b in zip(then, otherwise, strict=False)]
+        if node.op == "Loop" and node.bodies.keys() == {"body"}:
+            carried = [Fact(fact.type) for fact in known[2:]]  # Their shapes may change on each round.
+            results = self.graph(node.bodies["body"], [Fact("int64"), Fact("bool"), *carried])[1:]
+            return carried + [_stacked(fact, 0) for fact in results[len(carried) :]]
+        if node.op == "Scan" and node.since > 8 and node.bodies.keys() == {"body"}:
+            states = len(known) - node.attribute("num_scan_inputs", 0)
+            axes = node.attribute("scan_input_axes") or [0] * len(known)
+            rows = [_row(fact, axis) for fact, axis in zip(known[states:], axes, strict=False)]
+            carried = [Fact(fact.type, fact.shape) for fact in known[:states]]
+            results = self.graph(node.bodies["body"], carried + rows)[states:]
+            axes = node.attribute("scan_output_axes") or [0] * len(results)
+            return carried + [_stacked(fact, axis) for fact, axis in zip(results, axes, strict=False)]
+        for body in node.bodies.values():
+            self.graph(body, [])
+        return []
+
+
+def _row(fact: Fact, axis: int) -> Fact:
+    if not fact.shape:
+        return Fact(fact.type)
+    return Fact(fact.type, tuple(dim for i, dim in enumerate(fact.shape) if i != axis % len(fact.shape)))
+
+
+def _stacked(fact: Fact, axis: int) -> Fact:
+    if fact.shape is None:
+        return Fact(fact.type)
+    axis %= len(fact.shape) + 1
+    return Fact(fact.type, (*fact.shape[:axis], None, *fact.shape[axis:]))

@@ -1,0 +1,161 @@
+"""The outputs of one node, from the facts of its inputs.
+
+ONNX's own inference does the work. It wants constants whole and every type known, so this adds
+shapes from partly known contents, and types for operators that ONNX does not know.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from onnx import IR_VERSION, NodeProto, TypeProto, checker, helper, numpy_helper
+
+from dmlcheck import limits
+from dmlcheck.model.evaluate import items_of
+from dmlcheck.model.facts import ELEMENT_CODES, UNKNOWN, Dim, Fact, Shape, element_name, fact_of, type_proto
+from dmlcheck.model.graph import Node
+
+Inputs = Sequence[Fact | None]  # None stands for an optional input that is left out.
+
+_KEEP_SHAPE = frozenset(
+    "Affine BiasAdd BiasGelu DequantizeLinear FastGelu Gelu GroupNorm ImageScaler LayerNormalization "
+    "ParametricSoftplus QLinearLeakyRelu QLinearSigmoid QLinearSoftmax QuantizeLinear QuickGelu "
+    "RotaryEmbedding ScaledTanh SimplifiedLayerNormalization SkipLayerNormalization "
+    "SkipSimplifiedLayerNormalization".split()
+)
+_MATRIX_PRODUCTS = frozenset(("DynamicQuantizeMatMul", "FusedMatMul", "MatMulIntegerToFloat"))
+
+
+class Inferred(NamedTuple):
+    outputs: tuple[Fact, ...]
+    violation: str | None = None  # How the node breaks its schema.
+
+
+class NodeInference:
+    """Remembers its answers: nine in ten nodes of a real model repeat an earlier one."""
+
+    def __init__(self, opsets: dict[str, int]) -> None:
+        self._opsets = {domain: version for domain, version in opsets.items() if 0 < version < 2**31}
+        self._known: dict[object, Inferred] = {}
+
+    def __call__(self, node: Node, inputs: Inputs) -> Inferred:
+        attributes = [attribute.SerializeToString() for attribute in node.proto.attribute]
+        key = (node.op, *attributes, tuple(inputs), *map(bool, node.outputs))
+        if key not in self._known:
+            self._known[key] = self._infer(node, inputs)
+        return self._known[key]
+
+    def _infer(self, node: Node, inputs: Inputs) -> Inferred:
+        outputs = _from_constraints(node, inputs)
+        if not node.schema or not outputs:
+            return Inferred(tuple(outputs))
+        if not node.schema.onnx:
+            outputs[0] = Fact(outputs[0].type, _contrib_shape(node, inputs))
+        elif all(fact is None or fact.type for fact in inputs) and _safe_for_onnx(node, inputs):
+            try:
+                found = self._ask_onnx(node, inputs)
+            except checker.ValidationError as error:
+                return Inferred(tuple(outputs), str(error).strip().partition("\n")[0])
+            except Exception:  # Shapes that it cannot reconcile. The runtime is more lenient: go on.
+                found = outputs
+            outputs = [new if new.type else old for new, old in zip(found, outputs, strict=True)]
+            first = Fact(outputs[0].type, _shape_from_items(node, inputs, outputs[0].shape))
+            outputs[0] = first._replace(items=items_of(node, inputs, first))
+        return Inferred(tuple(_plausible(fact) for fact in outputs))
+
+    def _ask_onnx(self, node: Node, inputs: Inputs) -> list[Fact]:
+        assert node.schema
+        assert node.schema.onnx
+        names = [f"i{index}" if fact else "" for index, fact in enumerate(inputs)]
+        results = [f"o{index}" if value else "" for index, value in enumerate(node.outputs)]
+        proto = NodeProto(op_type=node.op_type, input=names, output=results, attribute=node.proto.attribute)
+        given = {name: fact for name, fact in zip(names, inputs, strict=True) if fact}
+        # The public infer_node_outputs only wraps this, and would serialise every type anew.
+        found = node.schema.onnx._infer_node_outputs(
+            proto.SerializeToString(),
+            {name: type_proto(fact.type, fact.shape).SerializeToString() for name, fact in given.items()},
+            {name: _tensor(fact) for name, fact in given.items() if fact.numbers is not None},
+            {},
+            self._opsets,
+            IR_VERSION,
+        )
+        return [fact_of(TypeProto.FromString(found[name])) if name in found else UNKNOWN for name in results]
+
+
+@lru_cache(1024)
+def _tensor(fact: Fact) -> bytes:
+    dtype = helper.tensor_dtype_to_np_dtype(ELEMENT_CODES[fact.type or ""])
+    data: bytes = numpy_helper.from_array(np.array(fact.items, dtype).reshape(fact.sizes or ())).SerializeToString()
+    return data
+
+
+def _safe_for_onnx(node: Node, inputs: Inputs) -> bool:
+    """ONNX's inference is C++ that trusts its input: these would make it divide by zero or fill memory."""
+    for name in ("strides", "dilations", "kernel_shape"):
+        if node.has_attribute(name) and min(node.attribute(name) or [0]) < 1:
+            return False
+    shape_input = {"ConstantOfShape": 0, "Expand": 1, "Reshape": 1}.get(node.op)
+    fact = inputs[shape_input] if shape_input is not None and shape_input < len(inputs) else None
+    return not fact or (fact.count or 0) <= limits.RANK
+
+
+def _plausible(fact: Fact) -> Fact:
+    return Fact(fact.type) if fact.shape and len(fact.shape) > limits.RANK else fact
+
+
+def _from_constraints(node: Node, inputs: Inputs) -> list[Fact]:
+    """Output types alone: those that the schema fixes, or ties to an input."""
+    if not node.schema or not node.schema.outputs:
+        return [UNKNOWN] * len(node.outputs)
+    types: dict[str, str | None] = dict(node.schema.fixed)
+    for constraint, fact in node.schema.constrained(inputs, ()):
+        if fact and fact.type:
+            types.setdefault(constraint, fact.type)
+    if node.op == "Cast" and isinstance(to := node.attribute("to"), int):
+        return [Fact(element_name(to))] * len(node.outputs)
+    return [Fact(types.get(constraint)) for constraint, _ in node.schema.constrained((), node.outputs)]
+
+
+def _contrib_shape(node: Node, inputs: Inputs) -> Shape | None:
+    shapes = [fact.shape if fact else None for fact in (*inputs, None, None)]
+    a, b = shapes[:2]
+    if node.op_type in _KEEP_SHAPE:
+        return a
+    if node.op_type == "MatMulNBits" and a and isinstance(width := node.attribute("N"), int):
+        return (*a[:-1], width if width >= 0 else None)
+    if node.op_type in _MATRIX_PRODUCTS and a and b and min(len(a), len(b)) > 1:
+        return (None,) * max(len(a), len(b))
+    return None
+
+
+def _shape_from_items(node: Node, inputs: Inputs, found: Shape | None) -> Shape | None:
+    """The output shape where it is given by an input whose contents are only partly known."""
+    index = {"ConstantOfShape": 0, "Expand": 1, "Reshape": 1}.get(node.op)
+    if node.op == "Squeeze" and not node.input(1) and not node.attribute("axes") and inputs[0]:
+        return None if inputs[0].sizes is None else found  # Any free size may turn out to be 1.
+    if index is None or index >= len(inputs) or not (target := inputs[index]) or target.numbers is not None:
+        return found
+    if target.count is None or target.count > limits.RANK:
+        return found
+    items = target.items or (None,) * target.count
+    dims: list[Dim] = [d if isinstance(d, str) or (isinstance(d, int) and d >= 0) else None for d in items]
+    source = inputs[0].shape if inputs[0] else None
+    if node.op == "Reshape" and not node.attribute("allowzero"):
+        copied = (*(source or ()), *[None] * len(dims))
+        return tuple(copied[axis] if dim == 0 else dim for axis, dim in enumerate(dims))
+    if node.op == "Expand":
+        if source is None:
+            return None
+        rank = max(len(source), len(dims))
+        pairs = zip([1] * (rank - len(source)) + list(source), [1] * (rank - len(dims)) + dims, strict=True)
+        return tuple(_broadcast(a, b) for a, b in pairs)
+    return tuple(dims)
+
+
+def _broadcast(a: Dim, b: Dim) -> Dim:
+    if a == 1 or a == b:
+        return b
+    return a if b == 1 or isinstance(a, int) else b if isinstance(b, int) else None
+
+

@@ -1,0 +1,133 @@
+"""From a file to a Model, or to one line that says why not."""
+
+import codecs
+import os
+import re
+import stat
+from pathlib import Path
+
+import onnx.parser
+from google.protobuf.message import DecodeError, Message
+from onnx import ModelProto
+
+from dmlcheck import limits
+from dmlcheck.errors import UnreadableModel
+from dmlcheck.model.build import build
+from dmlcheck.model.facts import fact_of
+from dmlcheck.model.graph import Model
+from dmlcheck.model.sniff import other_format
+from dmlcheck.model.wire import Skimmer
+
+TEXT_SUFFIXES = (".onnxtxt", ".onnxtext")
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    path = Path(path)
+    try:
+        proto = _read(path)
+        mended = _has_bytes_for_text(proto) and _mend_text(proto)
+        return build(proto, path, runs_from_file=path.suffix.lower() not in TEXT_SUFFIXES and not mended)
+    except OSError as error:
+        raise UnreadableModel(_os_cause(error, path)) from None
+
+
+def input_names(path: str | os.PathLike[str]) -> tuple[list[str], list[str]]:
+    """The names of a model's inputs and of their free dimensions."""
+    try:
+        inputs = _read(Path(path)).graph.input
+    except OSError as error:
+        raise UnreadableModel(_os_cause(error, Path(path))) from None
+    dims = [dim for info in inputs for dim in fact_of(info.type).shape or () if isinstance(dim, str)]
+    return [str(info.name) for info in inputs], list(dict.fromkeys(dims))
+
+
+def _os_cause(error: OSError, path: Path) -> str:
+    cause = (error.strerror or str(error)).lower()
+    return f"{Path(error.filename).name}: {cause}" if error.filename and Path(error.filename) != path else cause
+
+
+def _read(path: Path) -> ModelProto:
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):  # Opening a pipe would block.
+        raise UnreadableModel("not a regular file")
+    with path.open("rb") as file:
+        head = file.read(64)
+        if cause := other_format(head):
+            raise UnreadableModel(cause)
+        if path.suffix.lower() in TEXT_SUFFIXES:
+            if status.st_size > limits.TEXT_BYTES:
+                raise UnreadableModel("too large for a text model; save it as .onnx")
+            proto = _parse_text(head + file.read())
+        else:
+            if re.fullmatch(rb"[\t\r\n -~]*", head):
+                raise UnreadableModel("this is text, not an ONNX model (textual ONNX must end in .onnxtxt)")
+            proto = _parse_binary(Skimmer(file, status.st_size).model())
+    if not proto.HasField("graph"):
+        raise UnreadableModel("it has no graph: not an ONNX model, or truncated")
+    if not proto.opset_import:
+        raise UnreadableModel("it imports no opset: the file is truncated, or was built without one")
+    return proto
+
+
+def _parse_binary(data: bytes) -> ModelProto:
+    try:
+        return ModelProto.FromString(data)
+    except DecodeError as error:
+        if "depth" in str(error).lower():
+            raise UnreadableModel(f"subgraphs are nested more than {limits.NESTING} deep") from None
+        raise UnreadableModel("not an ONNX model, or damaged") from None
+
+
+def _parse_text(data: bytes) -> ModelProto:
+    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    text, depth = data.decode(encoding, errors="replace"), 0
+    # The parser recurses without a bound of its own.
+    for bracket in re.findall(r"[{}()]", re.sub(r'"(?:[^"\\]|\\.)*"|#.*', "", text)):
+        depth += 1 if bracket in "{(" else -1
+        if depth > 2 * limits.NESTING:
+            raise UnreadableModel(f"subgraphs are nested more than {limits.NESTING} deep")
+    try:
+        return onnx.parser.parse_model(text)
+    except Exception as error:  # Bad numbers arrive as whatever C++ threw.
+        detail = error.args[0] if error.args else error
+        detail = detail.decode(errors="replace") if isinstance(detail, bytes) else str(detail)
+        raise UnreadableModel(f"invalid ONNX text: {' '.join(detail.split())[:300]}") from None
+
+
+def _has_bytes_for_text(proto: ModelProto) -> bool:
+    """Protobuf hands over a string that is not UTF-8 as bytes. The runtime accepts such names."""
+    strings = [entry.domain for entry in proto.opset_import]
+    graphs, nodes = [proto.graph], [node for function in proto.functions for node in function.node]
+    for function in proto.functions:
+        strings += (function.name, *function.input, *function.output)
+    while graphs or nodes:
+        if graphs:
+            graph = graphs.pop()
+            nodes += graph.node
+            for values in (graph.input, graph.output, graph.initializer):
+                strings += [value.name for value in values]
+        while nodes:
+            node = nodes.pop()
+            strings += (node.name, node.op_type, node.domain, *node.output)
+            for attribute in node.attribute:
+                strings.append(attribute.name)
+                if attribute.HasField("g"):
+                    graphs.append(attribute.g)
+    return bytes in set(map(type, strings))
+
+
+def _mend_text(message: Message) -> bool:
+    for field, value in message.ListFields():
+        repeated = not isinstance(value, (Message, str, bytes, int, float))
+        if field.type == field.TYPE_MESSAGE:
+            for child in value if repeated else [value]:
+                _mend_text(child)
+        elif field.type == field.TYPE_STRING and repeated:
+            value[:] = [_text(item) for item in value]
+        elif field.type == field.TYPE_STRING:
+            setattr(message, field.name, _text(value))
+    return True
+
+
+def _text(value: str | bytes) -> str:
+    return value if isinstance(value, str) else value.decode(errors="backslashreplace")

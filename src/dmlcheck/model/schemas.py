@@ -1,0 +1,64 @@
+"""Operator schemas: ONNX's own, and the signatures of those that only the runtime defines."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TypeVar
+
+from onnx import AttributeProto, defs
+
+from dmlcheck.tables import table
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Schema:
+    since: int
+    inputs: tuple[str, ...]  # The type constraint of each; the last one may repeat.
+    outputs: tuple[str, ...]
+    fixed: dict[str, str]  # Constraints that allow a single type.
+    onnx: defs.OpSchema | None = None
+    attributes: dict[str, tuple[int, AttributeProto | None]] = field(default_factory=dict)
+
+    def attribute(self, name: str) -> tuple[int | None, AttributeProto | None]:
+        """An attribute's type and default, where they are known."""
+        return self.attributes.get(name, (None, None))
+
+    def constrained(self, inputs: Sequence[T], outputs: Sequence[T]) -> Iterator[tuple[str, T]]:
+        """Pairs what stands for each of a node's inputs and outputs with its type constraint."""
+        for formal, actual in ((self.inputs, inputs), (self.outputs, outputs)):
+            for index, item in enumerate(actual if formal else ()):
+                yield formal[min(index, len(formal) - 1)], item
+
+
+def qualified(domain: str, op_type: str) -> str:
+    return op_type if domain in ("", "ai.onnx") else f"{domain}::{op_type}"
+
+
+@cache
+def schema(op: str, opset: int) -> Schema | None:
+    """The version of an operator that is in force at an opset of its domain."""
+    domain, _, op_type = op.rpartition("::")
+    if 0 < opset < 2**31 and defs.has(op_type, opset, domain):
+        return _from_onnx(defs.get_schema(op_type, opset, domain))
+    rows = [row for row in table("contrib").get(op, ()) if row["since"] <= opset]
+    if not rows:
+        return None
+    row = rows[-1]
+    return Schema(row["since"], tuple(row["inputs"].split()), tuple(row["outputs"].split()), row.get("fixed", {}))
+
+
+def _from_onnx(found: defs.OpSchema) -> Schema:
+    single = {output.type_str: next(iter(output.types)) for output in found.outputs if len(output.types) == 1}
+    return Schema(
+        since=found.since_version,
+        inputs=tuple(parameter.type_str for parameter in found.inputs),
+        outputs=tuple(parameter.type_str for parameter in found.outputs),
+        fixed={name: type_[7:-1] for name, type_ in single.items() if type_.startswith("tensor(")},
+        onnx=found,
+        attributes={
+            name: (int(attribute.type), attribute.default_value if attribute.default_value.type else None)
+            for name, attribute in found.attributes.items()
+        },
+    )

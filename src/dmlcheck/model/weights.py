@@ -1,0 +1,153 @@
+"""Tensor data that stays on disk, in the model file or beside it, until something needs it."""
+
+import math
+import os
+from collections.abc import Iterator
+from pathlib import Path, PureWindowsPath
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from onnx import GraphProto, NodeProto, SparseTensorProto, TensorProto, numpy_helper
+
+from dmlcheck import limits
+from dmlcheck.errors import UnreadableModel
+from dmlcheck.model.facts import byte_size, element_name
+from dmlcheck.model.wire import MESSAGE_SPAN, RAW_SPAN
+
+Array = NDArray[Any]
+
+
+class Span(NamedTuple):
+    path: str
+    offset: int
+    length: int
+
+    def read(self) -> bytes:
+        with Path(self.path).open("rb") as file:
+            file.seek(self.offset)
+            return file.read(self.length)
+
+
+class Weights:
+    def __init__(self, model_path: Path) -> None:
+        self._model_path = model_path.absolute()
+        self.files: dict[str, Path] = {}  # External data, by the location that the model gives.
+
+    def validate(self, tensor: TensorProto) -> None:
+        """Refuses a tensor whose data is missing, out of bounds, or shorter than its shape claims."""
+        element = element_name(tensor.data_type)
+        if element is None or min(tensor.dims, default=0) < 0:
+            raise UnreadableModel(f"tensor '{tensor.name}' has an invalid type or shape")
+        if span := self.raw_span(tensor):
+            present = span.length
+        elif tensor.HasField("raw_data"):
+            present = len(tensor.raw_data)
+        else:  # In a typed field, one byte of the file holds at most one element of eight bytes.
+            message = self._own_span(tensor, MESSAGE_SPAN)
+            present = 8 * (message.length if message else tensor.ByteSize())
+        if present < (claimed := byte_size(element, math.prod(tensor.dims))):
+            raise UnreadableModel(f"tensor '{tensor.name}' claims {claimed:,} bytes, which are not there")
+
+    def raw_span(self, tensor: TensorProto) -> Span | None:
+        """Where the tensor's elements lie on disk, one after the other; None if they do not."""
+        if tensor.data_location != TensorProto.EXTERNAL:
+            return None
+        entries = {entry.key: entry.value for entry in tensor.external_data}
+        if RAW_SPAN in entries or MESSAGE_SPAN in entries:
+            return self._own_span(tensor, RAW_SPAN)
+        location = entries.get("location", "")
+        if location not in self.files:
+            self.files[location] = self._resolve(location)
+        size = byte_size(element_name(tensor.data_type), math.prod(tensor.dims))
+        offset, length = entries.get("offset") or "0", entries.get("length") or str(size)
+        return _span(self.files[location], offset, length, tensor)
+
+    def embedded(self, tensor: TensorProto) -> TensorProto:
+        """The tensor with its data in it."""
+        if span := self.raw_span(tensor):
+            whole = TensorProto()
+            whole.CopyFrom(tensor)
+            whole.ClearField("external_data")
+            whole.ClearField("data_location")
+            whole.raw_data = span.read()
+            return whole
+        if message := self._own_span(tensor, MESSAGE_SPAN):
+            return TensorProto.FromString(message.read())
+        return tensor
+
+    def embed_in(self, owner: GraphProto | NodeProto) -> None:
+        for tensor in tensors(owner):
+            if tensor.data_location == TensorProto.EXTERNAL:
+                tensor.CopyFrom(self.embedded(tensor))
+
+    def array(self, tensor: TensorProto) -> Array:
+        try:
+            return numpy_helper.to_array(self.embedded(tensor))
+        except Exception as error:  # Whatever onnx, NumPy or protobuf make of bad bytes.
+            raise UnreadableModel(f"the data of tensor '{tensor.name}' is damaged: {error}") from None
+
+    def dense(self, sparse: SparseTensorProto) -> TensorProto:
+        name, shape = sparse.values.name, tuple(sparse.dims)
+        if byte_size(element_name(sparse.values.data_type), math.prod(shape)) > limits.TENSOR_BYTES // 4:
+            raise UnreadableModel(f"sparse tensor '{name}' is too large to expand: {list(shape)}")
+        values, indices = self.array(sparse.values), self.array(sparse.indices)
+        try:
+            dense = np.zeros(shape, values.dtype)
+            dense.flat[np.ravel_multi_index(tuple(indices.T), shape) if indices.ndim > 1 else indices] = values
+            return numpy_helper.from_array(dense, name)
+        except (IndexError, TypeError, ValueError, NotImplementedError) as error:
+            raise UnreadableModel(f"sparse tensor '{name}' is damaged: {error}") from None
+
+    def _own_span(self, tensor: TensorProto, key: str) -> Span | None:
+        for entry in tensor.external_data:
+            if entry.key == key:
+                offset, _, length = entry.value.partition(" ")
+                return _span(self._model_path, offset, length, tensor)
+        return None
+
+    def _resolve(self, location: str) -> Path:
+        folder = self._model_path.parent
+        if not location or "\0" in location:
+            raise UnreadableModel("a tensor has external data, but names no file")
+        if PureWindowsPath(location).anchor:
+            raise UnreadableModel(f"external data '{location}' is an absolute path, which is not allowed")
+        link = Path(os.path.normpath(folder.resolve() / location))
+        target = Path(os.path.realpath(link))
+        # A Hugging Face cache links snapshots/REVISION/NAME to blobs/HASH.
+        blobs = [parent.parent / "blobs" for parent in link.parents if parent.name == "snapshots"]
+        if not link.is_relative_to(folder.resolve()) or not (
+            target.is_relative_to(folder.resolve()) or target.parent in blobs
+        ):
+            raise UnreadableModel(f"external data '{location}' leads out of the model's folder")
+        if not target.exists():
+            raise UnreadableModel(f"external data '{location}' is missing; it belongs beside the model")
+        if not target.is_file():
+            raise UnreadableModel(f"external data '{location}' is not a regular file")
+        return target
+
+
+def _span(path: Path, offset: str, length: str, tensor: TensorProto) -> Span:
+    if not all(number.isdecimal() and len(number) < 20 for number in (offset, length)):
+        raise UnreadableModel(f"tensor '{tensor.name}' has an invalid offset or length in its external data")
+    size, needed = path.stat().st_size, int(offset) + int(length)
+    if size < needed:
+        raise UnreadableModel(
+            f"external data '{path.name}' is too short: tensor '{tensor.name}' "
+            f"ends at byte {needed:,} of {size:,}"
+        )
+    return Span(str(path), int(offset), int(length))
+
+
+def tensors(owner: GraphProto | NodeProto) -> Iterator[TensorProto]:
+    """Every dense tensor in a graph or node, at any depth."""
+    if isinstance(owner, GraphProto):
+        yield from owner.initializer
+        for node in owner.node:
+            yield from tensors(node)
+        return
+    for attribute in owner.attribute:
+        if attribute.HasField("t"):
+            yield attribute.t
+        if attribute.HasField("g"):
+            yield from tensors(attribute.g)
