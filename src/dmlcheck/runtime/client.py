@@ -1,0 +1,153 @@
+"""Starts a worker, asks things of it, and survives its crashes and hangs."""
+
+import contextlib
+import os
+import re
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections import deque
+from pathlib import Path
+from typing import IO, Any, Self
+
+from dmlcheck.runtime.job import end_with_us
+from dmlcheck.runtime.worker import protocol
+
+_START_TIMEOUT = 120.0  # Importing the runtime is not the model's time, and a virus scanner can be slow.
+_WINDOWS_CRASHES = {
+    0xC0000005: "access violation",
+    0xC0000094: "integer division by zero",
+    0xC0000095: "integer overflow",
+    0xC00000FD: "stack overflow",
+    0xC0000374: "heap corruption",
+    0xC0000409: "fail-fast abort",
+}
+
+
+class WorkerError(Exception):
+    """The request raised an exception in the worker, which lives on."""
+
+
+class WorkerDied(Exception):
+    """The worker could not start, crashed, or was killed for taking too long."""
+
+    def __init__(self, cause: str, *, log: str = "", timed_out: bool = False) -> None:
+        super().__init__(cause)
+        self.log, self.timed_out = log, timed_out
+
+
+class Worker:
+    """One worker process. It starts at once, and imports the runtime while the caller goes on.
+
+    On Linux it ends with the thread that made it, so make it on one that lives as long as it should.
+    """
+
+    def __init__(self, python: str | None = None) -> None:
+        self.python = python or sys.executable
+        script = Path(__file__).parent / "worker" / "__main__.py"
+        try:
+            self._process = subprocess.Popen(
+                [self.python, str(script)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                env={**os.environ, "ORT_DISABLE_TELEMETRY": "1", "OPENBLAS_NUM_THREADS": "1"},
+            )
+        except OSError as error:
+            raise WorkerDied(f"cannot start {self.python}: {error.strerror}") from None
+        end_with_us(self._process.pid)
+        self.dropped: deque[int] = deque()  # Kept values that nobody needs; sent with the next request.
+        self._environment: dict[str, Any] | None = None
+        self._log: deque[bytes] = deque(maxlen=16)
+        self._deadline: float | None = None
+        self._timed_out = False
+        self._closed = threading.Event()
+        self._drain = threading.Thread(target=self._drain_log, args=(self._process.stderr,), daemon=True)
+        self._drain.start()
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def alive(self) -> bool:
+        return not self._closed.is_set()
+
+    @property
+    def environment(self) -> dict[str, Any]:
+        """Its python, executable, platform, onnxruntime and providers. Waits for it to be ready."""
+        if self._environment is None:
+            try:
+                self._environment = self.call("environment", _START_TIMEOUT)
+            except (WorkerDied, WorkerError) as error:
+                lines = error.log.splitlines() if isinstance(error, WorkerDied) else []
+                cause = lines[-1] if lines else error
+                raise WorkerDied(f"onnxruntime does not work in {self.python}: {cause}") from None
+        return self._environment
+
+    def call(self, method: str, timeout: float, /, **arguments: Any) -> Any:
+        assert self._process.stdin
+        assert self._process.stdout
+        dropped = [self.dropped.popleft() for _ in range(len(self.dropped))]
+        self._deadline = time.monotonic() + timeout
+        try:
+            with contextlib.suppress(OSError):  # If it has died, reading will tell.
+                protocol.send(self._process.stdin, [method, arguments, dropped])
+            reply = protocol.receive(self._process.stdout)
+        except (EOFError, OSError, ValueError):
+            raise self._death(timeout) from None
+        except BaseException:  # The streams are now out of step.
+            self.close()
+            raise
+        finally:
+            self._deadline = None
+        if "error" in reply:
+            raise WorkerError(reply["error"])
+        return reply["result"]
+
+    def close(self) -> None:
+        self._closed.set()
+        self._process.kill()
+        with contextlib.suppress(subprocess.TimeoutExpired):  # A process stuck in a driver can linger.
+            self._process.wait(10)
+            for stream in (self._process.stdin, self._process.stdout):
+                with contextlib.suppress(OSError):
+                    assert stream
+                    stream.close()
+
+    def _death(self, timeout: float) -> WorkerDied:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(5)
+        self.close()
+        self._drain.join(1)
+        # On Windows the runtime logs in UTF-16 with colour codes, amid 8-bit text.
+        log = re.sub(r"\x1b\[[\d;]*m", "", b"".join(self._log).replace(b"\0", b"").decode(errors="replace"))
+        if self._timed_out:  # The exit code cannot tell: on Windows a kill looks like any error.
+            return WorkerDied(f"no answer within {timeout:g} s", log=log.strip(), timed_out=True)
+        return WorkerDied(_exit_cause(self._process.returncode or 0), log=log.strip())
+
+    def _watch(self) -> None:
+        while not self._closed.wait(0.1):
+            deadline = self._deadline
+            if deadline is not None and time.monotonic() > deadline:
+                self._timed_out = True
+                self._process.kill()
+
+    def _drain_log(self, stream: IO[bytes]) -> None:
+        with stream:
+            while chunk := os.read(stream.fileno(), 4096):
+                self._log.append(chunk)
+
+
+def _exit_cause(code: int) -> str:
+    if code < 0 and -code in set(signal.Signals):
+        return f"the process died with {signal.Signals(-code).name}"
+    code &= 0xFFFFFFFF
+    if code >= 0x80000000:
+        return f"the process died with {code:08X} ({_WINDOWS_CRASHES.get(code, 'a Windows exception')})"
+    return f"the process exited with code {code}"

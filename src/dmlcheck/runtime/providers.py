@@ -1,0 +1,60 @@
+"""All that differs between execution providers. Everything else is one code path."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """How a session is made."""
+
+    optimise: bool = True
+    device_only: bool = False  # Fail rather than leave any node to the CPU.
+    threads: int = 1  # 0 lets the runtime choose.
+    config: Mapping[str, str] = field(default_factory=dict)  # Session configuration entries.
+    options: Mapping[str, str] = field(default_factory=dict)  # Provider options.
+
+
+NO_FUSION = Settings(config={"ep.dml.disable_graph_fusion": "1"})
+NO_OPTIMISATION = Settings(optimise=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Provider:
+    key: str
+    title: str
+    name: str
+    remedy: str = ""  # How to get it.
+    plugin: str | None = None  # The module that brings it, where the runtime itself lacks it.
+    plugin_needs: tuple[int, int] = (0, 0)  # With an older runtime the plugin loads, and then misbehaves.
+    by_adapter: bool = False  # Takes the DXGI index of an adapter as `device_id`.
+    hang_resets_gpu: bool = False
+    unfused: Settings = field(default_factory=Settings)  # Its path for graphs with control flow.
+    cures: Mapping[str, Settings] = field(default_factory=dict)  # To try when only the whole model fails.
+
+
+CPU = Provider(key="cpu", title="the CPU", name="CPUExecutionProvider")
+DIRECTML = Provider(
+    key="dml",
+    title="DirectML",
+    name="DmlExecutionProvider",
+    remedy="it needs Windows, a GPU and the onnxruntime-directml package",
+    by_adapter=True,
+    hang_resets_gpu=True,
+    unfused=NO_FUSION,
+    cures={
+        "graph fusion off": NO_FUSION,
+        "optimisations off": NO_OPTIMISATION,
+        "metacommands off": Settings(options={"disable_metacommands": "true"}),
+    },
+)
+WEBGPU = Provider(
+    key="webgpu",
+    title="WebGPU",
+    name="WebGpuExecutionProvider",
+    remedy="it needs the onnxruntime-ep-webgpu package and a GPU driver",
+    plugin="onnxruntime_ep_webgpu",
+    plugin_needs=(1, 25),
+    cures={"optimisations off": NO_OPTIMISATION},
+)
+DEVICES = {"auto": DIRECTML, "dml": DIRECTML, "webgpu": WEBGPU}
