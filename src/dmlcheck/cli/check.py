@@ -124,7 +124,7 @@ def _check_each(jobs: Mapping[str, Job], absent: Mapping[str, str | None], quiet
 def _conclude(outcomes: list[Outcome], *, with_verdicts: bool) -> None:
     """Says on stderr why the exit code is not 0, and what was found if the report went to a file."""
     for report in (outcome.report for outcome in outcomes if with_verdicts and not outcome.report.error):
-        click.echo(plain(f"{report.path} {wording.verdict(report)} {wording.stages(report)}"), err=True)
+        click.echo(plain(f"{wording.headline(report)} {wording.stages(report)}"), err=True)
     messages = [
         problem.message if problem.kind == "provider" else f"{outcome.report.path}: {problem.message}"
         for outcome in outcomes

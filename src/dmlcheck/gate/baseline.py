@@ -26,8 +26,7 @@ class Cause(NamedTuple):
 
     @classmethod
     def of(cls, report: Report, finding: Finding) -> "Cause":
-        provider = str(report.provider) if wording.other_provider(report, finding) else "dml"
-        return cls(finding.rule, finding.severity, finding.stage, provider)
+        return cls(finding.rule, finding.severity, finding.stage, wording.provider_of(report, finding))
 
 
 @dataclass(frozen=True)

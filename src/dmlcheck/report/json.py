@@ -1,4 +1,4 @@
-"""The JSON report, which `schema.json` describes. Keys may be added; none is renamed or removed."""
+"""The JSON report, which docs/report.schema.json describes. Keys may be added; none is renamed or removed."""
 
 import json
 import math
@@ -51,7 +51,7 @@ def _finding(report: Report, ruling: Ruling) -> dict[str, object]:
         "rule": finding.rule,
         "severity": finding.severity,
         "stage": finding.stage,
-        "provider": report.provider if wording.other_provider(report, finding) else "dml",
+        "provider": wording.provider_of(report, finding),
         "effect": finding.effect,
         "evidence": finding.evidence,
         "source": finding.source,

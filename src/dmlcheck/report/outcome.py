@@ -29,5 +29,9 @@ class Outcome:
     problems: tuple[Problem, ...]
 
     @property
+    def unwaived(self) -> list[Finding]:
+        return [ruling.finding for ruling in self.rulings if not ruling.waiver]
+
+    @property
     def passed(self) -> bool:
         return not self.problems and not any(ruling.blocks for ruling in self.rulings)

@@ -22,7 +22,6 @@ STYLES = {
     "unreadable": "bold red",
 }
 GUTTER = "bold blue"
-LONGEST_LINE = 2000
 
 
 class Line(NamedTuple):
@@ -57,7 +56,7 @@ def _model(outcome: Outcome, detail: Detail, several: bool) -> Iterator[Line]:
         if ruling.blocks or detail == "verbose" or (detail == "normal" and not ruling.waiver):
             yield from _finding(report, ruling, f"{report.path}: " if several else "", detail == "verbose")
     stages, *others = wording.coverage(outcome)
-    yield Line(f"{report.path} {wording.verdict(report)}", f" {stages}", STYLES[report.directml_verdict])
+    yield Line(wording.headline(report), f" {stages}", STYLES[report.directml_verdict])
     if detail != "quiet":
         others += [
             f"Inputs: {clip(inputs, 300) if detail == 'normal' else inputs}" for inputs in report.inputs
@@ -70,7 +69,7 @@ def _model(outcome: Outcome, detail: Detail, several: bool) -> Iterator[Line]:
 def _finding(report: Report, ruling: Ruling, model: str, verbose: bool) -> Iterator[Line]:
     finding = ruling.finding
     waiver = f" ({wording.WAIVERS[ruling.waiver]})" if ruling.waiver else ""
-    message = clip(wording.message(report, finding), LONGEST_LINE)
+    message = clip(wording.message(report, finding), wording.LONGEST_LINE)
     yield Line(
         f"{finding.severity}[{finding.rule}]",
         f": {message}{waiver}",
@@ -83,7 +82,7 @@ def _finding(report: Report, ruling: Ruling, model: str, verbose: bool) -> Itera
         yield Line("  --> ", model + place, GUTTER, hang=6)
     source = [f"source: {finding.source}"] if verbose and finding.source else []
     for note in wording.notes(finding) + source:
-        yield Line("   = ", clip(note, LONGEST_LINE), GUTTER, hang=5)
+        yield Line("   = ", clip(note, wording.LONGEST_LINE), GUTTER, hang=5)
     yield Line()
 
 

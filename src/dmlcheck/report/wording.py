@@ -18,6 +18,7 @@ VERDICTS: dict[Verdict, str] = {
     "verified": "is verified on DirectML",
     "unreadable": "could not be read",
 }
+LONGEST_LINE = 2000
 WAIVERS = {"ignore": "ignored", "baseline": "in the baseline"}
 
 
@@ -35,9 +36,19 @@ def device_title(report: Report) -> str | None:
     return PROVIDER_TITLES[report.provider] if report.provider else None
 
 
+def provider_of(report: Report, finding: Finding) -> str:
+    """The provider that a finding is about. Whatever ran, the first two stages predict for DirectML."""
+    return report.provider if finding.stage == "device" and report.provider else "dml"
+
+
 def other_provider(report: Report, finding: Finding) -> str | None:
     """The title of the provider that the finding is about, unless that is DirectML."""
-    return device_title(report) if finding.stage == "device" and report.provider != "dml" else None
+    return None if provider_of(report, finding) == "dml" else device_title(report)
+
+
+def title(report: Report, finding: Finding) -> str:
+    provider = other_provider(report, finding)
+    return f"{finding.severity}[{finding.rule}]" + (f" on {provider}" if provider else "")
 
 
 def message(report: Report, finding: Finding) -> str:
@@ -54,6 +65,16 @@ def location(nodes: Sequence[NodeRef]) -> str:
 def notes(finding: Finding) -> list[str]:
     """What follows a finding's message and location."""
     return [*finding.details, *([f"help: {finding.help}"] if finding.help else [])]
+
+
+def paragraph(report: Report, finding: Finding) -> list[str]:
+    """A whole finding, for the formats that have one field for it."""
+    lines = [message(report, finding), f"at {location(finding.nodes)}", *notes(finding)]
+    return [clip(line, LONGEST_LINE) for line in lines]
+
+
+def headline(report: Report) -> str:
+    return f"{report.path} {verdict(report)}"
 
 
 def verdict(report: Report) -> str:

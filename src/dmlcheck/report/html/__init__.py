@@ -1,0 +1,125 @@
+"""One self-contained page. The words are written here; `page.js` draws the nodes from embedded data."""
+
+import base64
+import hashlib
+import html
+from collections.abc import Iterable, Sequence
+from importlib.resources import files
+
+from dmlcheck import __version__
+from dmlcheck.report import wording
+from dmlcheck.report.escape import plain
+from dmlcheck.report.html.payload import embed
+from dmlcheck.report.outcome import Outcome, Ruling
+from dmlcheck.report.result import Report
+
+SCRIPTS = ("dom.js", "drawing.js", "map.js", "plot.js", "table.js", "page.js")
+
+
+def render(outcomes: Sequence[Outcome]) -> str:
+    style, script = _asset("page.css"), "\n".join(map(_asset, SCRIPTS))
+    # Were a name ever to escape its quoting, the browser would still neither run it nor fetch anything.
+    policy = f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}"
+    subject = outcomes[0].report.path if len(outcomes) == 1 else wording.count(len(outcomes), "model")
+    page = f"""<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="{policy}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>dmlcheck: {_text(subject)}</title>
+<style>{style}</style>
+</head>
+<body>
+{_summary(outcomes) if len(outcomes) > 1 else ""}
+{"".join(_model(number, outcome) for number, outcome in enumerate(outcomes))}
+<footer>dmlcheck {__version__}</footer>
+<script>{script}</script>
+</body>
+</html>
+"""
+    return page.encode("ascii", "xmlcharrefreplace").decode()
+
+
+def _summary(outcomes: Sequence[Outcome]) -> str:
+    heading, *rows = wording.summary_table(outcomes)
+    body = "".join(
+        f'<tr><td><a href="#model-{number}">{_text(path)}</a></td>'
+        f'<td><span class="badge {verdict}">{verdict}</span></td>{_each("td", cells)}</tr>'
+        for number, (path, verdict, *cells) in enumerate(rows)
+    )
+    return f'<nav class="card scroll"><table><tr>{_each("th", heading)}</tr>{body}</table></nav>'
+
+
+def _model(number: int, outcome: Outcome) -> str:
+    report = outcome.report
+    problems = [problem.message for problem in outcome.problems if problem.kind != "unreadable"]
+    return f"""
+<article id="model-{number}">
+<header class="card {report.directml_verdict}">
+<h1><span class="name">{_text(report.path)}</span> {_text(wording.verdict(report))}</h1>
+<div class="problems">{_each("p", problems)}</div>
+{_each("p", wording.coverage(outcome))}
+</header>
+{"" if report.error else _sections(outcome)}
+</article>"""
+
+
+def _sections(outcome: Outcome) -> str:
+    report = outcome.report
+    findings = "".join(_finding(report, ruling) for ruling in outcome.rulings)
+    facts = [f"Inputs: {inputs}" for inputs in report.inputs]
+    facts += [f"{key}: {value}" for key, value in report.environment.items()]
+    plot = f"""<section class="card plot">
+<h2>Error against tolerance <small>measured on {wording.device_title(report)}, each node alone</small></h2>
+</section>"""
+    return f"""<noscript><p class="card">The map, the drawings and the table need JavaScript.</p></noscript>
+<section class="card map">
+<h2>Placement <small>predicted for DirectML; one square for each node, in execution order</small></h2>
+</section>
+{findings}
+{plot if report.provider else ""}
+<section class="card nodes"><h2>Nodes</h2></section>
+{f'<section class="card facts"><h2>This run</h2>{_each("p", facts)}</section>' if facts else ""}
+<script type="application/json">{embed(outcome)}</script>"""
+
+
+def _finding(report: Report, ruling: Ruling) -> str:
+    finding = ruling.finding
+    tags = [finding.effect, f"{finding.stage} stage", f"evidence: {finding.evidence}"]
+    if ruling.waiver:
+        tags.append(wording.WAIVERS[ruling.waiver])
+    linked = finding.source and finding.source.startswith("https://")
+    source = f' &middot; <a href="{_text(str(finding.source))}">source</a>' if linked else ""
+    return f"""<details class="card finding {finding.severity}"{"" if ruling.waiver else " open"}>
+<summary><span class="badge {finding.severity}">{finding.severity}</span>
+<strong>{_text(wording.message(report, finding))}</strong>
+<small><code>{_text(finding.rule)}</code> &middot; {" &middot; ".join(tags)}{source}</small></summary>
+<div class="culprits"></div>
+<ul>{_each("li", finding.details)}</ul>
+{f'<p class="help">{_with_code(finding.help)}</p>' if finding.help else ""}
+</details>
+"""
+
+
+def _with_code(text: str) -> str:
+    parts = text.split("`")
+    if len(parts) % 2 == 0:
+        return _text(text)
+    return "".join(_each("code", [part]) if index % 2 else _text(part) for index, part in enumerate(parts))
+
+
+def _each(tag: str, texts: Iterable[str]) -> str:
+    return "".join(f"<{tag}>{_text(text)}</{tag}>" for text in texts)
+
+
+def _text(text: str) -> str:
+    return html.escape(plain(text))
+
+
+def _asset(name: str) -> str:
+    return files(__name__).joinpath(name).read_text(encoding="ascii")
+
+
+def _digest(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

@@ -1,0 +1,57 @@
+"""Markdown, for a job summary or a comment on a pull request."""
+
+import html
+import re
+from collections.abc import Iterator, Sequence
+
+from dmlcheck.report import wording
+from dmlcheck.report.escape import clip, plain
+from dmlcheck.report.outcome import Outcome
+from dmlcheck.report.result import Finding, Report
+
+MOST_FINDINGS = 50  # GitHub drops a summary above 1 MiB.
+
+# What starts markup, a bare link, a mention or an emoji; and a list, at the start of a line.
+_ACTIVE = re.compile(
+    r"[\\`*\[\]|~$#@!]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= )", re.IGNORECASE
+)
+_COMMAND = re.compile(r"(`[\w .=/-]+`)")
+
+
+def render(outcomes: Sequence[Outcome]) -> str:
+    blocks = ["## dmlcheck"]
+    if len(outcomes) > 1:
+        heading, *rows = ([_text(cell) for cell in row] for row in wording.summary_table(outcomes))
+        blocks.append("\n".join(f"| {' | '.join(row)} |" for row in (heading, ["---"] * len(heading), *rows)))
+    blocks += [block for outcome in outcomes for block in _model(outcome)]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _model(outcome: Outcome) -> Iterator[str]:
+    report = outcome.report
+    yield f"### {_text(wording.headline(report))}"
+    if report.error:
+        return
+    yield from (f"**Gate:** {_text(problem.message)}" for problem in outcome.problems)
+    yield "\n".join(f"- {_text(sentence)}" for sentence in wording.coverage(outcome))
+    findings = outcome.unwaived
+    for finding in findings[:MOST_FINDINGS]:
+        yield from _finding(report, finding)
+    if len(findings) > MOST_FINDINGS:
+        yield f"And {len(findings) - MOST_FINDINGS:,} more, which the other formats list."
+
+
+def _finding(report: Report, finding: Finding) -> Iterator[str]:
+    yield f"**{finding.severity}** `{finding.rule}`: {_text(wording.message(report, finding))}"
+    items = [f"at {_text(wording.location(finding.nodes))}", *map(_text, finding.details)]
+    if finding.help:
+        # The odd parts are commands of ours, with nothing in them that could end the code span.
+        parts = enumerate(_COMMAND.split(finding.help))
+        items.append("help: " + "".join(part if index % 2 else _text(part) for index, part in parts))
+    if finding.source:
+        items.append(f"source: <{finding.source}>")
+    yield "\n".join(f"- {item}" for item in items)
+
+
+def _text(text: str) -> str:
+    return html.escape(_ACTIVE.sub(r"\\\g<0>", plain(clip(text, 1000))), quote=False)

@@ -1,0 +1,103 @@
+"""SARIF 2.1.0. Waived findings are left out: GitHub would open an alert even for a suppressed result."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from urllib.parse import quote
+
+from dmlcheck import __version__
+from dmlcheck.files import relative_path
+from dmlcheck.report import json, wording
+from dmlcheck.report.escape import plain
+from dmlcheck.report.outcome import Outcome
+from dmlcheck.report.result import Finding, Report
+
+SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+MOST_NODES = 100
+
+
+def render(outcomes: Sequence[Outcome]) -> str:
+    rules = {finding.rule: _rule(finding) for outcome in outcomes for finding in outcome.unwaived}
+    broken = any(problem.kind != "max-cpu-nodes" for outcome in outcomes for problem in outcome.problems)
+    invocation = {
+        "executionSuccessful": not broken,
+        "toolExecutionNotifications": [note for outcome in outcomes for note in _notifications(outcome)],
+    }
+    run = {
+        "tool": {"driver": {"name": "dmlcheck", "version": __version__, "rules": list(rules.values())}},
+        "invocations": [invocation],
+        "results": [result for outcome in outcomes for result in _results(outcome)],
+    }
+    return json.dumps({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]})
+
+
+def _rule(finding: Finding) -> dict[str, object]:
+    return {
+        "id": finding.rule,
+        "shortDescription": {"text": finding.rule},
+        "help": {"text": f"Run `dmlcheck explain {finding.rule}`."},
+        **({"helpUri": finding.source} if finding.source else {}),
+    }
+
+
+def _results(outcome: Outcome) -> Iterator[dict[str, object]]:
+    report = outcome.report
+    seen = Counter[str]()
+    for finding in outcome.unwaived:
+        identity = _identity(report, finding)
+        seen[identity] += 1
+        fingerprint = f"{identity}:{seen[identity]}"
+        nodes = [
+            {"name": plain(node.name or node.op), "fullyQualifiedName": plain(node.path), "kind": "element"}
+            for node in finding.nodes[:MOST_NODES]
+        ]
+        yield {
+            "ruleId": finding.rule,
+            "level": finding.severity,
+            "message": _message(wording.paragraph(report, finding)),
+            "locations": [{**_location(report), "logicalLocations": nodes}],
+            # GitHub reads only the second key, and would otherwise hash the first line of a binary file.
+            "partialFingerprints": {"dmlcheck/v1": fingerprint, "primaryLocationLineHash": fingerprint},
+            "properties": {
+                "stage": finding.stage,
+                "provider": wording.provider_of(report, finding),
+                "effect": finding.effect,
+                "evidence": finding.evidence,
+            },
+        }
+
+
+def _identity(report: Report, finding: Finding) -> str:
+    """The same after a re-ordering of the nodes, a rewording of the message or a move of the checkout."""
+    first = min((node.path for node in finding.nodes), default="")
+    parts = (_uri(report), finding.rule, wording.provider_of(report, finding), first)
+    return hashlib.sha256("\0".join(parts).encode("utf-8", "backslashreplace")).hexdigest()[:32]
+
+
+def _notifications(outcome: Outcome) -> Iterator[dict[str, object]]:
+    report = outcome.report
+    where = [_location(report)]
+    for problem in outcome.problems:
+        yield {"level": "error", "message": _message([problem.message]), "locations": where}
+    if not report.error:
+        lines = [wording.headline(report), *wording.coverage(outcome)]
+        yield {"level": "note", "message": _message(lines), "locations": where}
+
+
+def _location(report: Report) -> dict[str, object]:
+    # A model has no lines, but GitHub shows no result without one.
+    return {"physicalLocation": {"artifactLocation": {"uri": _uri(report)}, "region": {"startLine": 1}}}
+
+
+def _uri(report: Report) -> str:
+    path = relative_path(report.path, Path())
+    if path.startswith("../") or Path(path).is_absolute():
+        return Path(report.path).resolve().as_uri()
+    return quote(path, errors="surrogateescape")
+
+
+def _message(lines: Sequence[str]) -> dict[str, str]:
+    """Even in SARIF's plain text, `[text](target)` is a link and `{0}` a placeholder."""
+    text = "\n".join(map(plain, lines))
+    return {"text": text.replace("](", r"\](").replace("{", "{{").replace("}", "}}")}
