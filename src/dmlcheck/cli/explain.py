@@ -1,0 +1,108 @@
+"""`dmlcheck explain`: a rule, an operator, an error code or a log."""
+
+import os
+import re
+import stat
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from dmlcheck.errors import UsageError, unknown
+
+if TYPE_CHECKING:
+    from dmlcheck.diagnose.suspects import CheckedModel
+
+MODEL_SUFFIXES = (".onnx", ".onnxtxt", ".ort")
+PATH_LIKE = re.compile(r"[\\/]|\.\w+$")
+
+
+class TakesNegativeCodes(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # The space keeps click from reading -2147024809 as a row of short options.
+        return super().parse_args(ctx, [f" {arg}" if re.fullmatch(r"-\d+", arg) else arg for arg in args])
+
+
+@click.command(cls=TakesNegativeCodes)
+@click.argument("subject")
+@click.option("--model", metavar="MODEL", help="Find the failing node in this model, and show its findings.")
+def explain(subject: str, model: str | None) -> None:
+    """Explain an error, a rule or an operator.
+
+    SUBJECT is one of:
+
+    \b
+      a log file, or - for standard input   error.txt
+      an error code                         80070057, -2147024809, E_INVALIDARG
+      a rule                                matmul-rank
+      an operator                           ConvTranspose
+    """
+    from dmlcheck.diagnose.advice import suspected_target
+    from dmlcheck.diagnose.decoding import decode
+    from dmlcheck.diagnose.explanation import explain_code, explain_log
+    from dmlcheck.diagnose.hresults import parse_code
+    from dmlcheck.diagnose.log import read_log
+
+    is_file = subject == "-" or _is_readable_path(subject)
+    text = decode(_read(subject), subject) if is_file else subject
+    if code := parse_code(text):
+        click.echo(explain_code(code, _check(model)))
+        return
+    log = read_log(text)
+    is_message = " " in subject.strip() and (log.failures or not PATH_LIKE.search(subject))
+    if is_file or is_message:
+        click.echo(explain_log(log, _check(model, suspected_target(log))))
+    else:
+        click.echo(_topic(subject, model))
+
+
+def _is_readable_path(subject: str) -> bool:
+    try:
+        return not stat.S_ISDIR(Path(subject).stat().st_mode)  # A named pipe is a log too.
+    except PermissionError:
+        return True  # Reading it will say so.
+    except (OSError, ValueError):  # A whole message is no valid file name.
+        return False
+
+
+def _read(name: str) -> bytes:
+    if name == "-":
+        if sys.stdin.isatty():
+            end = "Ctrl+Z and Enter" if os.name == "nt" else "Ctrl+D"
+            click.echo(f"Paste the error, then press {end} on a new line.", err=True)
+        return sys.stdin.buffer.read()
+    if name.lower().endswith(MODEL_SUFFIXES):
+        raise UsageError(
+            f"{name} is a model, not a log; check it with `dmlcheck {name}`, or pass it as --model"
+        )
+    try:
+        return Path(name).read_bytes()
+    except OSError as error:
+        raise UsageError(f"cannot read {name}: {error.strerror}") from error
+
+
+def _check(model: str | None, target: str = "gpu") -> "CheckedModel | None":
+    if model is None:
+        return None
+    from dmlcheck.diagnose.suspects import CheckedModel
+
+    return CheckedModel(model, target)
+
+
+def _topic(name: str, model: str | None) -> str:
+    name = name.strip()
+    if re.fullmatch(r"-?\d+|0[xX]\w*|\d[0-9A-Fa-f]+", name):
+        raise UsageError(f"{name} is not a failure code; those look like 80070057, 0x887A0005 or -2147024809")
+    from dmlcheck.diagnose.hresults import NAMES
+    from dmlcheck.rules.describe import describe, topics
+
+    if (description := describe(name)) is not None:
+        if model is not None:
+            raise UsageError(f"--model goes with a log or an error code; to check it, run `dmlcheck {model}`")
+        return description.rstrip("\n")
+    if os.path.isdir(name):  # noqa: PTH112
+        raise UsageError(f"{name} is a folder; name the log in it, or run `dmlcheck doctor --app {name}`")
+    if PATH_LIKE.search(name):
+        raise UsageError(f"no such file: {name}")
+    raise unknown("file, code, rule or operator", name, [*topics(), *NAMES])
