@@ -1,0 +1,56 @@
+"""What the shape and the contents of each value depend on.
+
+A fault that shows only for inputs that we made up may never show for the user's. This tells a fact
+that the trace merely uncovered from one that it chose.
+"""
+
+from dmlcheck.model.graph import Graph, Model, Value
+
+NOTHING, SIZES, DATA = 0, 1, 2  # Bits: the free sizes of the model's inputs, and their contents.
+
+_ALL = range(99)
+# Inputs whose contents decide the shape of an output.
+_SHAPING_INPUTS = {
+    **dict.fromkeys(("ConstantOfShape", "NonMaxSuppression", "NonZero", "Range", "Unique"), _ALL),
+    **dict.fromkeys(("BlackmanWindow", "HammingWindow", "HannWindow", "MelWeightMatrix"), _ALL),
+    **dict.fromkeys(("AffineGrid", "CenterCropPad", "Col2Im", "Compress", "DFT", "Expand"), _ALL[1:]),
+    **dict.fromkeys(("Reshape", "Resize", "Slice", "Split", "SplitToSequence", "Squeeze"), _ALL[1:]),
+    **dict.fromkeys(("SequenceAt", "Tile", "TopK", "Unsqueeze", "Upsample"), _ALL[1:]),
+    "MaxUnpool": (2,),
+    "OneHot": (1,),
+    "Pad": (1, 3),
+    "STFT": (1, 3),
+}
+
+
+class Dependence:
+    def __init__(self, model: Model) -> None:
+        self.shape: dict[Value, int] = {}
+        self.contents: dict[Value, int] = {}
+        self._visit(model.graph, NOTHING)
+
+    def _visit(self, graph: Graph, inherited: int) -> None:
+        for value in graph.initializers:
+            self.shape[value] = self.contents[value] = NOTHING
+        for value in graph.inputs:
+            if graph.owner:
+                self.shape[value] = self.contents[value] = inherited
+            elif value.initializer is None:
+                self.shape[value] = NOTHING if value.declared.sizes is not None else SIZES
+                self.contents[value] = self.shape[value] | DATA
+        for node in graph.nodes:
+            shape, contents = NOTHING, DATA if node.is_random else NOTHING
+            for value in node.reads:
+                shape |= self.shape[value]
+                contents |= self.contents[value]
+            shaping = _ALL[1:] if node.op.startswith("Reduce") else _SHAPING_INPUTS.get(node.op, ())
+            for index, operand in enumerate(node.inputs):
+                if operand and index in shaping:
+                    shape |= self.contents[operand]
+            if node.op in ("Shape", "Size"):
+                shape, contents = NOTHING, shape
+            for body in node.bodies.values():
+                self._visit(body, contents)
+                shape |= contents
+            for value in node.writes:
+                self.shape[value], self.contents[value] = shape, contents
