@@ -68,6 +68,7 @@ def test_the_map_colours_each_node_by_its_placement_and_marks_the_crossing(show)
 def test_only_a_device_run_has_a_plot_and_its_failure_lies_above_the_tolerance(show):
     assert show(report()).locator(".plot").count() == 0
     page = show(webgpu_report())
+    assert "finding on WebGPU, not DirectML (1)" in page.inner_text(".legend")
     assert "measured on WebGPU" in page.inner_text(".plot h2")
     failed, limit, passed = (
         float(page.get_attribute(f".plot {mark}", height))

@@ -13,7 +13,11 @@ function drawNode(node) {
     node.attributes && el("code", {}, node.attributes),
     el("small", {}, `predicted: ${PLACEMENTS[node.placement]}`, node.reason && ` (${node.reason})`),
   ]);
-  return el("div", { class: "scroll" }, el("figure", { class: "drawing" }, side(inputs, "in"), centre, side(outputs, "out")));
+  return el(
+    "div",
+    { class: "scroll" },
+    el("figure", { class: "drawing" }, side(inputs, "in"), centre, side(outputs, "out")),
+  );
 }
 
 function side(links, direction) {
@@ -25,7 +29,12 @@ function side(links, direction) {
     return el("div", { class: "link" }, box, el("div", { class: "arrow", title: value.name }, value.type));
   });
   const hidden = links.length - rows.length;
-  return el("div", { class: `side ${direction}` }, ...rows, hidden > 0 && el("small", {}, `and ${number(hidden)} more`));
+  return el(
+    "div",
+    { class: `side ${direction}` },
+    ...rows,
+    hidden > 0 && el("small", {}, `and ${number(hidden)} more`),
+  );
 }
 
 const nodeBox = (node) =>

@@ -1,11 +1,14 @@
 // One square for each node. A canvas, because thousands of elements would make the page sluggish.
 
-function drawMap(section, nodes) {
-  const canvas = el("canvas", { role: "img", "aria-label": "The placement of each node; the table has the same facts" });
+function drawMap(section, { nodes, device }) {
+  const canvas = el("canvas", {
+    role: "img",
+    "aria-label": "The placement of each node; the table has the same facts",
+  });
   const hint = "Point at a square to name it, or click to draw it.";
   const caption = el("p", { class: "caption" }, hint);
   const inspector = el("div", { class: "inspector" });
-  section.append(mapLegend(nodes), canvas, caption, inspector);
+  section.append(mapLegend(nodes, device), canvas, caption, inspector);
 
   let grid;
   const paint = () => (grid = paintMap(canvas, nodes));
@@ -27,7 +30,7 @@ function drawMap(section, nodes) {
   };
 }
 
-function mapLegend(nodes) {
+function mapLegend(nodes, device) {
   const entry = (kind, label, test) => {
     const count = nodes.filter(test).length;
     return count > 0 && swatch(kind, `${label} (${number(count)})`);
@@ -35,15 +38,23 @@ function mapLegend(nodes) {
   return el(
     "div",
     { class: "legend" },
-    ...Object.entries(PLACEMENTS).map(([kind, label]) => entry(kind, label, (node) => node.placement === kind)),
+    ...Object.entries(PLACEMENTS).map(([kind, label]) =>
+      entry(kind, label, (node) => node.placement === kind),
+    ),
     entry("crossing", "an input crosses CPU/GPU", (node) => node.copies > 0),
-    entry("culprit", "has an error", (node) => node.severity === "error"),
-    entry("suspect", "has a warning", isSuspect),
+    entry("ring error", "error", (node) => ring(node) === "error"),
+    entry("ring warning", "warning", (node) => ring(node) === "warning"),
+    entry("ring elsewhere", `finding on ${device}, not DirectML`, (node) => ring(node) === "elsewhere"),
   );
 }
 
-// A fallback's own colour already is its warning.
-const isSuspect = (node) => node.severity === "warning" && node.placement !== "cpu";
+const RINGS = ["warning", "elsewhere", "error"]; // A later one is drawn over an earlier one.
+
+function ring(node) {
+  if (node.elsewhere) return "elsewhere";
+  // A fallback's own colour already is its warning.
+  return node.severity === "warning" && node.placement === "cpu" ? null : node.severity;
+}
 
 const MARGIN = 4; // Room for the ring around a square at the edge.
 
@@ -59,10 +70,13 @@ function paintMap(canvas, nodes) {
   const pen = canvas.getContext("2d");
   pen.scale(scale, scale);
   const style = getComputedStyle(canvas);
-  const names = [...Object.keys(PLACEMENTS), "ink", "paper", "error", "warning"];
+  const names = [...Object.keys(PLACEMENTS), "ink", "paper", ...RINGS];
   const colours = Object.fromEntries(names.map((name) => [name, style.getPropertyValue(`--${name}`)]));
   const size = pitch - (pitch > 12 ? 2 : 1);
-  const corner = (node) => [MARGIN + (node.index % columns) * pitch, MARGIN + Math.floor(node.index / columns) * pitch];
+  const corner = (node) => [
+    MARGIN + (node.index % columns) * pitch,
+    MARGIN + Math.floor(node.index / columns) * pitch,
+  ];
 
   for (const node of nodes) {
     const [x, y] = corner(node);
@@ -73,10 +87,13 @@ function paintMap(canvas, nodes) {
       pen.fill(new Path2D(`M${x} ${y}l${size * 0.55} ${size / 2}L${x} ${y + size}z`));
     }
   }
-  // Rings go last, so that no neighbour covers one, and errors over warnings.
-  for (const node of [...nodes.filter(isSuspect), ...nodes.filter((node) => node.severity === "error")]) {
+  // Rings go last, so that no neighbour covers one.
+  for (const node of RINGS.flatMap((kind) => nodes.filter((node) => ring(node) === kind))) {
     const [x, y] = corner(node);
-    for (const [colour, lineWidth] of [[colours.paper, 5], [colours[node.severity], 3]]) {
+    for (const [colour, lineWidth] of [
+      [colours.paper, 5],
+      [colours[ring(node)], 3],
+    ]) {
       Object.assign(pen, { strokeStyle: colour, lineWidth });
       pen.strokeRect(x - 1, y - 1, size + 2, size + 2);
     }

@@ -16,8 +16,10 @@ function readModel(json) {
   const culprits = data.findings.map((finding) => {
     const named = finding.nodes.map((at) => nodes[at]);
     for (const node of named) {
-      node.rules.push(finding.rule);
-      if (!finding.waived) node.severity ??= finding.severity; // The most severe finding comes first.
+      node.rules.push(finding.elsewhere ? `${finding.rule} (on ${data.device})` : finding.rule);
+      // The most severe finding comes first.
+      if (!finding.waived && !node.severity)
+        Object.assign(node, { severity: finding.severity, elsewhere: finding.elsewhere });
     }
     return named;
   });
@@ -27,8 +29,10 @@ function readModel(json) {
 for (const data of document.querySelectorAll("article > script")) {
   const article = data.parentElement;
   const model = readModel(data.textContent);
-  drawMap(article.querySelector(".map"), model.nodes);
-  article.querySelectorAll(".culprits").forEach((container, at) => drawCulprits(container, model.culprits[at]));
+  drawMap(article.querySelector(".map"), model);
+  article
+    .querySelectorAll(".culprits")
+    .forEach((container, at) => drawCulprits(container, model.culprits[at]));
   if (model.device) drawPlot(article.querySelector(".plot"), model.nodes);
   drawTable(article.querySelector(".nodes"), model);
 }

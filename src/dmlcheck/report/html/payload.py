@@ -37,6 +37,7 @@ def embed(outcome: Outcome) -> str:
     findings = [
         {
             "rule": finding.rule,
+            "elsewhere": wording.other_provider(report, finding) is not None,
             "severity": finding.severity,
             "waived": waiver is not None,
             "nodes": [position[node.path] for node in finding.nodes if node.path in position],

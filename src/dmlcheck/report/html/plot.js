@@ -18,8 +18,14 @@ function drawPlot(section, nodes) {
     return error === 0 ? exact : Math.max(lowest, Math.min(highest, Math.log10(error)));
   };
 
-  const chart = svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "Error against tolerance" });
-  chart.append(svg("rect", { class: "beyond", x: left, y: top, width: width - left - right, height: y(0) - top }));
+  const chart = svg("svg", {
+    viewBox: `0 0 ${width} ${height}`,
+    role: "img",
+    "aria-label": "Error against tolerance",
+  });
+  chart.append(
+    svg("rect", { class: "beyond", x: left, y: top, width: width - left - right, height: y(0) - top }),
+  );
   const ticks = [
     [exact, "exact"],
     [lowest, "\u2264 0.0001\u00d7"],
@@ -31,7 +37,13 @@ function drawPlot(section, nodes) {
   ];
   for (const [level, label] of ticks) {
     chart.append(
-      svg("line", { class: level ? "grid" : "limit", x1: left, x2: width - right, y1: y(level), y2: y(level) }),
+      svg("line", {
+        class: level ? "grid" : "limit",
+        x1: left,
+        x2: width - right,
+        y1: y(level),
+        y2: y(level),
+      }),
       svg("text", { x: left - 10, y: y(level) + 4, "text-anchor": "end" }, label),
     );
   }

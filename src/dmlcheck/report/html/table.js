@@ -19,16 +19,30 @@ function drawTable(section, { nodes, device }) {
     Node: (node) => [el("button", { class: "path" }, node.path)],
     Operator: (node) => [node.op],
     Output: (node) => [node.outputs.map((value) => value.type).join(", ")],
-    Predicted: (node) => [swatch(node.placement, node.placement), node.reason && el("small", {}, node.reason)],
+    Predicted: (node) => [
+      swatch(node.placement, node.placement),
+      node.reason && el("small", {}, node.reason),
+    ],
     ...(device && {
-      [`On ${device}`]: (node) => [node.device, node.error !== null && el("small", {}, `${ratio(node.error)} \u00d7 tolerance`)],
+      [`On ${device}`]: (node) => [
+        node.device,
+        node.error !== null && el("small", {}, `${ratio(node.error)} \u00d7 tolerance`),
+      ],
     }),
     Findings: (node) => [node.rules.join(", ")],
   };
 
-  const search = el("input", { type: "search", placeholder: "Filter by name, operator, type or rule", "aria-label": "Filter" });
+  const search = el("input", {
+    type: "search",
+    placeholder: "Filter by name, operator, type or rule",
+    "aria-label": "Filter",
+  });
   const offered = Object.keys(views).filter((name) => nodes.some(views[name]));
-  const view = el("select", { "aria-label": "Which nodes" }, ...offered.map((name) => el("option", {}, name)));
+  const view = el(
+    "select",
+    { "aria-label": "Which nodes" },
+    ...offered.map((name) => el("option", {}, name)),
+  );
   const count = el("output");
   const body = el("tbody");
   const more = el("button", { class: "more" }, "Show more");
@@ -41,12 +55,16 @@ function drawTable(section, { nodes, device }) {
 
   let matches, shown;
   function showMore() {
-    body.append(...matches.slice(shown, (shown += PAGE)).map((node) => tableRow(node, Object.values(columns))));
+    body.append(
+      ...matches.slice(shown, (shown += PAGE)).map((node) => tableRow(node, Object.values(columns))),
+    );
     more.hidden = shown >= matches.length;
   }
   function filter() {
     const words = search.value.toLowerCase().split(/\s+/);
-    matches = nodes.filter((node) => views[view.value](node) && words.every((word) => searchText(node).includes(word)));
+    matches = nodes.filter(
+      (node) => views[view.value](node) && words.every((word) => searchText(node).includes(word)),
+    );
     count.textContent = `${number(matches.length)} of ${number(nodes.length)}`;
     shown = 0;
     body.replaceChildren();
@@ -58,7 +76,11 @@ function drawTable(section, { nodes, device }) {
 }
 
 function tableRow(node, cells) {
-  const row = el("tr", { class: node.severity ?? "healthy" }, ...cells.map((cell) => el("td", {}, ...cell(node))));
+  const row = el(
+    "tr",
+    { class: node.severity ?? "healthy" },
+    ...cells.map((cell) => el("td", {}, ...cell(node))),
+  );
   let drawing;
   row.querySelector("button").onclick = () => {
     drawing ??= el("tr", {}, el("td", { colspan: cells.length }, drawNode(node)));
@@ -70,5 +92,7 @@ function tableRow(node, cells) {
 
 function searchText(node) {
   const types = node.outputs.map((value) => value.type);
-  return (node.searchText ??= [node.path, node.op, node.reason, ...node.rules, ...types].join(" ").toLowerCase());
+  return (node.searchText ??= [node.path, node.op, node.reason, ...node.rules, ...types]
+    .join(" ")
+    .toLowerCase());
 }
