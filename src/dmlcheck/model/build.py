@@ -38,7 +38,9 @@ class _Builder:
         self._defaults_are_inputs = proto.ir_version >= 4
         self._paths: set[str] = set()
 
-    def graph(self, proto: GraphProto, graph: Graph, outer: ChainMap[str, Value]) -> tuple[Graph, list[Value]]:
+    def graph(
+        self, proto: GraphProto, graph: Graph, outer: ChainMap[str, Value]
+    ) -> tuple[Graph, list[Value]]:
         """Fills `graph` in. Also returns the outer values that it reads."""
         if len(outer.maps) > limits.NESTING + 1:
             raise UnreadableModel(f"subgraphs are nested more than {limits.NESTING} deep")

@@ -110,7 +110,9 @@ def _initializer(model: Model, name: str, data: TensorProto | Array) -> Pieces:
         head = TensorProto(dims=data.dims, data_type=data.data_type, name=name).SerializeToString()
         head += field_header(_TENSOR_RAW_DATA, span.length)
     else:
-        tensor = model.weights.embedded(data) if isinstance(data, TensorProto) else numpy_helper.from_array(data)
+        tensor = (
+            model.weights.embedded(data) if isinstance(data, TensorProto) else numpy_helper.from_array(data)
+        )
         head = tensor.SerializeToString() + TensorProto(name=name).SerializeToString()
     for field in (_GRAPH_INITIALIZER, _MODEL_GRAPH):
         head = field_header(field, len(head) + (span.length if span else 0)) + head

@@ -71,7 +71,9 @@ def _bind(node: NodeProto, names: dict[str, str], prefix: str, given: dict[str, 
             _bind_graph(attribute.g, names, prefix, given)
 
 
-def _bind_graph(graph: GraphProto, names: dict[str, str], prefix: str, given: dict[str, AttributeProto]) -> None:
+def _bind_graph(
+    graph: GraphProto, names: dict[str, str], prefix: str, given: dict[str, AttributeProto]
+) -> None:
     for values in (graph.input, graph.output, graph.value_info, graph.initializer):
         for value in values:
             value.name = names.get(value.name, prefix + value.name)

@@ -14,7 +14,14 @@ from dmlcheck.model.facts import MAX_ITEMS, UNKNOWN, Fact, element_name, merge, 
 from dmlcheck.model.graph import Graph, Model, Node, Value
 from dmlcheck.model.infer_node import Inputs, NodeInference
 
-_PLAIN_TYPES = {"int64": "<i8", "int32": "<i4", "float": "<f4", "float16": "<f2", "double": "<f8", "bool": "?"}
+_PLAIN_TYPES = {
+    "int64": "<i8",
+    "int32": "<i4",
+    "float": "<f4",
+    "float16": "<f2",
+    "double": "<f8",
+    "bool": "?",
+}
 
 
 @dataclass
@@ -30,7 +37,9 @@ def input_fact(value: Value) -> Fact:
     shape = value.declared.shape
     if shape is None:
         return value.declared
-    return Fact(value.declared.type, tuple(f"{value.name}[{i}]" if d is None else d for i, d in enumerate(shape)))
+    return Fact(
+        value.declared.type, tuple(f"{value.name}[{i}]" if d is None else d for i, d in enumerate(shape))
+    )
 
 
 def infer(model: Model, given: Mapping[Value, Fact] | None = None) -> Inference:

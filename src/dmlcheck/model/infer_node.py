@@ -86,7 +86,9 @@ class NodeInference:
 @lru_cache(1024)
 def _tensor(fact: Fact) -> bytes:
     dtype = helper.tensor_dtype_to_np_dtype(ELEMENT_CODES[fact.type or ""])
-    data: bytes = numpy_helper.from_array(np.array(fact.items, dtype).reshape(fact.sizes or ())).SerializeToString()
+    data: bytes = numpy_helper.from_array(
+        np.array(fact.items, dtype).reshape(fact.sizes or ())
+    ).SerializeToString()
     return data
 
 
@@ -157,5 +159,3 @@ def _broadcast(a: Dim, b: Dim) -> Dim:
     if a == 1 or a == b:
         return b
     return a if b == 1 or isinstance(a, int) else b if isinstance(b, int) else None
-
-

@@ -43,7 +43,9 @@ def input_names(path: str | os.PathLike[str]) -> tuple[list[str], list[str]]:
 
 def _os_cause(error: OSError, path: Path) -> str:
     cause = (error.strerror or str(error)).lower()
-    return f"{Path(error.filename).name}: {cause}" if error.filename and Path(error.filename) != path else cause
+    return (
+        f"{Path(error.filename).name}: {cause}" if error.filename and Path(error.filename) != path else cause
+    )
 
 
 def _read(path: Path) -> ModelProto:

@@ -46,7 +46,9 @@ def schema(op: str, opset: int) -> Schema | None:
     if not rows:
         return None
     row = rows[-1]
-    return Schema(row["since"], tuple(row["inputs"].split()), tuple(row["outputs"].split()), row.get("fixed", {}))
+    return Schema(
+        row["since"], tuple(row["inputs"].split()), tuple(row["outputs"].split()), row.get("fixed", {})
+    )
 
 
 def _from_onnx(found: defs.OpSchema) -> Schema:

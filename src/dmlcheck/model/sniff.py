@@ -16,7 +16,10 @@ _SIGNATURES = (
     (rb"\x89HDF", f"this is an HDF5 file, such as a Keras model, {_EXPORT}"),
     (rb"\x93NUMPY", "this is a NumPy array, not a model; pass inputs with --inputs"),
     (rb"\x1f\x8b", "this is a gzip archive; unpack it first"),
-    (rb"(\x08[\x80-\xff]*[\x00-\x7f])*\x10[\x01-\x1f][\x22\x2a\x3a\x42\x4a]", "this is a tensor, not a model"),
+    (
+        rb"(\x08[\x80-\xff]*[\x00-\x7f])*\x10[\x01-\x1f][\x22\x2a\x3a\x42\x4a]",
+        "this is a tensor, not a model",
+    ),
 )
 
 

@@ -94,7 +94,9 @@ class Weights:
         values, indices = self.array(sparse.values), self.array(sparse.indices)
         try:
             dense = np.zeros(shape, values.dtype)
-            dense.flat[np.ravel_multi_index(tuple(indices.T), shape) if indices.ndim > 1 else indices] = values
+            dense.flat[np.ravel_multi_index(tuple(indices.T), shape) if indices.ndim > 1 else indices] = (
+                values
+            )
             return numpy_helper.from_array(dense, name)
         except (IndexError, TypeError, ValueError, NotImplementedError) as error:
             raise UnreadableModel(f"sparse tensor '{name}' is damaged: {error}") from None

@@ -1,0 +1,37 @@
+"""What is known to go wrong on DirectML: one small module for each family of operators."""
+
+import importlib
+from functools import cache
+
+from dmlcheck.rules.rule import Rule
+
+FAMILIES = {
+    "loading": "Loading and placement",
+    "ranks": "Ranks",
+    "sizes": "Sizes",
+    "convolution": "Convolution and pooling",
+    "products": "Matrix products",
+    "reshaping": "Reshaping",
+    "indexing": "Indexing",
+    "resampling": "Resampling",
+    "elementwise": "Element-wise operators",
+    "signals": "Signals and recurrence",
+    "transformers": "Fused transformer operators",
+    "overflow": "Overflow",
+    "platforms": "Targets and advice",
+    "trials": "Seen in a run",
+}
+
+
+def family(name: str) -> list[Rule]:
+    module = importlib.import_module(f"{__name__}.{name}")
+    return [rule for rule in vars(module).values() if isinstance(rule, Rule)]
+
+
+@cache
+def catalogue() -> dict[str, Rule]:
+    return {rule.slug: rule for name in FAMILIES for rule in family(name)}
+
+
+def slugs() -> list[str]:
+    return list(catalogue())

@@ -1,0 +1,215 @@
+"""Transposed convolution, pooling, and the other operators that slide a window."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from dmlcheck.rules.rule import HELPER, Example, kernel_source, node_rule
+from dmlcheck.rules.site import Site
+
+POOLS = ("AveragePool", "LpPool", "MaxPool", "com.microsoft::QLinearAveragePool")
+
+
+class Window(NamedTuple):
+    axis: int
+    length: int  # With dilation.
+    stride: int
+    begin: int  # Padding.
+    end: int
+
+
+def _windows(site: Site) -> Iterator[Window]:
+    kernel = site.attribute("kernel_shape") or site.input(1).sizes[2:]
+    count, first = len(kernel), 1 if site.attribute("channels_last") else 2
+    strides, dilations = (site.attribute(name) or [1] * count for name in ("strides", "dilations"))
+    explicit = site.attribute("auto_pad", "NOTSET") == "NOTSET"
+    pads = (explicit and site.attribute("pads")) or [0] * 2 * count
+    for i in range(count):
+        yield Window(first + i, (kernel[i] - 1) * dilations[i] + 1, strides[i], pads[i], pads[count + i])
+
+
+def _pads_to_same(site: Site) -> bool:
+    return bool(site.attribute("auto_pad", "").startswith("SAME"))
+
+
+@node_rule(
+    "ConvTranspose",
+    slug="convtranspose-1d-output-padding",
+    message="DirectML rejects a 1-D ConvTranspose that has output_padding",
+    why="The provider demands at least two entries in output_padding, and a 1-D operator has one. Even "
+    "[0] fails. This is what stops Kokoro.",
+    advice="drop output_padding if it is zero; otherwise convolve in 2-D, with a height of 1",
+    effect="throws",
+    severity="error",
+    evidence="reported",
+    source="https://github.com/hexgrad/kokoro/issues/79",
+    releases="1.12-1.29",
+    example=Example(
+        13,
+        "(float[1,2,5] x, float[2,2,3] w) => (y) { y = ConvTranspose<strides=[2], output_padding=[1]>(x, w) }",
+        {", output_padding=[1]": ""},
+    ),
+)
+def convtranspose_1d_output_padding(site: Site) -> str | None:
+    padding = site.attribute("output_padding") or []
+    return f"output_padding={padding}" if len(padding) == 1 else None
+
+
+@node_rule(
+    "ConvTranspose",
+    slug="convtranspose-output-shape",
+    message="DirectML rejects this output_shape of ConvTranspose",
+    why="The provider takes one entry of a three-entry output_shape for the channel count, and compares "
+    "it with the real one. It also refuses an entry that is smaller than the input.",
+    advice="replace output_shape with the pads and output_padding that give the same size",
+    effect="throws",
+    severity="error",
+    evidence="source",
+    source=HELPER,
+    example=Example(
+        13,
+        """(float[1,1,3,3,3] x, float[1,2,2,2,2] w) => (y) {
+        y = ConvTranspose<output_shape=[4,4,4]>(x, w) }""",
+        {"<output_shape=[4,4,4]>": ""},
+    ),
+)
+def convtranspose_output_shape(site: Site) -> str | None:
+    if not (shape := site.attribute("output_shape")):
+        return None
+    if len(shape) == 3 == site.input(1).rank - 2:
+        misread = shape[0 if site.scene.release.version <= (1, 17) else 1]
+        if misread != (channels := site.input(1).size(1) * site.attribute("group")):
+            return f"output_shape={shape}: {misread} is taken for the channel count, which is {channels}"
+    spatial = range(2 - site.input(1).rank, 0)
+    if any(shape[axis] < site.input().size(axis) for axis in spatial):
+        return f"output_shape={shape} is smaller than the input"
+    return None
+
+
+@node_rule(
+    "ConvTranspose",
+    slug="convtranspose-same-padding",
+    message="DirectML gives this ConvTranspose with auto_pad another size than the CPU does",
+    why="The provider works the padding out as for a forward convolution. An input of 3 with kernel 3 and "
+    "stride 2 gives 5, not 6. That throws where the size is known at load, and is a wrong shape elsewhere.",
+    advice="replace auto_pad with explicit pads",
+    effect="throws",
+    severity="warning",
+    evidence="inferred",
+    source=HELPER,
+    example=Example(
+        13,
+        """(float[1,1,3,3] x, float[1,1,3,3] w) => (y) {
+        y = ConvTranspose<strides=[2,2], auto_pad="SAME_UPPER">(x, w) }""",
+        {'auto_pad="SAME_UPPER"': "pads=[0,0,1,1]"},
+    ),
+)
+def convtranspose_same_padding(site: Site) -> bool:
+    if not _pads_to_same(site) or site.attribute("output_shape") or any(site.attribute("output_padding", ())):
+        return False
+    return any(w.stride > 1 and 0 < site.input().size(w.axis) % w.stride < w.length for w in _windows(site))
+
+
+@node_rule(
+    "ConvTranspose",
+    slug="convtranspose-dilated-output-shape",
+    message="DirectML ignores dilations when it derives ConvTranspose's padding from output_shape",
+    why="The provider uses the undilated kernel length, so the result is shifted.",
+    advice="replace output_shape with explicit pads",
+    effect="wrong-result",
+    severity="warning",
+    evidence="inferred",
+    source=HELPER,
+    example=Example(
+        13,
+        """(float[1,1,4,4] x, float[1,1,3,3] w) => (y) {
+        y = ConvTranspose<dilations=[2,2], output_shape=[6,6]>(x, w) }""",
+        {"output_shape=[6,6]": "pads=[1,1,1,1]"},
+    ),
+)
+def convtranspose_dilated_output_shape(site: Site) -> bool:
+    shape = site.attribute("output_shape")
+    if not shape or max(site.attribute("dilations") or [1]) == 1:
+        return False
+    return any(
+        w.length > site.input(1).size(w.axis)
+        and (site.input().size(w.axis) - 1) * w.stride + w.length > shape[w.axis - site.input(1).rank]
+        for w in _windows(site)
+    )
+
+
+@node_rule(
+    *POOLS,
+    slug="pool-window-too-large",
+    message="DirectML rejects a pooling window that is longer than its padded input",
+    why="The CPU pools whatever part of the window lies on the input. The provider refuses the node, with "
+    "or without ceil_mode.",
+    advice="shrink kernel_shape to the input, or use a global pooling operator",
+    effect="throws",
+    severity="error",
+    evidence="source",
+    source=HELPER,
+    example=Example(
+        13,
+        "(float[1,1,2,2] x) => (y) { y = MaxPool<kernel_shape=[3,3], strides=[2,2], ceil_mode=1>(x) }",
+        {"[3,3]": "[2,2]"},
+    ),
+)
+def pool_window_too_large(site: Site) -> str | None:
+    for w in () if _pads_to_same(site) else _windows(site):
+        if w.length > w.begin + w.end + 1 and w.length > site.input().size(w.axis) + w.begin + w.end:
+            return f"the window is {w.length} long on axis {w.axis}"
+    return None
+
+
+@node_rule(
+    *POOLS,
+    slug="pool-ceil-window-in-padding",
+    message="DirectML keeps a last pooling window that lies wholly in the padding",
+    why="With ceil_mode, the CPU drops a window that starts beyond the input, and the provider does not. "
+    "An input of 5 with kernel 2, stride 2 and pads 1 gives 4 outputs, not 3.",
+    advice="turn ceil_mode off, or reduce the end padding",
+    effect="wrong-result",
+    severity="warning",
+    evidence="source",
+    source=HELPER,
+    releases="1.21+",
+    example=Example(
+        13,
+        """(float[1,1,5,5] x) => (y) {
+        y = MaxPool<kernel_shape=[2,2], strides=[2,2], pads=[1,1,1,1], ceil_mode=1>(x) }""",
+        {"ceil_mode=1": "ceil_mode=0"},
+    ),
+)
+def pool_ceil_window_in_padding(site: Site) -> bool:
+    if not site.attribute("ceil_mode") or _pads_to_same(site):
+        return False
+    for w in _windows(site):
+        if w.end + w.stride > w.length:
+            data_end = w.begin + site.input().size(w.axis)
+            last_start = -(-(data_end + w.end - w.length) // w.stride) * w.stride
+            if last_start >= data_end:
+                return True
+    return False
+
+
+@node_rule(
+    "Col2Im",
+    slug="col2im-uneven-pads",
+    message="DirectML uses Col2Im's begin pads at both ends",
+    why="The provider passes the begin pads twice, so uneven padding throws or gives other values.",
+    advice="pad evenly, and crop the result with Slice",
+    effect="throws",
+    severity="warning",
+    evidence="inferred",
+    source=kernel_source("Col2Im"),
+    releases="1.19+",
+    example=Example(
+        18,
+        """(float[1,4,12] x) => (y) <int64[2] image={4,3}, int64[2] block={2,2}> {
+        y = Col2Im<pads=[0,0,0,2]>(x, image, block) }""",
+        {"[0,0,0,2]": "[0,1,0,1]"},
+    ),
+)
+def col2im_uneven_pads(site: Site) -> str | None:
+    pads = site.attribute("pads") or []
+    return f"pads={pads}" if pads[: len(pads) // 2] != pads[len(pads) // 2 :] else None

@@ -1,0 +1,50 @@
+"""Rewrites by the runtime's optimisers that take a node away before DirectML can fail on it."""
+
+from dmlcheck.model.graph import Node
+from dmlcheck.rules.site import Scene, Site
+
+_RESHAPES = ("Reshape", "Squeeze", "Unsqueeze")
+
+
+def becomes_gemm(site: Site) -> bool:
+    """A MatMul of static shape and its bias Add become Reshape, a 2-D Gemm, and Reshape."""
+    scene, product = site.scene, site.output().value
+    add = product.sole_consumer
+    if scene.release.version < (1, 21) or not add or add.op != "Add" or add.graph is not site.node.graph:
+        return False
+    if site.input(0).type not in ("float", "float16") or site.input(1).rank != 2:
+        return False
+    bias = next((scene.assumed.facts[value].shape for value in add.reads if value is not product), ())
+    fits = bias is None or bias == site.input(1).shape[1:]
+    return fits and all(scene.is_static(value) for value in site.node.reads)
+
+
+def joins_reshape_chain(scene: Scene, node: Node | None) -> bool:
+    """Whether the node is merged, with those before it, into one Reshape to a fixed shape."""
+    if scene.release.version < (1, 21) or scene.model.opsets.get("", 0) > 18:
+        return False
+    while node and node.op in _RESHAPES and scene.is_static(node.writes[0]):
+        if node.reads[0].sole_consumer is not node:
+            return False
+        node = node.reads[0].producer
+        if node and node.op == "Reshape" and not node.attribute("allowzero"):
+            return True
+    return False
+
+
+def follows_transpose(site: Site) -> bool:
+    """The transpose optimiser may rewrite the node while it pushes the Transpose through it."""
+    producer = site.scene.plan.simplified.source(site.input().value).producer
+    return producer is not None and producer.op == "Transpose"
+
+
+def joins_quantised_operator(node: Node) -> bool:
+    """DequantizeLinear, Conv or MatMul, QuantizeLinear: one quantised operator takes their place."""
+    neighbours = node.writes[0].consumers if node.op == "DequantizeLinear" else [node.reads[0].producer]
+    return bool(neighbours) and all(
+        middle is not None
+        and middle.op in ("Conv", "MatMul")
+        and all(value.producer and value.producer.op == "DequantizeLinear" for value in middle.reads[:2])
+        and {reader.op for reader in middle.writes[0].consumers} == {"QuantizeLinear"}
+        for middle in neighbours
+    )

@@ -1,0 +1,138 @@
+"""Operators that pick, pad or count out elements."""
+
+from dmlcheck.rules.fusions import follows_transpose
+from dmlcheck.rules.rule import HELPER, PULLS, Example, Hit, kernel_source, node_rule
+from dmlcheck.rules.site import Site
+
+_INT_MAXIMA = (2**31 - 1, 2**63 - 1)
+
+
+@node_rule(
+    "Slice",
+    slug="slice-steps-without-axes",
+    message="DirectML rejects a Slice that has steps but no axes",
+    why="The provider compares the number of steps with the number of axes before it fills in the default.",
+    advice="give Slice its axes: 0, 1, 2 and so on",
+    effect="throws",
+    severity="error",
+    evidence="source",
+    source=HELPER,
+    example=Example(
+        13,
+        """(float[6] x) => (y) <int64[1] zero={0}, int64[1] end={6}, int64[1] step={2}> {
+        y = Slice(x, zero, end, "", step) }""",
+        {'"", step': "zero, step"},
+    ),
+)
+def slice_steps_without_axes(site: Site) -> Hit | None:
+    if not site.has(4) or site.has(3) or site.input(4).fact.count == 0:
+        return None
+    return Hit(doubt="the runtime's optimiser may give it axes" if follows_transpose(site) else "")
+
+
+@node_rule(
+    "Slice",
+    slug="slice-backwards-to-int-max",
+    message="DirectML gives nothing for a backwards Slice that ends at the largest integer",
+    why="The CPU reads that end as the start of the axis, and reverses it. The provider clamps it to the "
+    "last element, as the ONNX specification does.",
+    advice="end at the smallest integer, -9223372036854775808",
+    effect="wrong-result",
+    severity="warning",
+    evidence="source",
+    source=HELPER,
+    example=Example(
+        13,
+        """(float[6] x) => (y) <int64[1] back={-1}, int64[1] end={9223372036854775807}, int64[1] axes={0}> {
+        y = Slice(x, back, end, axes, back) }""",
+        {"{9223": "{-9223"},
+    ),
+)
+def slice_backwards_to_int_max(site: Site) -> bool:
+    if not site.has(4) or not site.input(4).holds(lambda step: step < 0):
+        return False
+    pairs = zip(site.input(2).numbers, site.input(4).numbers, strict=True)
+    return any(step < 0 and end in _INT_MAXIMA for end, step in pairs)
+
+
+@node_rule(
+    "Pad",
+    slug="pad-negative",
+    message="DirectML miscomputes a Pad that crops",
+    why="DirectML's pads are unsigned. From opset 11 they are an input, so the provider cannot see a "
+    "negative one in time to leave the node to the CPU. Pure cropping is known to come out wrong.",
+    advice="pad with the positive amounts, and crop with Slice",
+    effect="wrong-result",
+    severity="warning",
+    evidence="source",
+    source=f"{PULLS}/11974",
+    example=Example(
+        13, "(float[2,6] x) => (y) <int64[4] pads={0,-1,0,-1}> { y = Pad(x, pads) }", {"-1": "1"}
+    ),
+)
+def pad_negative(site: Site) -> str | None:
+    if not site.has(1) or not site.input(1).holds(lambda pad: pad < 0):
+        return None
+    return f"pads={list(site.input(1).fact.items or ())}"
+
+
+@node_rule(
+    "GatherND",
+    slug="gathernd-scalar",
+    message="DirectML rejects a GatherND whose result is a scalar",
+    why="The provider demands at least one dimension in the result.",
+    advice="give the indices a leading dimension of 1, and Squeeze the result",
+    effect="throws",
+    severity="error",
+    evidence="source",
+    source=HELPER,
+    example=Example(
+        13, "(float[2,3] x) => (y) <int64[2] at={1,2}> { y = GatherND(x, at) }", {"[2] at": "[1,2] at"}
+    ),
+)
+def gathernd_scalar(site: Site) -> bool:
+    return site.input(1).rank == 1 and site.output().rank == 0
+
+
+@node_rule(
+    "ReverseSequence",
+    slug="reversesequence-extra-axes",
+    message="DirectML miscomputes ReverseSequence when an axis besides batch and time is above 1",
+    why="The provider does not broadcast sequence_lens over the other axes.",
+    advice="fold the other axes into the batch, and repeat the lengths to match",
+    effect="wrong-result",
+    severity="warning",
+    evidence="source",
+    source=kernel_source("ReverseSequence"),
+    example=Example(
+        13,
+        "(float[4,2,3] x) => (y) <int64[2] lengths={3,4}> { y = ReverseSequence(x, lengths) }",
+        {",3]": ",1]"},
+    ),
+)
+def reversesequence_extra_axes(site: Site) -> bool:
+    return any(site.input().size(axis) > 1 for axis in range(2, site.input().rank))
+
+
+@node_rule(
+    "Range",
+    slug="range-nearly-empty",
+    message="DirectML gives one element for this empty integer Range",
+    why="The provider rounds the count up even when the limit lies on the wrong side of the start, by less "
+    "than one step. Start 0, limit -1 and delta 2 give one element.",
+    advice="clamp the limit to the start with Max or Min",
+    effect="wrong-result",
+    severity="warning",
+    evidence="source",
+    source=HELPER,
+    example=Example(
+        13,
+        "(int64 limit) => (y) <int64 start={1000}, int64 delta={2000}> { y = Range(start, limit, delta) }",
+        {"{2000}": "{1}"},
+    ),
+)
+def range_nearly_empty(site: Site) -> bool:
+    if "int" not in site.input().type or abs(delta := site.input(2).numbers[0]) == 1:
+        return False
+    distance = site.input(1).numbers[0] - site.input(0).numbers[0]
+    return bool(distance * delta < 0 and abs(distance) < abs(delta))

@@ -1,0 +1,180 @@
+"""Applies the rules, first to inferred facts and then to traced ones, and makes findings of the hits."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+from dmlcheck.model.dependence import NOTHING
+from dmlcheck.model.facts import Fact
+from dmlcheck.model.graph import Node, Value
+from dmlcheck.model.weights import Array
+from dmlcheck.report.result import Finding, Severity, Stage
+from dmlcheck.rules import catalogue
+from dmlcheck.rules.rule import Hit, Rule
+from dmlcheck.rules.site import Scene, Site, Undecided
+
+Key = tuple[Rule, Node]
+
+_CONSEQUENCES = {
+    "throws": 'fails with 80070057 "The parameter is incorrect"',
+    "wrong-result": "no error is raised",
+}
+
+
+@dataclass
+class Verdicts:
+    """What the node rules made of one look at the model: the static one, or one trace."""
+
+    hits: dict[Key, Hit] = field(default_factory=dict)
+    undecided: set[Key] = field(default_factory=set)
+    seen: set[Node] = field(default_factory=set)
+
+
+class Judge:
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+        self._rules = [rule for rule in catalogue().values() if rule.releases.covers(scene.release.version)]
+        self._by_op: dict[str, list[Rule]] = {}
+        self._static = Verdicts()
+        self._traces: list[tuple[Verdicts, Mapping[Value, Fact]]] = []
+        for node in scene.model.nodes:
+            self._examine(Site(scene, node), self._static, NOTHING)
+
+    def examine_traced(
+        self,
+        node: Node,
+        facts: Mapping[Value, Fact],
+        array_of: Callable[[Value], Array],
+        made_up: int,
+        verdicts: Verdicts,
+    ) -> None:
+        """`made_up` has the bits of `dependence` for what the user did not give."""
+        self._examine(Site(self.scene, node, facts, array_of), verdicts, made_up)
+
+    def accept(self, verdicts: Verdicts, facts: Mapping[Value, Fact]) -> None:
+        """Counts a trace in. Those that failed while we searched for inputs are never accepted."""
+        self._traces.append((verdicts, facts))
+
+    def undecided(self) -> set[Node]:
+        open_keys = self._static.undecided
+        for verdicts, _ in self._traces:
+            open_keys = {key for key in open_keys if key[1] not in verdicts.seen or key in verdicts.undecided}
+        placed = self.scene.plan.placed
+        unplaced = {node for node in placed if placed[node].where == "unknown"}
+        return unplaced | {node for _, node in open_keys if self.scene.on_directml(node)}
+
+    def findings(self) -> list[Finding]:
+        groups: dict[tuple[Rule, str | None, Severity], tuple[Stage, Hit, list[Node]]] = {}
+        position = {node: index for index, node in enumerate(self.scene.model.nodes)}
+        for (rule, node), (stage, hit) in sorted(
+            self._node_hits().items(), key=lambda item: position[item[0][1]]
+        ):
+            groups.setdefault((rule, hit.message, _severity(rule, hit)), (stage, hit, []))[2].append(node)
+        found = [_finding(rule, *group) for (rule, _, _), group in groups.items()]
+        return found + [finding for rule in self._rules for finding in self._model_findings(rule)]
+
+    def _node_hits(self) -> dict[Key, tuple[Stage, Hit]]:
+        traced = [verdicts for verdicts, _ in self._traces]
+        best: dict[Key, tuple[Stage, Hit]] = {}
+        for key, hit in self._static.hits.items():
+            looks = [verdicts for verdicts in traced if key[1] in verdicts.seen]
+            if not looks or any(key in look.hits or key in look.undecided for look in looks):
+                best[key] = "static", hit
+        for verdicts in traced:
+            for key, hit in verdicts.hits.items():
+                if key not in best or (best[key][1].doubt and not hit.doubt):
+                    best[key] = "trace", hit
+        placed = self.scene.plan.placed
+        for key, (stage, hit) in best.items():
+            if placed[key[1]].where == "unknown":
+                best[key] = stage, hit._replace(doubt="the node may not reach DirectML")
+        return {key: entry for key, entry in best.items() if placed[key[1]].where in ("dml", "unknown")}
+
+    def _model_findings(self, rule: Rule) -> Iterable[Finding]:
+        if not rule.check_model:
+            return []
+        looks: list[tuple[Stage, Scene]] = [("static", self.scene)]
+        if rule.by_value:
+            looks += [
+                ("trace", replace(self.scene, facts={**self.scene.facts, **f})) for _, f in self._traces
+            ]
+        for stage, scene in looks:
+            if hits := list(rule.check_model(scene)):
+                return [_finding(rule, stage, hit, hit.nodes) for hit in hits]
+        return []
+
+    def _examine(self, site: Site, verdicts: Verdicts, made_up: int) -> None:
+        node = site.node
+        if (
+            self.scene.plan.placed[node].where not in ("dml", "unknown")
+            or node in self.scene.assumed.violations
+        ):
+            return
+        if node.op not in self._by_op:
+            self._by_op[node.op] = [
+                r for r in self._rules if r.check_node and (node.op in r.ops or not r.ops)
+            ]
+        verdicts.seen.add(node)
+        for rule in self._by_op[node.op]:
+            assert rule.check_node
+            site.rests_on = NOTHING
+            try:
+                result = rule.check_node(site)
+            except (Undecided, ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+                # All but the first mean a malformed node, such as too few strides for its kernel.
+                if not rule.by_value:
+                    verdicts.undecided.add((rule, node))
+                continue
+            if result:
+                hit = _qualified(site, result, made_up)
+                if (rule, node) not in verdicts.hits or not hit.doubt:
+                    verdicts.hits[rule, node] = hit
+
+
+def _qualified(site: Site, result: Hit | str | bool, made_up: int) -> Hit:
+    """The hit with the node's inputs spelt out, and with the reason, if any, why it may not happen."""
+    hit = result if isinstance(result, Hit) else Hit("" if result is True else str(result))
+    inputs = [str(operand) for operand in site.gpu_inputs[: 2 if "MatMul" in site.node.op else 1]]
+    detail = ", ".join(filter(None, (inputs and f"input {' and '.join(inputs)}", hit.detail)))
+    doubt = hit.doubt
+    if _may_not_run(site, made_up):
+        doubt = doubt or "it is in a branch that may never run"
+    elif site.rests_on & made_up:
+        doubt = doubt or "seen with inputs that dmlcheck made up; pass yours to be sure"
+    elif any(operand.fact.type == "double" for operand in site.gpu_inputs):
+        doubt = doubt or "an adapter without float64 leaves the node to the CPU"
+    return hit._replace(detail=detail, doubt=doubt)
+
+
+def _may_not_run(site: Site, made_up: int) -> bool:
+    scene, graph = site.scene, site.node.graph
+    while owner := graph.owner:
+        if owner.op == "If" and owner.reads and scene.plan.placed[owner].where != "folded":
+            condition = owner.reads[0]
+            if known := scene.facts[condition].numbers:
+                if bool(known[0]) != (graph is owner.bodies.get("then_branch")):
+                    return True
+            elif not site.is_traced or scene.dependence.contents[condition] & made_up:
+                return True
+        graph = owner.graph
+    return False
+
+
+def _severity(rule: Rule, hit: Hit) -> Severity:
+    severity = hit.severity or rule.severity
+    return "warning" if hit.doubt and severity == "error" else severity
+
+
+def _finding(rule: Rule, stage: Stage, hit: Hit, nodes: Iterable[Node]) -> Finding:
+    consequence = ""
+    if rule.check_node and not rule.slug.startswith("npu-"):
+        consequence = f"{_CONSEQUENCES[rule.effect]} {rule.releases.in_words()}"
+    return rule.finding(
+        stage,
+        nodes,
+        severity=_severity(rule, hit),
+        message=hit.message,
+        help=hit.advice,
+        evidence=hit.evidence,
+        source=hit.source,
+        details=tuple(filter(None, (hit.detail, consequence, hit.doubt))),
+    )

@@ -1,0 +1,141 @@
+"""What keeps a model from loading at all, or keeps nodes off DirectML."""
+
+from collections.abc import Iterator
+
+from dmlcheck.model.graph import Node
+from dmlcheck.rules.rule import PROVIDER, RUNTIME, Example, Hit, model_rule
+from dmlcheck.rules.site import Scene
+from dmlcheck.target.releases import releases
+
+_NEGATE = "(float[2] x) => (y) { y = Neg(x) }"
+_COMPATIBILITY = "https://onnxruntime.ai/docs/reference/compatibility.html"
+_STATIC = {"static": True}
+
+
+def _too_new(scene: Scene, what: str, version: int, limit_name: str) -> Iterator[Hit]:
+    release = scene.release
+    if version > (limit := getattr(release, limit_name)):
+        later = [other for other in releases() if getattr(other, limit_name) >= version]
+        yield Hit(
+            message=f"onnxruntime {release} refuses {what} {version}; it loads up to {limit}",
+            doubt=f"the limit of {release} is not known" if release.limits == "unknown" else "",
+            advice=f"export with {what} {limit} or lower"
+            + (f", or use onnxruntime {later[0]}" if later else ""),
+        )
+
+
+@model_rule(
+    slug="ir-version",
+    message="the runtime refuses the model's IR version",
+    why="The onnx package stamps its own newest IR version on every model that it builds, and DirectML's "
+    "runtime is older. The stamp is checked whatever the model contains.",
+    advice="set ir_version to a lower number",
+    effect="throws",
+    severity="error",
+    evidence="documented",
+    source=_COMPATIBILITY,
+    example=Example(13, _NEGATE, {"ir_version: 99": "ir_version: 8"}, ir=99, options=_STATIC),
+)
+def ir_version(scene: Scene) -> Iterator[Hit]:
+    return _too_new(scene, "IR version", scene.model.proto.ir_version, "ir")
+
+
+@model_rule(
+    slug="opset-version",
+    message="the runtime refuses the model's opset",
+    why="Each release loads opsets up to the one that was current when it was made, even for a domain that "
+    "the model imports and never uses.",
+    advice="export at a lower opset",
+    effect="throws",
+    severity="error",
+    evidence="documented",
+    source=_COMPATIBILITY,
+    example=Example(99, _NEGATE, {": 99": ": 13"}, options=_STATIC),
+)
+def opset_version(scene: Scene) -> Iterator[Hit]:
+    yield from _too_new(scene, "opset", scene.model.opsets.get("", 0), "opset")
+    yield from _too_new(scene, "ai.onnx.ml opset", scene.model.opsets.get("ai.onnx.ml", 0), "ml_opset")
+
+
+def _by_reason(scene: Scene, where: str) -> list[list[Node]]:
+    groups: dict[str, list[Node]] = {}
+    for node, placed in scene.plan.placed.items():
+        if placed.where == where:
+            groups.setdefault(placed.reason, []).append(node)
+    return list(groups.values())
+
+
+@model_rule(
+    slug="no-kernel",
+    message="no provider can run this node",
+    why='Making the session fails with "Could not find an implementation", on the CPU too. This is not '
+    "DirectML's fault.",
+    advice="cast to a common type, or replace the operator; if your application registers it, --ignore no-kernel",
+    effect="no-kernel",
+    severity="error",
+    evidence="source",
+    source=f"{RUNTIME}/framework/kernel_registry.cc",
+    example=Example(13, "(double[2] x) => (y) { y = Acosh(x) }", {"double": "float"}, options=_STATIC),
+)
+def no_kernel(scene: Scene) -> Iterator[Hit]:
+    if scene.model.opsets.get("", 0) > scene.release.opset:  # Then that is the cause.
+        return
+    for nodes in _by_reason(scene, "none"):
+        yield Hit(nodes=tuple(nodes), message=scene.plan.placed[nodes[0]].reason)
+
+
+@model_rule(
+    slug="invalid-node",
+    message="this node breaks the ONNX specification",
+    why="Its inputs, attributes or types do not fit the operator's schema. The runtime refuses such a "
+    "model on every provider, so this is not DirectML's fault.",
+    advice="export the model again, and check it with onnx.checker",
+    effect="throws",
+    severity="warning",
+    evidence="documented",
+    source="https://onnx.ai/onnx/operators/",
+    example=Example(13, "(float[2] x) => (y) { y = Add(x) }", {"(x) }": "(x, x) }"}, options=_STATIC),
+)
+def invalid_node(scene: Scene) -> Iterator[Hit]:
+    if violations := scene.assumed.violations:
+        yield Hit(next(iter(violations.values())), nodes=tuple(violations))
+
+
+@model_rule(
+    slug="cpu-fallback",
+    message="this node falls back to the CPU",
+    why="DirectML takes a node only if it has a kernel for exactly that version of the operator and for its "
+    "types, and has no objection to its attributes. Any other node runs on the CPU. The result is right, but "
+    "the GPU waits, and data is copied both ways. Shape arithmetic is kept on the CPU on purpose, and is "
+    "not reported.",
+    advice="replace the operator, or accept the cost of the copies",
+    effect="cpu-fallback",
+    severity="warning",
+    evidence="source",
+    source=f"{PROVIDER}/Operators/OperatorRegistration.cpp",
+    example=Example(
+        20, "(float[1,1,4,4] x, float[1,2,2,2] grid) => (y) { y = GridSample(x, grid) }", {": 20": ": 16"}
+    ),
+)
+def cpu_fallback(scene: Scene) -> Iterator[Hit]:
+    placed, groups = scene.plan.placed, _by_reason(scene, "cpu")
+    too_new = [nodes for nodes in groups if placed[nodes[0]].opset and not nodes[0].bodies]
+    if len(too_new) > 1:  # One cause, however many operators it hits.
+        groups = [nodes for nodes in groups if nodes not in too_new]
+        remedies = [placed[nodes[0]].remedy for nodes in too_new]
+        yield Hit(
+            "; ".join(remedies[:4]) + ("; and so on" if len(remedies) > 4 else ""),
+            nodes=tuple(node for nodes in too_new for node in nodes),
+            message=f"opset {scene.model.opsets['']} sends operators to the CPU that DirectML has at lower opsets",
+            advice=f"export at opset {min(placed[nodes[0]].opset or 0 for nodes in too_new)}",
+        )
+    for nodes in groups:
+        reason, remedy = placed[nodes[0]].reason, placed[nodes[0]].remedy
+        if nodes[0].bodies:
+            advice = remedy or "nothing, unless the loop is short and hot; then unroll it"
+            message = (
+                f"{nodes[0].op_type} itself runs on the CPU; the nodes inside it are placed on their own"
+            )
+            yield Hit(nodes=tuple(nodes), message=message, advice=advice, severity="note")
+        else:
+            yield Hit(nodes=tuple(nodes), message=f"falls back to the CPU: {reason}", advice=remedy or None)

@@ -1,0 +1,123 @@
+"""Values that leave the range of their type on a GPU, where the CPU computes more widely or carefully."""
+
+import math
+
+import numpy as np
+
+from dmlcheck.model.weights import Array
+from dmlcheck.rules.rule import ISSUES, PROVIDER, Example, node_rule
+from dmlcheck.rules.site import Site
+
+FLOAT16_MAX = float(np.finfo(np.float16).max)
+_HALF_PRECISION = f"{PROVIDER}/Operators/DmlOperator.cpp"
+_POLES = {"Div": 1, "Log": 0, "Pow": 0, "Reciprocal": 0}  # Infinite in any type where this input is 0.
+_MEANS = ("GlobalAveragePool", "ReduceLogSum", "ReduceMean")
+_SQUARES = ("LpNormalization", "RMSNormalization", "ReduceL2", "SimplifiedLayerNormalization")
+_VARIANCES = ("InstanceNormalization", "LayerNormalization", "MeanVarianceNormalization")
+
+
+@node_rule(
+    slug="float16-overflow",
+    message="a float16 value overflows here",
+    why="The CPU computes a chain of float16 nodes in float32, so a value above 65504 in the middle of one "
+    "goes unnoticed. A GPU stores it as infinity.",
+    advice="keep this node and those that read it in float32, or scale its input down",
+    effect="wrong-result",
+    severity="warning",
+    evidence="inferred",
+    source=_HALF_PRECISION,
+    by_value=True,
+    example=Example(
+        13,
+        """(float16[4] x) => (y) <float offset={300}> {
+        half = Cast<to=10>(offset) large = Add(x, half) square = Mul(large, large) y = Sqrt(square) }""",
+        {"300": "30"},
+    ),
+)
+def float16_overflow(site: Site) -> str | None:
+    if not any(
+        o.fact.type == "float16" and o.fact.range and np.isinf(o.fact.range).any() for o in site.outputs
+    ):
+        return None
+    ranges = [site.facts[value].range or (0, 0) for value in site.node.reads]
+    pole = _POLES.get(site.node.op)
+    if not np.isfinite(ranges).all() or (pole is not None and not site.input(pole).array.all()):
+        return None
+    return f"finite inputs of up to {np.abs(ranges).max():.5g} give infinity"
+
+
+def _summed_axes(site: Site, rank: int) -> tuple[int, ...]:
+    op = site.node.op
+    if op in ("GlobalAveragePool", "InstanceNormalization"):
+        return tuple(range(2, rank))
+    if op == "LpNormalization":
+        return (site.attribute("axis"),)
+    if op.endswith(("LayerNormalization", "RMSNormalization")):
+        return tuple(range(site.attribute("axis", -1) % rank, rank))
+    axes = site.input(1).numbers if site.has(1) else site.attribute("axes")
+    return tuple(axes or (() if site.attribute("noop_with_empty_axes") else range(rank)))
+
+
+def _terms(site: Site, data: Array, axes: tuple[int, ...]) -> Array:
+    if site.node.op in _MEANS or site.attribute("p") == 1:
+        return data
+    centred = data - data.mean(axes, keepdims=True) if site.node.op in _VARIANCES else data
+    return np.square(centred)
+
+
+@node_rule(
+    *_MEANS,
+    *_SQUARES,
+    *_VARIANCES,
+    slug="float16-sum-overflow",
+    message="a sum inside this float16 operator is too large for float16",
+    why="The result fits, but the sum behind it does not. DirectML may accumulate in half precision, "
+    "depending on the adapter, and the provider never reads stash_type.",
+    advice="keep this node in float32",
+    effect="wrong-result",
+    severity="warning",
+    evidence="inferred",
+    source=_HALF_PRECISION,
+    by_value=True,
+    example=Example(
+        13,
+        "(float16[1,1,400,400] x) => (y) { size = Abs(x) y = GlobalAveragePool(size) }",
+        {"400,400": "40,40"},
+    ),
+)
+def float16_sum_overflow(site: Site) -> str | None:
+    if site.input().type != "float16" or not np.isfinite(site.input().range).all():
+        return None
+    data = site.input().array.astype(np.float32)
+    axes = _summed_axes(site, data.ndim)
+    largest = np.abs(_terms(site, data, axes).sum(axes)).max()
+    return f"the sum reaches {largest:.3g}; float16 ends at 65504" if largest > FLOAT16_MAX else None
+
+
+@node_rule(
+    "ReduceLogSumExp",
+    "Softplus",
+    slug="exp-overflow",
+    message="an exponential inside this operator may overflow on DirectML",
+    why="ReduceLogSumExp of values near 100 was reported to give infinity, which suggests that DirectML does "
+    "not subtract the maximum first, as the CPU does. Softplus is documented with the same plain exponential.",
+    advice="subtract the maximum first and add it back; for Softplus, use Relu(x) + Softplus(-Abs(x))",
+    effect="wrong-result",
+    severity="warning",
+    evidence="inferred",
+    source=f"{ISSUES}/29099",
+    by_value=True,
+    example=Example(
+        13,
+        "(float[2,4] x) => (y) <float offset={100}> { large = Add(x, offset) y = ReduceLogSumExp(large) }",
+        {"{100}": "{1}"},
+    ),
+)
+def exp_overflow(site: Site) -> str | None:
+    type_, highest = site.input().type, site.input().range[1]
+    limit = math.log(FLOAT16_MAX if type_ == "float16" else np.finfo(np.float32).max)
+    return (
+        f"the input reaches {highest:.4g}; exp overflows above {limit:.3g}"
+        if limit < highest < math.inf
+        else None
+    )

@@ -1,0 +1,181 @@
+"""Rules for `--target npu` and `--target winml-BUILD`, and advice where no node is at fault."""
+
+from collections.abc import Iterator
+
+from dmlcheck.model.graph import Value
+from dmlcheck.rules.rule import PROVIDER, Example, Hit, model_rule, node_rule
+from dmlcheck.rules.site import Scene, Site
+
+_REPORTS = "https://github.com/microsoft/DirectML/issues"
+_NO_LIST = "no list of what NPUs accept is published, so this is no promise either way"
+_NPU = {"target": "npu"}
+_FREE_BATCH = "(float[n,3] x) => (y) { y = Neg(x) }"
+_HEAVY = ("Conv", "Gemm", "MatMul", "Pool", "Normalization", "Attention", "Einsum", "GRU", "LSTM", "RNN")
+_MOVES_DATA = frozenset(
+    "Cast Concat DequantizeLinear Expand Flatten Gather Identity If Pad QuantizeLinear Reshape Shape Size "
+    "Slice Split Squeeze Tile Transpose Unsqueeze".split()
+)
+_REDUCTIONS = "L1 L2 LogSum LogSumExp Max Mean Min Prod Sum SumSquare".split()
+
+
+def _listed(scene: Scene, values: list[Value]) -> str:
+    more = f", and {len(values) - 1} more" if len(values) > 1 else ""
+    return f"'{values[0].name}' is {scene.assumed.facts[values[0]]}{more}"
+
+
+def _free_inputs(scene: Scene) -> list[Value]:
+    return [
+        value for value in scene.model.inputs if value.declared.is_tensor and value.declared.sizes is None
+    ]
+
+
+@model_rule(
+    slug="npu-float32",
+    message="an NPU may refuse float32 arithmetic",
+    why="On an Intel NPU, float32 models of a single convolution, pooling or dense layer failed to compile "
+    "with 887A0004, and ran in float16. A refusal is fatal: nothing falls back to the CPU.",
+    advice="convert the model to float16, or quantise it",
+    effect="throws",
+    severity="warning",
+    evidence="reported",
+    source=f"{_REPORTS}/611",
+    example=Example(13, "(float[2,2] x) => (y) { y = MatMul(x, x) }", {"float": "float16"}, options=_NPU),
+)
+def npu_float32(scene: Scene) -> Iterator[Hit]:
+    nodes = [
+        node
+        for node in (scene.model.nodes if scene.target.is_npu else ())
+        if scene.on_directml(node) and node.op not in _MOVES_DATA
+        if node.reads and scene.facts[node.reads[0]].type == "float"
+        if not (node.reads[0].producer and node.reads[0].producer.op_type == "DequantizeLinear")
+    ]
+    heavy = [node for node in nodes if any(word in node.op for word in _HEAVY)]
+    if nodes:  # The reports are of the heavy operators, so name those where there are any.
+        yield Hit(_NO_LIST, nodes=tuple(heavy or nodes))
+
+
+@node_rule(
+    "Conv",
+    "DepthToSpace",
+    *(f"Reduce{name}" for name in _REDUCTIONS),
+    slug="npu-operator",
+    message="users report that an NPU refuses this operator",
+    why="1-D convolution and DepthToSpace failed to compile on Intel NPUs, and a reduction on a Qualcomm one, "
+    "each with 887A0004. Acceptance depends on the driver, and may depend on the whole graph.",
+    advice="write it with 2-D convolutions, Reshape and Transpose, and try it on the NPU",
+    effect="throws",
+    severity="warning",
+    evidence="reported",
+    source=f"{_REPORTS}/611",
+    example=Example(
+        13,
+        "(float16[1,2,8] x, float16[2,2,3] w) => (y) { y = Conv(x, w) }",
+        {",8]": ",1,8]", ",3]": ",1,3]"},
+        options=_NPU,
+    ),
+)
+def npu_operator(site: Site) -> Hit | None:
+    op = site.node.op
+    if not site.scene.target.is_npu or (op == "Conv" and site.input(1).rank != 3):
+        return None
+    what, report = {"Conv": ("1-D Conv", 611), "DepthToSpace": (op, 655)}.get(op, ("reductions", 666))
+    return Hit(_NO_LIST, message=f"users report that an NPU refuses {what}", source=f"{_REPORTS}/{report}")
+
+
+@model_rule(
+    slug="npu-dynamic-shape",
+    message="an NPU may refuse a model with dynamic shapes",
+    why="DirectML compiles for fixed sizes, and an NPU runs only what its driver accepts. No page states "
+    "this as a rule.",
+    advice="fix every dimension, for instance with onnxruntime.tools.make_dynamic_shape_fixed",
+    effect="throws",
+    severity="warning",
+    evidence="inferred",
+    source=f"{PROVIDER}/GraphPartitioner.cpp",
+    example=Example(13, _FREE_BATCH, {"[n,": "[1,"}, options=_NPU),
+)
+def npu_dynamic_shape(scene: Scene) -> Iterator[Hit]:
+    if scene.target.is_npu and (free := _free_inputs(scene)):
+        yield Hit(f"{_listed(scene, free)}; {_NO_LIST}")
+
+
+@model_rule(
+    slug="winml-version",
+    message="the Windows ML of this Windows build refuses the model's opset or IR version",
+    why="The Windows ML that is built into Windows is frozen with it. Opset and IR version are checked "
+    "separately: an old opset with a new IR stamp is refused too.",
+    advice="export at a lower opset and IR version, or ship a current runtime with the application",
+    effect="throws",
+    severity="error",
+    evidence="documented",
+    source="https://learn.microsoft.com/windows/ai/windows-ml/onnx-versions",
+    example=Example(13, _FREE_BATCH, {": 13": ": 9"}, ir=4, options={"target": "winml-19041"}),
+)
+def winml_version(scene: Scene) -> Iterator[Hit]:
+    if not (winml := scene.target.winml):
+        return
+    ir = scene.model.proto.ir_version
+    for what, version, limit, evidence in (
+        ("opset", scene.model.opsets.get("", 0), winml.opset, winml.opset_evidence),
+        ("IR version", ir, winml.ir, "reported" if ir >= (winml.refused_ir or ir + 1) else winml.ir_evidence),
+    ):
+        if limit is not None and version > limit:
+            yield Hit(
+                message=f"the Windows ML of {winml.name} refuses {what} {version}; it loads up to {limit}",
+                doubt="the limit is not documented" if evidence == "inferred" else "",
+                evidence=evidence,
+            )
+
+
+@model_rule(
+    slug="winml-limits-unknown",
+    message="the opset and IR limits of this build's Windows ML are not known",
+    why="Microsoft has not documented them for every Windows build.",
+    advice="check against an older build, such as --target winml-22000: what loads there should load here",
+    effect="unchecked",
+    severity="warning",
+    evidence="documented",
+    source="https://learn.microsoft.com/windows/ai/windows-ml/onnx-versions",
+    example=Example(13, _FREE_BATCH, {": 13": ": 9"}, ir=4, options={"target": "winml-22621"}),
+)
+def winml_limits_unknown(scene: Scene) -> Iterator[Hit]:
+    winml, model = scene.target.winml, scene.model
+    # Every build without known limits is newer than Windows 11 21H2, which loads these.
+    if winml and winml.opset is None and (model.opsets.get("", 0) > 12 or model.proto.ir_version > 7):
+        yield Hit(message=f"the opset and IR limits of the Windows ML in {winml.name} are not known")
+
+
+@model_rule(
+    slug="dynamic-output",
+    message="the size of an output depends on the input",
+    why="A caller that binds such an output in advance, at a guessed size, makes the node that writes it "
+    "fail with 80070057. The message then names that node, which is innocent.",
+    advice="do not pre-bind it at a guessed size: leave it unbound, and the runtime allocates it",
+    effect="advice",
+    severity="note",
+    evidence="reported",
+    source=f"{_REPORTS}/276",
+    example=Example(13, _FREE_BATCH, {"[n,": "[1,"}),
+)
+def dynamic_output(scene: Scene) -> Iterator[Hit]:
+    tensors = [value for value in scene.model.graph.outputs if scene.assumed.facts[value].is_tensor]
+    if free := [value for value in tensors if not scene.is_static(value)]:
+        yield Hit(_listed(scene, free))
+
+
+@model_rule(
+    slug="dynamic-shapes",
+    message="dynamic dimensions turn off DirectML's graph fusion",
+    why="Only nodes whose shapes are known at load are compiled into one graph. The others are built one by "
+    "one at the first run, and again whenever the sizes change.",
+    advice="for speed, fix them with SessionOptions.add_free_dimension_override_by_name",
+    effect="advice",
+    severity="note",
+    evidence="source",
+    source=f"{PROVIDER}/GraphPartitioner.cpp",
+    example=Example(13, _FREE_BATCH, {"[n,": "[1,"}),
+)
+def dynamic_shapes(scene: Scene) -> Iterator[Hit]:
+    free = _free_inputs(scene)
+    if free and not scene.target.is_npu and any(map(scene.on_directml, scene.model.nodes)):
+        yield Hit(_listed(scene, free))

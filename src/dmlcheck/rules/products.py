@@ -1,0 +1,96 @@
+"""Matrix products, apart from their rank."""
+
+from dmlcheck.rules.fusions import becomes_gemm
+from dmlcheck.rules.rule import HELPER, PULLS, Example, kernel_source, node_rule
+from dmlcheck.rules.site import Operand, Site
+from dmlcheck.target.queries import einsum_terms
+
+MAX_MATRICES = 65535
+
+
+@node_rule(
+    "MatMul",
+    slug="matmul-batch-size",
+    message=f"DirectML may reject a MatMul of more than {MAX_MATRICES} matrices",
+    why="One user traced a failure to the dimension just before the two matrix dimensions being above "
+    f"{MAX_MATRICES}. The limit is not documented.",
+    advice="fold that dimension into the rows, or multiply in parts",
+    effect="throws",
+    severity="warning",
+    evidence="reported",
+    source="https://github.com/microsoft/DirectML/issues/650",
+    by_value=True,
+    example=Example(13, "(float[65536,1,2] a, float[2,2] b) => (y) { y = MatMul(a, b) }", {"65536": "65535"}),
+)
+def matmul_batch_size(site: Site) -> bool:
+    batched = [operand for operand in site.gpu_inputs if operand.rank > 2]
+    return any(operand.size(-3) > MAX_MATRICES for operand in batched) and not becomes_gemm(site)
+
+
+@node_rule(
+    "MatMul",
+    slug="matmul-vector",
+    message="DirectML may miscompute a MatMul whose second input is 1-D",
+    why="The provider describes the vector with a stride of 0 along its length, so the node throws or "
+    "reads one element throughout. Upstream's tests skip this case on DirectML.",
+    advice="make the vector a column with Unsqueeze, and Squeeze the result",
+    effect="wrong-result",
+    severity="warning",
+    evidence="inferred",
+    source=kernel_source("MatMul"),
+    example=Example(13, "(float[2,3] a, float[3] b) => (y) { y = MatMul(a, b) }", {"float[3]": "float[3,1]"}),
+)
+def matmul_vector(site: Site) -> bool:
+    return site.input(1).rank == 1 and site.input(1).fact.count not in (0, 1)
+
+
+@node_rule(
+    "Gemm",
+    slug="gemm-without-bias",
+    message="DirectML rejects a Gemm that has no bias",
+    why="The third input is optional from opset 11, and the provider did not allow for that.",
+    advice="use onnxruntime 1.13 or later, or pass a bias of zeros",
+    effect="throws",
+    severity="error",
+    evidence="reported",
+    source=f"{PULLS}/12568",
+    releases="1.12",
+    example=Example(
+        13, "(float[2,3] a, float[3,2] b, float[2] c) => (y) { y = Gemm(a, b) }", {"a, b)": "a, b, c)"}
+    ),
+)
+def gemm_without_bias(site: Site) -> bool:
+    return not site.has(2)
+
+
+@node_rule(
+    "Einsum",
+    slug="einsum-broadcast",
+    message="DirectML rejects an Einsum that broadcasts a dimension of 1",
+    why="The provider demands that a label has the same size wherever it occurs.",
+    advice="Expand the smaller input first, or Squeeze the dimension and drop its label",
+    effect="throws",
+    severity="error",
+    evidence="source",
+    source=HELPER,
+    example=Example(
+        13,
+        '(float[2,1] a, float[2,3] b) => (y) { y = Einsum<equation="ij,ij->ij">(a, b) }',
+        {"[2,1]": "[2,3]"},
+    ),
+)
+def einsum_broadcast(site: Site) -> str | None:
+    uses: dict[str, list[tuple[Operand, int]]] = {}
+    for index, term in enumerate(einsum_terms(site.attribute("equation"))[0]):
+        for axis, label in enumerate(term):
+            uses.setdefault(label, []).append((site.input(index), axis))
+    dims = {label: [operand.shape[axis] for operand, axis in uses[label]] for label in uses}
+    differing = [
+        label for label in uses if len(uses[label]) > 1 and (None in dims[label] or len(set(dims[label])) > 1)
+    ]
+    # Known sizes first: one unknown size must not hide a certain fault elsewhere.
+    for label in sorted(differing, key=lambda label: not all(isinstance(dim, int) for dim in dims[label])):
+        sizes = {operand.size(axis) for operand, axis in uses[label]}
+        if len(sizes) > 1 and 1 in sizes:
+            return f"label {label} has the sizes 1 and {max(sizes - {1})}"
+    return None

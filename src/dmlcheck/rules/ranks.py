@@ -1,0 +1,110 @@
+"""Rank limits. The numbers are rows of opsets/limits.yaml."""
+
+from dmlcheck.rules.fusions import becomes_gemm, joins_reshape_chain
+from dmlcheck.rules.rule import ISSUES, PROVIDER, Example, Hit, kernel_source, node_rule
+from dmlcheck.rules.site import Site
+from dmlcheck.tables import table
+
+MAX_RANK = 8
+REFERENCE = "https://learn.microsoft.com/windows/win32/api/directml"
+
+
+def _limited(slug: str) -> list[str]:
+    return [op for op, row in table("limits").items() if row.get("rule", "operator-rank") == slug]
+
+
+def _above_limit(site: Site) -> Hit | None:
+    row = table("limits")[site.node.op]
+    # A product has the rank of its larger operand.
+    second = {"QLinearMatMul": 3}.get(site.node.op, 1 if "MatMul" in site.node.op else 0)
+    operands = sorted((site.input(), site.input(second)), key=lambda operand: operand.fact.shape is None)
+    if not any(operand.rank > row["rank"] for operand in operands):
+        return None
+    if any(operand.fact.count == 0 for operand in operands):  # The provider then builds no operator.
+        return None
+    return Hit(
+        message=f"DirectML rejects {site.node.op_type} above rank {row['rank']}",
+        evidence=row["evidence"],
+        source=f"{REFERENCE}/ns-directml-dml_{row['directml']}_operator_desc" if "directml" in row else None,
+    )
+
+
+@node_rule(
+    slug="tensor-rank",
+    message=f"DirectML has no tensors above rank {MAX_RANK}",
+    why="The provider takes nodes without looking at ranks, and then cannot describe the tensor to "
+    "DirectML. This holds even for Reshape and Shape.",
+    advice="merge neighbouring dimensions, so that no tensor has more than 8",
+    effect="throws",
+    severity="error",
+    evidence="source",
+    source=f"{PROVIDER}/TensorDesc.cpp",
+    by_value=True,
+    example=Example(13, "(float[1,1,1,1,1,1,2,2,2] x) => (y) { y = Neg(x) }", {"[1,1,": "[1,"}),
+)
+def tensor_rank(site: Site) -> bool:
+    if site.node.bodies or site.node.op.startswith(("Sequence", "Optional")):  # Not DirectML operators.
+        return False
+    return any(
+        len(operand.fact.shape or ()) > MAX_RANK
+        and not joins_reshape_chain(site.scene, operand.value.sole_consumer)
+        for operand in site.gpu_inputs + site.outputs
+    )
+
+
+@node_rule(
+    *_limited("matmul-rank"),
+    slug="matmul-rank",
+    message="DirectML rejects MatMul above rank 4",
+    why="DirectML multiplies tensors of rank 2 to 4, and the provider hands it the operands as they are, "
+    "even where the extra dimensions are 1. From onnxruntime 1.21, a MatMul of static shape with 2-D "
+    "weights and a bias Add becomes a 2-D Gemm first, and is fine.",
+    advice="fold the leading dimensions into one with Reshape, multiply, and unfold the result",
+    effect="throws",
+    severity="error",
+    evidence="reported",
+    source=f"{ISSUES}/21583",
+    example=Example(
+        13, "(float[2,2,3,4,5] a, float[2,2,3,5,2] b) => (y) { y = MatMul(a, b) }", {"[2,2,": "[4,"}
+    ),
+)
+def matmul_rank(site: Site) -> bool:
+    return bool(_above_limit(site)) and not becomes_gemm(site)
+
+
+@node_rule(
+    *_limited("trilu-rank"),
+    slug="trilu-rank",
+    message="DirectML rejects Trilu above rank 4",
+    why="The provider builds Trilu from an operator that stops at rank 4, and checks for that itself.",
+    advice="fold the leading dimensions into one with Reshape, and unfold the result",
+    effect="throws",
+    severity="error",
+    evidence="source",
+    source=kernel_source("Trilu"),
+    example=Example(14, "(float[2,2,2,3,3] x) => (y) { y = Trilu(x) }", {"[2,2,": "[4,"}),
+)
+def trilu_rank(site: Site) -> bool:
+    return bool(_above_limit(site))
+
+
+@node_rule(
+    *_limited("operator-rank"),
+    slug="operator-rank",
+    message="DirectML rejects this operator at this rank",
+    why="Convolution and pooling stop at three spatial dimensions, and their quantised forms at two. "
+    "Quantised and fused matrix products, GridSample, GroupNorm, LRN and MaxUnpool stop at rank 4. The "
+    "provider takes such nodes whatever their rank.",
+    advice="fold the extra dimensions into the batch, or split the operator along one of them",
+    effect="throws",
+    severity="error",
+    evidence="documented",
+    source=f"{REFERENCE}/ns-directml-dml_convolution_operator_desc",
+    example=Example(
+        13,
+        "(float[1,1,3,3,3,3] x, float[1,1,2,2,2,2] w) => (y) { y = Conv(x, w) }",
+        {"3,3,3,3": "3,3,3", "2,2,2,2": "2,2,2"},
+    ),
+)
+def operator_rank(site: Site) -> Hit | None:
+    return _above_limit(site)

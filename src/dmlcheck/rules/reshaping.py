@@ -1,0 +1,92 @@
+"""Operators that change a tensor's shape and leave its elements alone."""
+
+from dmlcheck.model.dependence import DATA
+from dmlcheck.rules.fusions import follows_transpose, joins_reshape_chain
+from dmlcheck.rules.rule import ISSUES, PULLS, Example, Hit, kernel_source, node_rule
+from dmlcheck.rules.site import Site, Undecided
+
+
+@node_rule(
+    "Reshape",
+    slug="reshape-allowzero",
+    message="DirectML rejects a Reshape with allowzero=1 and a -1 in its shape",
+    why="With allowzero=1 the provider copies the shape as it stands, and reads -1 as 4294967295. PyTorch's "
+    "dynamo exporter writes such nodes for view() and reshape().",
+    advice="set allowzero=0, which means the same when the shape holds a -1",
+    effect="throws",
+    severity="error",
+    evidence="source",
+    source=f"{ISSUES}/26826",
+    example=Example(
+        14,
+        "(float[2,3,4] x) => (y) <int64[2] shape={2,-1}> { y = Reshape<allowzero=1>(x, shape) }",
+        {"allowzero=1": "allowzero=0"},
+    ),
+)
+def reshape_allowzero(site: Site) -> Hit | None:
+    if not site.attribute("allowzero") or not site.input(1).holds(lambda size: size == -1):
+        return None
+    site.rests_on &= DATA  # No choice of sizes puts a -1 there.
+    replaceable = follows_transpose(site) or joins_reshape_chain(site.scene, site.node)
+    if replaceable and site.scene.is_static(site.output().value):
+        return Hit(doubt="the runtime's optimiser may replace this node")
+    return Hit()
+
+
+@node_rule(
+    "Squeeze",
+    slug="squeeze-without-axes",
+    message="DirectML rejects a Squeeze that has no axes",
+    why="From opset 13 the axes are an optional input, and the provider read it without checking that it "
+    "is there.",
+    advice="use onnxruntime 1.14 or later, or give Squeeze its axes",
+    effect="throws",
+    severity="error",
+    evidence="source",
+    source=f"{PULLS}/13635",
+    releases="1.12-1.13",
+    example=Example(
+        13, "(float[1,3] x) => (y) <int64[1] axes={0}> { y = Squeeze(x) }", {"(x) }": "(x, axes) }"}
+    ),
+)
+def squeeze_without_axes(site: Site) -> bool:
+    return site.node.since >= 13 and not site.has(1)
+
+
+@node_rule(
+    "Squeeze",
+    slug="squeeze-inferred-scalar",
+    message="the runtime takes this Squeeze's result for a scalar, and DirectML holds it to that",
+    why="Below opset 13, a Squeeze without axes over a free dimension is inferred to give a scalar. The CPU "
+    "only warns when it does not; the DirectML provider refuses the node.",
+    advice="give Squeeze its axes, or use onnxruntime 1.23 or later",
+    effect="throws",
+    severity="warning",
+    evidence="inferred",
+    source=f"{ISSUES}/21875",
+    releases="1.19-1.22",
+    example=Example(12, "(float[n,1] x) => (y) { y = Squeeze(x) }", {"Squeeze": "Squeeze<axes=[1]>"}),
+)
+def squeeze_inferred_scalar(site: Site) -> bool:
+    source = site.input().value
+    if site.node.since >= 13 or site.attribute("axes") or site.scene.is_static(source):
+        return False
+    if site.scene.assumed.facts[source].shape is None and not site.is_traced:
+        raise Undecided
+    return True
+
+
+@node_rule(
+    "Transpose",
+    slug="transpose-scalar",
+    message="DirectML rejects a Transpose of a scalar",
+    why="The provider demands at least one dimension.",
+    advice="remove the node: it changes nothing",
+    effect="throws",
+    severity="error",
+    evidence="source",
+    source=kernel_source("Transpose"),
+    example=Example(13, "(float x) => (y) { y = Transpose(x) }", {"float x": "float[1] x"}),
+)
+def transpose_scalar(site: Site) -> bool:
+    return not site.attribute("perm") and site.input().rank == 0

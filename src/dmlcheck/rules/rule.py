@@ -1,0 +1,94 @@
+"""A rule is one declaration. Findings, `explain`, the docs, the tests and the self-test all read it."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from dmlcheck.model.graph import Node
+from dmlcheck.report.result import Effect, Evidence, Finding, NodeRef, Severity, Stage
+from dmlcheck.rules.site import Scene, Site
+from dmlcheck.target.releases import Span
+
+ISSUES = "https://github.com/microsoft/onnxruntime/issues"
+PULLS = "https://github.com/microsoft/onnxruntime/pull"
+RUNTIME = "https://github.com/microsoft/onnxruntime/blob/v1.24.4/onnxruntime/core"
+HELPER = f"{RUNTIME}/providers/dml/OperatorAuthorHelper/OperatorHelper.cpp"
+PROVIDER = f"{RUNTIME}/providers/dml/DmlExecutionProvider/src"
+
+
+def kernel_source(name: str) -> str:
+    return f"{PROVIDER}/Operators/DmlOperator{name}.cpp"
+
+
+class Hit(NamedTuple):
+    """What a check saw. The fields after `doubt` replace the rule's own."""
+
+    detail: str = ""
+    doubt: str = ""  # Why it may not happen. Turns an error into a warning.
+    nodes: tuple[Node, ...] = ()  # Only for checks of the whole model.
+    message: str | None = None
+    advice: str | None = None
+    severity: Severity | None = None
+    evidence: Evidence | None = None
+    source: str | None = None
+
+
+NodeCheck = Callable[[Site], Hit | str | bool | None]
+ModelCheck = Callable[[Scene], Iterable[Hit]]
+
+
+@dataclass(frozen=True)
+class Example:
+    """A tiny model, in ONNX text, that triggers a rule; and the edits that make it a harmless twin."""
+
+    opset: int
+    graph: str
+    edits: Mapping[str, str]
+    ir: int = 8
+    options: Mapping[str, Any] = field(default_factory=dict)  # For `check`.
+
+    @property
+    def trigger(self) -> str:
+        contrib = ', "com.microsoft": 1' if "com.microsoft" in self.graph else ""
+        graph = "\n".join(line.strip() for line in self.graph.strip().splitlines())
+        return f'<ir_version: {self.ir}, opset_import: ["": {self.opset}{contrib}]>\nexample {graph}\n'
+
+    @property
+    def twin(self) -> str:
+        text = self.trigger
+        for old, new in self.edits.items():
+            text = text.replace(old, new)
+        return text
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Rule:
+    slug: str
+    message: str
+    why: str
+    advice: str
+    effect: Effect
+    severity: Severity
+    evidence: Evidence
+    source: str | None = None
+    releases: Span = field(default_factory=Span)
+    example: Example | None = None
+    ops: tuple[str, ...] = ()  # Whose nodes `check_node` is given. Empty: all.
+    by_value: bool = False  # Nearly any node may trigger it for some input, so not knowing is no gap.
+    check_node: NodeCheck | None = None
+    check_model: ModelCheck | None = None
+
+    def finding(self, stage: Stage, nodes: Iterable[Node] = (), **fields: Any) -> Finding:
+        own = {name: getattr(self, name) for name in ("severity", "effect", "evidence", "message", "source")}
+        given = {name: value for name, value in fields.items() if value is not None}
+        refs = tuple(NodeRef(node.name, node.op_type, node.path) for node in nodes)
+        return Finding(rule=self.slug, stage=stage, nodes=refs, **{**own, "help": self.advice, **given})
+
+
+def node_rule(*ops: str, releases: str = "1.12+", **fields: Any) -> Callable[[NodeCheck], Rule]:
+    """Declares a rule that looks at each node of `ops` that reaches DirectML."""
+    return lambda check: Rule(ops=ops, releases=Span.parse(releases), check_node=check, **fields)
+
+
+def model_rule(releases: str = "1.12+", **fields: Any) -> Callable[[ModelCheck], Rule]:
+    return lambda check: Rule(releases=Span.parse(releases), check_model=check, **fields)

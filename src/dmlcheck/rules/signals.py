@@ -1,0 +1,113 @@
+"""Fourier transforms and recurrent layers."""
+
+from dmlcheck.rules.rule import PROVIDER, PULLS, Example, kernel_source, node_rule
+from dmlcheck.rules.site import Site
+
+_RECURRENT = kernel_source("RecurrentNeuralNetwork")
+_RNN = "(float[3,1,2] x, float[1,2,2] w, float[1,2,2] r) => (y) {{ y = RNN<hidden_size=2, {}>(x, w, r) }}"
+_ACTIVATIONS = (
+    "Elu HardSigmoid LeakyRelu Relu ScaledTanh Sigmoid Softplus Softsign Tanh ThresholdedRelu".split()
+)
+
+
+@node_rule(
+    "DFT",
+    slug="dft-inverse-onesided",
+    message="DirectML rejects a DFT that is both inverse and onesided",
+    why="The provider takes the node, and then refuses the two attributes together. The CPU runs it only "
+    "in releases after 1.24.",
+    advice="rebuild the full spectrum from its conjugate, and use onesided=0",
+    effect="throws",
+    severity="error",
+    evidence="source",
+    source=f"{PULLS}/27028",
+    example=Example(
+        17, "(float[1,5,2] x) => (y) { y = DFT<inverse=1, onesided=1>(x) }", {"sided=1": "sided=0"}
+    ),
+)
+def dft_inverse_onesided(site: Site) -> bool:
+    return bool(site.attribute("inverse") and site.attribute("onesided"))
+
+
+@node_rule(
+    "DFT",
+    slug="dft-float64",
+    message="DirectML may take a float64 DFT, and has no shader for it",
+    why="The kernel is registered for float64. An adapter without that type leaves the node to the CPU; "
+    "one with it throws.",
+    advice="cast to float32",
+    effect="throws",
+    severity="warning",
+    evidence="source",
+    source=f"{PROVIDER}/Operators/DmlDFT.h",
+    example=Example(17, "(double[1,8,1] x) => (y) { y = DFT(x) }", {"double": "float"}),
+)
+def dft_float64(site: Site) -> bool:
+    return site.input().type == "double"
+
+
+@node_rule(
+    "STFT",
+    slug="stft-complex",
+    message="DirectML rejects an STFT of a complex signal",
+    why="The provider demands a last dimension of 1.",
+    advice="transform the real and imaginary parts separately, and combine the results",
+    effect="throws",
+    severity="error",
+    evidence="source",
+    source=f"{PROVIDER}/Operators/DmlSTFT.h",
+    releases="1.15+",
+    example=Example(
+        17,
+        """(float[1,16,2] x) => (y) <int64 step={8}, int64 length={8}> {
+        y = STFT<onesided=0>(x, step, "", length) }""",
+        {"[1,16,2]": "[1,16,1]"},
+    ),
+)
+def stft_complex(site: Site) -> bool:
+    return site.input().rank == 3 and site.input().size(2) == 2
+
+
+@node_rule(
+    "GRU",
+    "LSTM",
+    "RNN",
+    slug="rnn-activation",
+    message="DirectML rejects this activation of a recurrent layer",
+    why="The provider has no Affine. Up to onnxruntime 1.20 it also demands each name in ONNX's own "
+    "spelling, where the CPU ignores case.",
+    advice="spell the name as ONNX does; for Affine, choose another activation or unroll the layer",
+    effect="throws",
+    severity="error",
+    evidence="source",
+    source=_RECURRENT,
+    example=Example(
+        14,
+        _RNN.format('activations=["Affine"], activation_alpha=[0.5], activation_beta=[0.1]'),
+        {"Affine": "Tanh"},
+    ),
+)
+def rnn_activation(site: Site) -> str | None:
+    fold = str if site.scene.release.version <= (1, 20) else str.lower
+    known = set(map(fold, _ACTIVATIONS))
+    return next(
+        (f"activation {name}" for name in site.attribute("activations", ()) if fold(name) not in known), None
+    )
+
+
+@node_rule(
+    "GRU",
+    "RNN",
+    slug="rnn-clip",
+    message="DirectML ignores clip on GRU and RNN",
+    why="The provider passes the threshold on for LSTM only.",
+    advice="check whether the threshold is ever reached; if so, unroll the layer with Clip nodes",
+    effect="wrong-result",
+    severity="warning",
+    evidence="source",
+    source=_RECURRENT,
+    example=Example(14, _RNN.format("clip=0.1"), {", clip=0.1": ""}),
+)
+def rnn_clip(site: Site) -> str | None:
+    clip = site.attribute("clip")
+    return f"clip={clip:g}" if clip is not None and clip < 1e38 else None

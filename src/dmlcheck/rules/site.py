@@ -1,0 +1,156 @@
+"""What a rule sees: a node, and what is known of its values.
+
+Asking for something that is not known raises Undecided, so a rule reads as if everything were. It runs
+once on inferred facts and again on traced ones. Each answer that only the trace could give is noted,
+so that a hit which rests on inputs that we made up is reported as such.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from dmlcheck.model.dependence import DATA, NOTHING, Dependence
+from dmlcheck.model.facts import Fact, Item, Shape
+from dmlcheck.model.graph import Model, Node, Value
+from dmlcheck.model.infer import Inference
+from dmlcheck.model.weights import Array
+from dmlcheck.target.placement import Plan
+from dmlcheck.target.releases import Release
+from dmlcheck.target.targets import Target
+
+
+class Undecided(Exception):
+    """A fact that the rule needs is not known."""
+
+
+@dataclass(eq=False)
+class Scene:
+    """A model, and all that is known of it without running it."""
+
+    model: Model
+    release: Release
+    target: Target
+    assumed: Inference  # As the runtime sees the model when it loads it.
+    facts: Mapping[Value, Fact]  # The same, sharpened by the sizes that the user gave.
+    plan: Plan
+
+    @cached_property
+    def dependence(self) -> Dependence:
+        return Dependence(self.model)
+
+    def on_directml(self, node: Node | None) -> bool:
+        return node is not None and self.plan.placed[node].where == "dml"
+
+    def is_static(self, value: Value) -> bool:
+        """Whether the runtime can know the shape at load. It may infer more than we do."""
+        return self.assumed.facts[value].sizes is not None or self.dependence.shape[value] == NOTHING
+
+
+class Site:
+    def __init__(
+        self,
+        scene: Scene,
+        node: Node,
+        traced: Mapping[Value, Fact] | None = None,
+        array_of: Callable[[Value], Array] | None = None,
+    ) -> None:
+        self.scene, self.node = scene, node
+        self.is_traced = traced is not None
+        self.facts = scene.facts if traced is None else traced
+        self.array_of = array_of
+        self.rests_on = NOTHING  # The bits of `dependence` behind the answers given so far.
+
+    def attribute(self, name: str, default: Any = None) -> Any:
+        return self.node.attribute(name, default)
+
+    def has(self, index: int) -> bool:
+        return self.node.input(index) is not None
+
+    def input(self, index: int = 0) -> "Operand":
+        return Operand(self, self.node.input(index))
+
+    def output(self, index: int = 0) -> "Operand":
+        return Operand(self, self.node.output(index))
+
+    @property
+    def outputs(self) -> list["Operand"]:
+        return [Operand(self, value) for value in self.node.outputs if value]
+
+    @property
+    def gpu_inputs(self) -> list["Operand"]:
+        kernel = self.scene.plan.placed[self.node].kernel
+        on_cpu = kernel.cpu_inputs if kernel else ()
+        return [Operand(self, v) for index, v in enumerate(self.node.inputs) if v and index not in on_cpu]
+
+
+class Operand:
+    __slots__ = ("_site", "fact", "value")
+
+    def __init__(self, site: Site, value: Value | None) -> None:
+        if value is None:
+            raise Undecided
+        self._site, self.value, self.fact = site, value, site.facts[value]
+
+    def __str__(self) -> str:
+        return str(self.fact)
+
+    @property
+    def type(self) -> str:
+        if self.fact.type is None:
+            raise Undecided
+        return self.fact.type
+
+    @property
+    def shape(self) -> Shape:
+        """With names or None for sizes that are not known. Good for its length, and for equal names."""
+        if self.fact.shape is None:
+            raise Undecided
+        return self.fact.shape
+
+    @property
+    def rank(self) -> int:
+        return len(self.shape)
+
+    def size(self, axis: int) -> int:
+        size, site = self.shape[axis], self._site
+        if not isinstance(size, int):
+            raise Undecided
+        inferred = site.scene.facts[self.value].shape
+        if not inferred or len(inferred) != self.rank or inferred[axis] != size:
+            site.rests_on |= site.scene.dependence.shape[self.value]
+        return size
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        return tuple(self.size(axis) for axis in range(self.rank))
+
+    @property
+    def numbers(self) -> tuple[Any, ...]:
+        numbers, site = self.fact.numbers, self._site
+        if numbers is None:
+            raise Undecided
+        if site.scene.facts[self.value].numbers is None:
+            site.rests_on |= site.scene.dependence.contents[self.value]
+        return numbers
+
+    def holds(self, wanted: Callable[[Any], bool]) -> bool:
+        """Whether any element is `wanted`, which must be false of every possible size."""
+        inferred: tuple[Item, ...] = self._site.scene.facts[self.value].items or (None,)
+        if any(isinstance(item, (int, float)) and wanted(item) for item in inferred):
+            return True
+        return None in inferred and any(map(wanted, self.numbers))
+
+    @property
+    def range(self) -> tuple[float, float]:
+        if self.fact.range is None:
+            raise Undecided
+        self._site.rests_on |= self._site.scene.dependence.contents[self.value]
+        return self.fact.range
+
+    @property
+    def array(self) -> Array:
+        if self._site.array_of is None:
+            raise Undecided
+        self._site.rests_on |= self._site.scene.dependence.contents[self.value] & DATA
+        return self._site.array_of(self.value)

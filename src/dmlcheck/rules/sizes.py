@@ -1,0 +1,164 @@
+"""Tensors that are empty, too large, or not of the shape that the model declares."""
+
+from collections.abc import Iterator
+
+from dmlcheck.model.dependence import NOTHING
+from dmlcheck.model.facts import byte_size, contradicts, shape_text
+from dmlcheck.model.graph import Value
+from dmlcheck.model.infer import input_fact
+from dmlcheck.rules.rule import ISSUES, PROVIDER, Example, Hit, model_rule, node_rule
+from dmlcheck.rules.site import Operand, Scene, Site
+
+_EXECUTION = f"{PROVIDER}/ExecutionProvider.cpp"
+_HANDLE_EMPTY = (
+    "Concat",
+    "ConcatFromSequence",
+    "If",
+    "NonZero",
+    "Scatter",
+    "ScatterElements",
+    "Shape",
+    "Size",
+)
+_PAST_INPUTS = {"com.microsoft::GroupQueryAttention": (3, 4), "com.microsoft::MultiHeadAttention": (6, 7)}
+
+
+@node_rule(
+    slug="declared-shape",
+    message="the model declares a shape that the real one contradicts, and DirectML enforces it",
+    why="Exporters often leave the sizes of their example input on an output or in value_info, although "
+    "the input is free. The CPU only warns. The DirectML provider refuses the node that produces the value. "
+    "A declaration that conflicts with what the runtime infers at load is dropped, and does no harm.",
+    advice="declare the dimension as symbolic, or remove the declaration",
+    effect="throws",
+    severity="error",
+    evidence="source",
+    source=f"{ISSUES}/6075",
+    by_value=True,
+    example=Example(
+        13, "(float[n,3] x) => (float[1,3] y) { y = Neg(x) }", {"[1,3]": "[n,3]"}, options={"dims": {"n": 2}}
+    ),
+)
+def declared_shape(site: Site) -> Hit | None:
+    scene = site.scene
+    if site.node.bodies:
+        return None
+    for output in site.outputs:
+        assumed = scene.assumed.facts[output.value].shape
+        inferred = scene.assumed.undeclared.get(output.value)
+        if not contradicts(assumed, output.fact.shape):
+            if inferred and not site.is_traced and (hit := _fixes_a_free_size(scene, output.value)):
+                return hit
+            continue
+        stale = [
+            value
+            for value in site.node.reads
+            if contradicts(scene.assumed.facts[value].shape, site.facts[value].shape)
+        ]
+        own = contradicts(output.value.declared.shape, output.fact.shape)
+        # A value without a declaration of its own only counts where the fault first reaches DirectML.
+        if (own and (inferred or stale)) or (stale and not any(scene.on_directml(v.producer) for v in stale)):
+            return _contradiction(site, output)
+    return None
+
+
+def _contradiction(site: Site, output: Operand) -> Hit:
+    scene, value = site.scene, output.value
+    assumed, inferred = scene.assumed.facts[value].shape or (), scene.assumed.undeclared.get(value)
+    detail = f"'{value.name}' is taken to be {shape_text(assumed)}, and is {shape_text(output.shape)}"
+    if not contradicts(assumed, scene.facts[value].shape):
+        site.rests_on |= scene.dependence.shape[value]
+    if scene.dependence.shape[value] == NOTHING or (inferred and inferred.shape is None):
+        return Hit(detail, doubt="the runtime may infer the real shape, and drop the declaration")
+    return Hit(detail)
+
+
+def _fixes_a_free_size(scene: Scene, value: Value) -> Hit | None:
+    inferred, assumed = scene.assumed.undeclared[value].shape or (), scene.assumed.facts[value].shape or ()
+    for name, size in zip(inferred, assumed, strict=False):
+        if isinstance(name, str) and isinstance(size, int):
+            inputs = [source for source in scene.model.inputs if name in (input_fact(source).shape or ())]
+            if inputs and name in (scene.facts[inputs[0]].shape or ()):
+                detail = f"'{value.name}' is declared {shape_text(assumed)}, and is {shape_text(inferred)}"
+                return Hit(detail, doubt=f"harmless while {name} is {size}")
+    return None
+
+
+@node_rule(
+    slug="empty-tensor",
+    message="DirectML skips a node that touches an empty tensor, and leaves its other outputs unwritten",
+    why="DirectML has no empty tensors, so the provider does not run the operator at all. That is wrong "
+    "where an output still has elements: a reduction over an empty axis, MatMul with an inner size of 0, "
+    "Pad of nothing, Split with an empty part, ScatterND without indices.",
+    advice="keep the tensor from being empty, or go round the node with If",
+    effect="wrong-result",
+    severity="warning",
+    evidence="source",
+    source=_EXECUTION,
+    by_value=True,
+    example=Example(
+        13,
+        "(float[2,0] x) => (y) <int64[4] pads={0,1,0,1}, float fill={7}> { y = Pad(x, pads, fill) }",
+        {"[2,0]": "[2,1]"},
+    ),
+)
+def empty_tensor(site: Site) -> str | None:
+    node = site.node
+    empty = [operand for operand in site.gpu_inputs + site.outputs if 0 in (operand.fact.shape or ())]
+    if not empty or node.op in _HANDLE_EMPTY or node.op.startswith(("Sequence", "Optional")):
+        return None
+    harmless = [node.input(index) for index in _PAST_INPUTS.get(node.op, ())]
+    empty = [operand for operand in empty if operand.value not in harmless]
+    if empty and any(0 not in output.shape and 0 not in output.sizes for output in site.outputs):
+        return f"'{empty[0].value.name}' is {empty[0]}"
+    return None
+
+
+@model_rule(
+    slug="empty-output",
+    message="one empty output keeps DirectML from copying the other outputs back",
+    why="The provider reads all outputs back from the GPU together, and stops at an empty one.",
+    advice="give the output a dummy element, or fetch it in a separate run",
+    effect="wrong-result",
+    severity="warning",
+    evidence="inferred",
+    source=_EXECUTION,
+    releases="1.12-1.24",
+    by_value=True,
+    example=Example(13, "(float[0] a, float[3] b) => (y, z) { y = Neg(a) z = Neg(b) }", {"[0]": "[1]"}),
+)
+def empty_output(scene: Scene) -> Iterator[Hit]:
+    outputs = [value for value in scene.model.graph.outputs if scene.on_directml(value.producer)]
+    outputs = [value for value in outputs if value.producer and value.producer.op not in ("Shape", "Size")]
+    empty = [value for value in outputs if 0 in (scene.facts[value].shape or ())]
+    if empty and len(empty) < len(outputs):
+        nodes = tuple(dict.fromkeys(value.producer for value in empty if value.producer))
+        yield Hit(f"'{empty[0].name}' is {scene.facts[empty[0]]}", nodes=nodes)
+
+
+@node_rule(
+    slug="tensor-size",
+    message="this tensor is too large for DirectML's 32-bit sizes",
+    why="Dimensions and element counts wrap round beyond 4294967295. Up to onnxruntime 1.24, reading back "
+    "an output of 4 GiB or more throws as well.",
+    advice="use smaller inputs, or work in parts",
+    effect="throws",
+    severity="warning",
+    evidence="source",
+    source=_EXECUTION,
+    by_value=True,
+    example=Example(
+        13,
+        "(float[1,1] x) => (y) <int64[2] shape={65536,65536}> { y = Expand(x, shape) }",
+        {"65536,65536": "16,16"},
+        options={"static": True},
+    ),
+)
+def tensor_size(site: Site) -> str | None:
+    for operand in site.gpu_inputs + site.outputs:
+        count = operand.fact.count or 0
+        read_back = operand.value.is_output and not operand.value.graph.owner
+        limited = read_back and site.scene.release.version <= (1, 24)
+        if count >= 2**32 or (limited and byte_size(operand.fact.type, count) >= 2**32):
+            return f"'{operand.value.name}' is {operand}"
+    return None
