@@ -39,7 +39,9 @@ def cpu_rows(state: Any) -> dict[str, list[dict[str, Any]]]:
 def contrib_rows(state: Any) -> dict[str, list[dict[str, Any]]]:
     rows = defaultdict(list)
     for schema in sorted(state.get_all_operator_schema(), key=lambda s: s.since_version):
-        if schema.domain in INTERNAL_DOMAINS or onnx.defs.has(schema.name, schema.since_version, schema.domain):
+        if schema.domain in INTERNAL_DOMAINS or onnx.defs.has(
+            schema.name, schema.since_version, schema.domain
+        ):
             continue
         row = {
             "since": schema.since_version,

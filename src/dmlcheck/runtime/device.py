@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -20,7 +21,9 @@ FailureKind = Literal["create-error", "run-error", "crash", "hang", "lost", "on-
 _ON_CPU = "fallback to CPU EP has been explicitly disabled"
 # Removed, hung, reset, and the driver's internal error; then WebGPU's words for the same.
 _DEVICE_LOST = re.compile(r"(?i)(\b|0x)887A00(05|06|07|20)\b|\bdevice (is |was )?lost\b")
-_PROBE = '<ir_version: 7, opset_import: ["": 12]> probe (float[2] a, float[2] b) => (float[2] c) { c = Max(a, b) }'
+_PROBE = (
+    '<ir_version: 7, opset_import: ["": 12]> probe (float[2] a, float[2] b) => (float[2] c) { c = Max(a, b) }'
+)
 
 
 class Failure(Exception):
@@ -40,12 +43,18 @@ class Device:
         self._python, self._device_id = python, device_id
         self._worker: Worker | None = None
         self._opened: Worker | None = None
+        # One thread, which outlives any worker that it starts. Use the device from it or from yours, not both.
+        self.background = ThreadPoolExecutor(1)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self.lost = self.lost or "it is closed"
+        self.background.shutdown(wait=False, cancel_futures=True)
         self.close()
+        self.background.shutdown()
+        self.close()  # The last task may have been starting a worker.
 
     @property
     def worker(self) -> Worker:

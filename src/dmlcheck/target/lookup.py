@@ -52,7 +52,9 @@ def cpu_has_kernel(node: Node, facts: Facts, *, through_casts: bool = False) -> 
     if through_casts:
         if "float16" not in inputs or node.bodies:
             return False
-        inputs, outputs = (tuple("float" if t == "float16" else t for t in side) for side in (inputs, outputs))
+        inputs, outputs = (
+            tuple("float" if t == "float16" else t for t in side) for side in (inputs, outputs)
+        )
     return _cpu_has_kernel(node.op, node.schema, inputs, outputs)
 
 
@@ -92,7 +94,9 @@ def _by_types(op: str, found: Schema, inputs: Types, outputs: Types, release: Re
         return Placed("cpu", reason, "; ".join(filter(None, (remedy, upgrade))), opset=lower)
 
     if refused := kernel.refused_type(bound):
-        constraint = next(c for c in kernel.types if bound.get(c) == refused and kernel.refused_type({c: refused}))
+        constraint = next(
+            c for c in kernel.types if bound.get(c) == refused and kernel.refused_type({c: refused})
+        )
         allowed = sorted(type_name(t) for t in expand_types(kernel.types[constraint]) if "(" not in t)
         remedy = upgrade or (f"it takes {', '.join(allowed)}" if allowed else "")
         return Placed("cpu", f"DirectML's {name} does not take {type_name(refused)}", remedy)
@@ -111,7 +115,9 @@ def _by_types(op: str, found: Schema, inputs: Types, outputs: Types, release: Re
 def supported_opsets(op: str, release: Release) -> list[int]:
     """The opsets of its domain at which an operator has a DirectML kernel."""
     schemas = {opset: schema(op, opset) for opset in range(1, (1 if "::" in op else release.opset) + 1)}
-    return [n for n, found in schemas.items() if found and kernels("directml", op, found.since, release.version)]
+    return [
+        n for n, found in schemas.items() if found and kernels("directml", op, found.since, release.version)
+    ]
 
 
 def runs(numbers: Iterable[int]) -> list[tuple[int, int]]:

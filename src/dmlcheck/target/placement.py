@@ -69,11 +69,15 @@ class _Finder:
         if cpu_has_kernel(node, self._facts, through_casts=True):
             return placed
         types = ", ".join(dict.fromkeys(type_name(self._facts[v].type) for v in node.reads + node.writes))
-        return self._nowhere(node, f"neither DirectML nor the CPU has {node.op_type}-{node.since} for {types}")
+        return self._nowhere(
+            node, f"neither DirectML nor the CPU has {node.op_type}-{node.since} for {types}"
+        )
 
     def _nowhere(self, node: Node, reason: str) -> Placed:
         if self._release.version > LAST_WHEEL and (node.schema or node.op.startswith("com.microsoft::")):
-            return Placed("unknown", f"not on DirectML; the CPU kernels of {self._release} are not in our table")
+            return Placed(
+                "unknown", f"not on DirectML; the CPU kernels of {self._release} are not in our table"
+            )
         return Placed("none", reason)
 
     def _expanded(self, node: Node) -> Placed | None:

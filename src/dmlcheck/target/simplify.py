@@ -47,7 +47,9 @@ def _visit(graph: Graph, facts: Facts, result: Simplified) -> None:
 
 def _control_flow(node: Node, facts: Facts, result: Simplified) -> None:
     condition = node.input(0)
-    known = facts[condition].numbers if node.op == "If" and condition in result.constants and condition else None
+    known = (
+        facts[condition].numbers if node.op == "If" and condition in result.constants and condition else None
+    )
     if known:
         result.removed[node] = "its condition is constant"
     for name, body in node.bodies.items():
@@ -107,7 +109,9 @@ def _gelu_around(erf: Node, facts: Facts) -> list[Node]:
     if not (div and add and mul and div.op == "Div" and after(div, "Erf") and has(div, math.sqrt(2))):
         return []
     root = div.reads[0]
-    halves = [after(mul, "Mul")] if root in mul.reads else [v.producer for v in mul.reads if v.producer != add]
+    halves = (
+        [after(mul, "Mul")] if root in mul.reads else [v.producer for v in mul.reads if v.producer != add]
+    )
     half = halves[0] if halves else None
     if not (half and half.op == "Mul" and has(half, 0.5) and has(add, 1) and root in mul.reads + half.reads):
         return []

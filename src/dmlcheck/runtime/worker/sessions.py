@@ -176,7 +176,9 @@ def _choose_adapter(provider: str, device_id: int | None) -> dict[str, Any]:
     if device_id is None:
         devices = [d for d in getattr(ort, "get_ep_devices", list)() if d.ep_name == provider]
         devices.sort(key=lambda device: int(device.device.metadata.get("DxgiHighPerformanceIndex", 99)))
-        ranked = [int(device.ep_options["device_id"]) for device in devices if "device_id" in device.ep_options]
+        ranked = [
+            int(device.ep_options["device_id"]) for device in devices if "device_id" in device.ep_options
+        ]
         hardware = [adapter for adapter in adapters.values() if not adapter["software"]]
         ranked += [adapter["device_id"] for adapter in sorted(hardware, key=lambda a: -a["memory"])]
         if adapters and not ranked:

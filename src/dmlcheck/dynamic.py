@@ -1,0 +1,96 @@
+"""The two stages that run the model."""
+
+from dataclasses import replace
+
+from dmlcheck.engines import Engines, environment
+from dmlcheck.errors import ProviderUnavailable
+from dmlcheck.options import Options
+from dmlcheck.outcome import Outcome
+from dmlcheck.reconcile import correct_placement, is_verified, reconcile
+from dmlcheck.rules import trials
+from dmlcheck.rules.judge import Judge
+from dmlcheck.rules.site import Scene
+from dmlcheck.runtime.device import Device
+from dmlcheck.runtime.providers import DIRECTML
+from dmlcheck.target.placement import place
+from dmlcheck.target.releases import parse_version
+from dmlcheck.trials.device_stage import DeviceStage, Tried
+from dmlcheck.trials.given import Given
+from dmlcheck.trials.trace_stage import Progress, Traced, trace_stage
+
+
+def run_stages(judge: Judge, given: Given, engines: Engines, options: Options, progress: Progress) -> Outcome:
+    scene, outcome = judge.scene, Outcome()
+    is_named = options.provider in ("dml", "webgpu")
+    try:
+        cpu = engines.cpu(options)
+    except ProviderUnavailable as error:
+        outcome.reasons = dict.fromkeys(("trace", "device"), str(error))
+        outcome.provider_error = str(error) if is_named else None
+        unchecked = trials.TRACE_INCOMPLETE.finding(
+            "trace", details=(str(error),), help="run `dmlcheck doctor`"
+        )
+        outcome.findings = [*judge.findings(), unchecked]
+        return outcome
+
+    traced = trace_stage(judge, given, cpu, options, progress)
+    _record_trace(scene, traced, outcome)
+    try:
+        device = engines.device(options)
+    except ProviderUnavailable as error:
+        outcome.reasons["device"] = str(error)
+        outcome.provider_error = str(error) if is_named else None
+        outcome.environment = environment(cpu, None)
+        outcome.findings = judge.findings() + traced.findings
+        return outcome
+
+    outcome.provider, outcome.environment = device.provider.key, environment(cpu, device)
+    tried = DeviceStage(scene, traced, device, options, progress).run()
+    outcome.results, outcome.stages["device"] = tried.nodes, "partial" if tried.gap else "done"
+    if tried.gap:
+        outcome.reasons["device"] = tried.gap
+    # A run says nothing of another release than its own.
+    is_the_target = (
+        device.provider is DIRECTML
+        and parse_version(outcome.environment["onnxruntime"]) == scene.release.version
+    )
+    if is_the_target:
+        correct_placement(scene, tried)
+    predicted = reconcile(judge.findings(), tried) if is_the_target else judge.findings()
+    if options.repro:
+        _write_repros(tried, device, options, outcome)
+    outcome.findings = [seen.finding for seen in tried.observations] + predicted + traced.findings
+    outcome.verified = (
+        is_the_target and scene.target.name == "gpu" and is_verified(scene, tried, outcome.findings)
+    )
+    return outcome
+
+
+def _record_trace(scene: Scene, traced: Traced, outcome: Outcome) -> None:
+    outcome.stages["trace"] = "done" if not traced.gap else "partial" if traced.runs else "skipped"
+    if traced.gap:
+        outcome.reasons["trace"] = traced.gap
+    outcome.inputs = tuple(str(run.inputs) for run in traced.runs)
+    for run in reversed(traced.runs):
+        outcome.facts |= run.trace.facts
+    assumed = scene.assumed.facts
+    if types := {
+        v: assumed[v]._replace(type=f.type)
+        for v, f in outcome.facts.items()
+        if v in assumed and not assumed[v].type
+    }:
+        scene.plan = place(scene.model, assumed | types, scene.release)
+
+
+def _write_repros(tried: Tried, device: Device, options: Options, outcome: Outcome) -> None:
+    from dmlcheck.trials.repro import WEIGHTS_NOTICE, write_repro
+
+    assert options.repro
+    for seen in tried.observations:
+        if seen.fault and seen.case:
+            folder = write_repro(
+                options.repro, seen.finding, seen.fault, seen.case, device, outcome.environment
+            )
+            seen.finding = replace(
+                seen.finding, details=(*seen.finding.details, f"repro: {folder}. {WEIGHTS_NOTICE}")
+            )

@@ -1,0 +1,112 @@
+"""The stages in order: static, trace, device. Each needs more, and imports what it needs."""
+
+import contextlib
+import sys
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+from dmlcheck.errors import ProviderUnavailable
+from dmlcheck.listing import listing
+from dmlcheck.model.graph import Model
+from dmlcheck.model.infer import infer
+from dmlcheck.model.load import load
+from dmlcheck.options import Options
+from dmlcheck.outcome import Outcome
+from dmlcheck.report.result import SEVERITIES, Report, verdict_of
+from dmlcheck.rules.judge import Judge
+from dmlcheck.rules.site import Scene
+from dmlcheck.target.placement import place
+from dmlcheck.target.releases import Release, release
+from dmlcheck.target.targets import target
+from dmlcheck.target.traffic import traffic
+from dmlcheck.trials.given import Given, given
+
+if TYPE_CHECKING:
+    from dmlcheck.engines import Engines
+    from dmlcheck.trials.trace_stage import Progress
+
+
+class Checker:
+    """Checks models one after another, with the same workers."""
+
+    def __enter__(self) -> Self:
+        self._stack = ExitStack()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._stack.close()
+
+    @cached_property
+    def engines(self) -> "Engines":
+        from dmlcheck.engines import Engines
+
+        return Engines(self._stack)
+
+    def check(self, path: str, options: Options, progress: "Progress | None" = None) -> Report:
+        if not options.static:
+            self.engines.start(options)
+        model = load(path)
+        said = given(model, options)
+        judge = Judge(static_scene(model, self.release(options), options, said))
+        if options.static:
+            outcome = Outcome(
+                reasons=dict.fromkeys(("trace", "device"), "--static"), findings=judge.findings()
+            )
+        else:
+            from dmlcheck.dynamic import run_stages
+
+            outcome = run_stages(judge, said, self.engines, options, progress or (lambda *_: None))
+        return _report(path, judge, outcome)
+
+    def release(self, options: Options) -> Release:
+        """The one asked for, else the DirectML build in use, else the last wheel."""
+        version = options.ort
+        if not version and (options.python or sys.platform == "win32" or not options.static):
+            with contextlib.suppress(ProviderUnavailable):
+                in_worker = options.python or not options.static
+                version = self.engines.directml_version(options) if in_worker else _installed_directml()
+        return release(version)
+
+
+def _installed_directml() -> str | None:
+    from importlib import metadata
+
+    for name in ("onnxruntime-directml", "onnxruntime-windowsml"):
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            return metadata.version(name)
+    return None
+
+
+def static_scene(model: Model, release: Release, options: Options, said: Given) -> Scene:
+    assumed = infer(model)
+    facts = infer(model, said.facts(model)).facts if said else assumed.facts
+    return Scene(model, release, target(options.target), assumed, facts, place(model, assumed.facts, release))
+
+
+def _report(path: str, judge: Judge, outcome: Outcome) -> Report:
+    scene = judge.scene
+    findings = sorted(outcome.findings, key=lambda finding: SEVERITIES.index(finding.severity))
+    of_directml = [f for f in findings if f.stage != "device" or outcome.provider == "dml"]
+    cost = traffic(scene.model, scene.plan)
+    named = {node.path for finding in findings for node in finding.nodes}
+    report = Report(
+        path=path,
+        verdict=verdict_of(findings),
+        directml_verdict=verdict_of(of_directml),
+        provider=outcome.provider,
+        stages={"static": "done", **outcome.stages},
+        stage_reasons=outcome.reasons,
+        findings=tuple(findings),
+        nodes=listing(scene, {**scene.facts, **outcome.facts}, cost.copies, outcome.results, named),
+        ort=str(scene.release),
+        target=scene.target.name,
+        partitions=cost.partitions,
+        crossings=cost.copies.total(),
+        undecided=len(judge.undecided()),
+        inputs=outcome.inputs,
+        environment=outcome.environment,
+        provider_error=outcome.provider_error,
+    )
+    return replace(report, verdict="verified", directml_verdict="verified") if outcome.verified else report

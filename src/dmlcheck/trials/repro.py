@@ -1,0 +1,134 @@
+"""Writes a folder that shows one device finding to someone who does not have dmlcheck."""
+
+import itertools
+import math
+import pprint
+import re
+import shutil
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import numpy_helper
+
+from dmlcheck import __version__
+from dmlcheck.errors import UsageError
+from dmlcheck.model.cut import joined
+from dmlcheck.model.graph import Value
+from dmlcheck.report.escape import plain
+from dmlcheck.report.result import Finding
+from dmlcheck.runtime.device import Device
+from dmlcheck.trials.case import Case, Fault
+from dmlcheck.trials.sample import Sample, is_native
+
+WEIGHTS_NOTICE = "It contains weights and values from the model: check that you may share them."
+_LISTED_NODES = 20
+
+
+def write_repro(
+    root: Path, finding: Finding, fault: Fault, case: Case, device: Device, environment: Mapping[str, str]
+) -> Path:
+    name = re.sub(
+        r"[^A-Za-z0-9-]", "", "-".join([finding.rule, *(node.op[:40] for node in finding.nodes[:1])])
+    )
+    folder = None
+    try:
+        folder = _new_folder(root, name)
+        model = onnx.load_from_string(joined(case.cut.pieces))
+        fed = _embed_what_numpy_lacks(model, case.runs[0])
+        inputs = ["inputs.npz", *(f"inputs-{number}.npz" for number in range(2, len(case.runs) + 1))]
+        onnx.save(model, folder / "model.onnx")
+        for file, samples in zip(inputs, case.runs, strict=True):
+            _write_npz(folder / file, {value: samples[value] for value in fed})
+        sequences = [value.name for value in fed if isinstance(case.runs[0][value].data, list)]
+        (folder / "repro.py").write_text(_script(fault, case, device, inputs, sequences), "utf-8")
+        (folder / "report.md").write_text(_report(finding, model, environment), "utf-8")
+    except BaseException as error:
+        if folder:
+            shutil.rmtree(folder, ignore_errors=True)
+        if isinstance(error, OSError):
+            raise UsageError(f"--repro {root}: cannot write there: {error.strerror}") from None
+        raise
+    return folder
+
+
+def _new_folder(root: Path, name: str) -> Path:
+    root.mkdir(parents=True, exist_ok=True)
+    for number in itertools.count(1):
+        folder = root / (name if number == 1 else f"{name}-{number}")
+        try:
+            folder.mkdir()
+        except FileExistsError:
+            continue
+        return folder
+    raise AssertionError
+
+
+def _embed_what_numpy_lacks(model: onnx.ModelProto, samples: Mapping[Value, Sample]) -> list[Value]:
+    """Turns inputs of types such as bfloat16 into initializers. Returns the inputs that remain."""
+    remaining = []
+    for value, sample in samples.items():
+        if isinstance(sample.data, np.ndarray) and not is_native(sample.data.dtype):
+            model.graph.initializer.append(numpy_helper.from_array(sample.data, value.name))
+            model.graph.input.remove(next(info for info in model.graph.input if info.name == value.name))
+        elif sample.data is not None:
+            remaining.append(value)
+    return remaining
+
+
+def _write_npz(path: Path, samples: Mapping[Value, Sample]) -> None:
+    """np.savez takes names as keyword arguments, and an input may well be called "file"."""
+    with zipfile.ZipFile(path, "w") as archive:
+        for value, sample in samples.items():
+            is_list = isinstance(sample.data, list)
+            for index, array in enumerate(sample.data if is_list else [sample.data]):
+                with archive.open(
+                    f"{value.name}{f'#{index}' if is_list else ''}.npy", "w", force_zip64=True
+                ) as file:
+                    np.save(file, array.astype(str) if array.dtype.kind == "O" else array)
+
+
+def _script(fault: Fault, case: Case, device: Device, inputs: list[str], sequences: list[str]) -> str:
+    provider = device.provider
+    adapter = {"device_id": str(device.adapter["device_id"])} if provider.by_adapter else {}
+    facts = {
+        "provider": provider.name,
+        "plugin": provider.plugin or "",
+        "provider_options": {**adapter, **case.settings.options},
+        "optimise": case.settings.optimise,
+        "config": dict(case.settings.config),
+        "inputs": inputs,
+        "sequences": sequences,
+        "compare_values": fault.kind in ("values", "non-finite"),
+        "rtol": case.tolerance.rtol,
+        "atol": float(f"{fault.allowed:.3g}"),
+        "bias": case.tolerance.bias if math.isfinite(case.tolerance.bias) else 0,
+        "timeout": math.ceil(device.timeout) + 10,  # The trial has to start Python, too.
+    }
+    template = Path(__file__).with_name("repro_script.py").read_text("utf-8")
+    return template.replace("CASE: Any = {}", f"CASE: Any = {pprint.pformat(facts, sort_dicts=False)}")
+
+
+def _report(finding: Finding, model: onnx.ModelProto, environment: Mapping[str, str]) -> str:
+    def block(lines: list[str]) -> str:  # Indented, since names from the model must stay plain text.
+        return "\n".join(f"    {plain(line)}" for line in lines)
+
+    outline = onnx.ModelProto()
+    outline.CopyFrom(model)
+    for tensor in outline.graph.initializer:
+        if math.prod(tensor.dims) > 16:
+            tensor.CopyFrom(onnx.TensorProto(name=tensor.name, dims=tensor.dims, data_type=tensor.data_type))
+    graph = onnx.printer.to_text(outline).splitlines()
+    nodes = [f"{node.op} {node.path}" for node in finding.nodes[:_LISTED_NODES]]
+    versions = [f"{key}: {value}" for key, value in {**environment, "dmlcheck": __version__}.items()]
+    sections = (
+        f"# {finding.message[0].upper()}{finding.message[1:]}",
+        f"## What happens\n\n{block([*nodes, *finding.details])}",
+        "## To reproduce\n\nRun `python repro.py` in the attached folder. It needs only NumPy and the runtime, and "
+        f"exits with 1 while the fault shows.\n\n{WEIGHTS_NOTICE}",
+        f"## Model\n\n{block([line[:300] for line in graph[:60]])}",
+        f"## Environment\n\n{block(versions)}",
+    )
+    return "\n\n".join(sections) + "\n"

@@ -1,0 +1,101 @@
+"""One real value of a trace. It may lie here, on disk, or in the CPU worker."""
+
+import weakref
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+
+from dmlcheck.model.facts import ELEMENT_CODES, MAX_ITEMS, Fact, element_name
+from dmlcheck.model.weights import Array, Weights
+from dmlcheck.runtime.device import Device
+from dmlcheck.runtime.worker.protocol import Kept, OnDisk, Packed, value_range
+
+_DTYPES = {
+    name: helper.tensor_dtype_to_np_dtype(code)
+    for name, code in ELEMENT_CODES.items()
+    if code in helper.get_all_tensor_dtypes()
+}
+_ELEMENTS = {dtype: name for name, dtype in _DTYPES.items()}
+
+
+def dtype_of(element: str) -> np.dtype[Any]:
+    return _DTYPES[element]
+
+
+def is_native(dtype: np.dtype[Any]) -> bool:
+    """False for the types that come from ml_dtypes, which the runtime's Python API does not take."""
+    return dtype.isbuiltin != 2
+
+
+def to_wire(data: Any) -> Any:
+    if isinstance(data, np.ndarray) and not is_native(data.dtype):
+        tensor = numpy_helper.from_array(data)
+        return Packed(tensor.data_type, list(data.shape), tensor.raw_data)
+    return data
+
+
+def from_wire(data: Any) -> Any:
+    if isinstance(data, Packed):
+        return numpy_helper.to_array(TensorProto(data_type=data.element, dims=data.shape, raw_data=data.data))
+    return data
+
+
+def fact_of_data(data: Any, known_type: str | None = None) -> Fact:
+    """The data alone cannot tell an optional from its contents, nor the type of an empty sequence."""
+    if known_type and "(" in known_type:
+        return Fact(known_type)
+    if isinstance(data, list):
+        return Fact(f"seq({fact_of_data(data[0]).type})" if data else None)
+    if not isinstance(data, np.ndarray):
+        return Fact()
+    small = data.size <= MAX_ITEMS and data.dtype.kind in "fiub" and is_native(data.dtype)
+    items = tuple(data.ravel().tolist()) if small else None
+    return Fact(_ELEMENTS.get(data.dtype), data.shape, items, value_range(data))
+
+
+class Sample:
+    def __init__(self, fact: Fact, load: Callable[[], Any], handle: Kept | OnDisk | None = None) -> None:
+        self.fact, self._load, self._handle = fact, load, handle
+
+    @classmethod
+    def of(cls, data: Any, known_type: str | None = None) -> "Sample":
+        return cls(fact_of_data(data, known_type), lambda: data)
+
+    @classmethod
+    def of_result(cls, result: Any, known_type: str | None, cpu: Device) -> "Sample":
+        if not isinstance(result, Kept):
+            return cls.of(from_wire(result), known_type)
+        extent = (result.range[0], result.range[1]) if result.range else None
+        fact = Fact(_ELEMENTS[np.dtype(result.dtype)], tuple(result.shape), None, extent)
+        if known_type and "(" in known_type:
+            fact = Fact(known_type)
+        sample = cls(fact, lambda: cpu.fetch(result.key), result)
+        weakref.finalize(sample, cpu.worker.dropped.append, result.key)
+        return sample
+
+    @classmethod
+    def of_initializer(cls, tensor: TensorProto, fact: Fact, weights: Weights) -> "Sample":
+        span, dtype = weights.raw_span(tensor), dtype_of(element_name(tensor.data_type) or "")
+        on_disk = span and is_native(dtype) and dtype.kind != "O"
+        handle = OnDisk(dtype.str, list(tensor.dims), span.path, span.offset) if span and on_disk else None
+        return cls(fact._replace(shape=tuple(tensor.dims)), lambda: weights.array(tensor), handle)
+
+    @cached_property
+    def data(self) -> Any:
+        """An array; a list for a sequence, a dict for a map, None for an empty optional."""
+        return self._load()
+
+    @property
+    def array(self) -> Array:
+        return np.asarray(self.data)
+
+    @property
+    def for_cpu(self) -> Any:
+        return self._handle or to_wire(self.data)
+
+    @property
+    def for_device(self) -> Any:
+        return self._handle if isinstance(self._handle, OnDisk) else to_wire(self.data)

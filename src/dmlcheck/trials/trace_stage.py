@@ -1,0 +1,97 @@
+"""The trace stage: runs the model on the CPU, and shows each step to the rules."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from dmlcheck.model.graph import Node
+from dmlcheck.options import Options
+from dmlcheck.report.result import Finding
+from dmlcheck.rules import trials
+from dmlcheck.rules.judge import Judge, Verdicts
+from dmlcheck.runtime.device import Device
+from dmlcheck.runtime.messages import essence
+from dmlcheck.trials.given import Given
+from dmlcheck.trials.search import Inputs, NoInputs, Run, Search
+from dmlcheck.trials.trace import Step, Trace, Tracer
+
+Progress = Callable[[str, int, int], None]
+
+
+@dataclass
+class Traced:
+    tracer: Tracer
+    runs: list[Run] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    gap: str | None = None  # Why the model did not run to its end.
+
+    @property
+    def ran(self) -> set[Node]:
+        return {node for run in self.runs for node in run.trace.ran}
+
+
+def trace_stage(judge: Judge, given: Given, cpu: Device, options: Options, progress: Progress) -> Traced:
+    scene = judge.scene
+    traced = Traced(Tracer(scene.model, scene.assumed.facts, cpu))
+    looks: dict[int, Verdicts] = {}
+
+    def trace(inputs: Inputs) -> Trace:
+        verdicts, done = Verdicts(), set[Node]()
+
+        def observe(step: Step) -> None:
+            facts = {value: sample.fact for value, sample in step.samples.items()}
+            judge.examine_traced(
+                step.node, facts, lambda value: step.samples[value].array, inputs.made_up, verdicts
+            )
+            done.add(step.node)
+            progress("tracing on the CPU", len(done), len(scene.model.nodes))
+
+        result = traced.tracer.run(inputs.feeds, observe)
+        looks[id(result)] = verdicts
+        return result
+
+    search = Search(scene.model, scene.assumed.facts, trace, options.seed, options.timeout)
+    try:
+        for run in search.runs(given):
+            judge.accept(looks[id(run.trace)], run.trace.facts)
+            traced.runs.append(run)
+    except NoInputs as error:
+        if not traced.runs:
+            traced.gap = str(error)
+            traced.findings.append(trials.TRACE_INCOMPLETE.finding("trace", details=(traced.gap,)))
+            return traced
+
+    if stop := traced.runs[0].trace.stop:
+        traced.gap = f"it stopped at {stop.node.path} on the CPU"
+        if scene.plan.placed[stop.node].where != "none":  # That has a finding of its own.
+            traced.findings.append(_stopped(traced.runs[0], search, given))
+        return traced
+    if (refused := search.refused_batch) and (stop := refused.trace.stop):
+        details = (f"with {refused.inputs}", f"at {stop.node.path}: {essence(stop.cause)}")
+        traced.findings.append(trials.OTHER_SIZES.finding("trace", details=details))
+    ran = traced.ran
+    if missed := [n for n in scene.model.nodes if n not in ran and scene.plan.placed[n].where != "folded"]:
+        traced.findings.append(trials.NOT_REACHED.finding("trace", missed))
+    return traced
+
+
+def _stopped(run: Run, search: Search, given: Given) -> Finding:
+    stop = run.trace.stop
+    assert stop
+    guessed = [v for v in search.suspects(stop.node) if v not in given.data]
+    flags = [
+        f"--shape {v.name}=..." for v in guessed if not all(type(d) is int for d in given.shape(v) or [None])
+    ]
+    flags += [
+        f"--value {v.name}=..." for v in guessed if v not in given.fills and "float" not in str(v.declared)
+    ]
+    details = (f"the CPU says: {essence(stop.cause)}", f"inputs: {run.inputs}")
+    if not guessed or not run.inputs.made_up:
+        message = "the model fails on the CPU too, which is not DirectML's fault"
+        advice = "mend the model or the inputs first; the nodes after this one were only checked statically"
+    else:
+        names = ", ".join(f"'{value.name}'" for value in guessed[:3])
+        message = f"the model fails on the CPU with every value that dmlcheck made up for {names}"
+        advice = f"pass inputs that work: {', '.join([*flags[:3], '--inputs FILE.npz'])}"
+    return trials.TRACE_INCOMPLETE.finding(
+        "trace", [stop.node], message=message, help=advice, details=details
+    )
