@@ -5,7 +5,7 @@ pool:
 
 steps:
   - checkout: self
-    lfs: true # Or the models are only pointers.
+    lfs: "true" # Or the models are only pointers.
   - task: UsePythonVersion@0
     inputs:
       versionSpec: "3.12"

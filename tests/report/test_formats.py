@@ -104,7 +104,7 @@ def test_a_waived_finding_raises_no_alert(name):
 @pytest.mark.parametrize("name", FORMATS)
 def test_every_format_says_that_a_finding_is_webgpus(name):
     text = render(name, judged(webgpu_report()))
-    assert "wrong values (on WebGPU, not DirectML)" in text
+    assert "wrong values (on WebGPU, not a DirectML result)" in text
     assert "fails on DirectML" not in text
 
 

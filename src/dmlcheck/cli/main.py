@@ -1,6 +1,7 @@
 """The `dmlcheck` command: imports only the subcommand that runs, and turns every failure into one line."""
 
 import importlib
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +12,7 @@ from click.exceptions import Exit
 
 from dmlcheck import __version__
 from dmlcheck.cli import streams
-from dmlcheck.errors import DmlcheckError, ProviderUnavailable
+from dmlcheck.errors import DmlcheckError, ProviderUnavailable, unknown
 
 COMMANDS = ("check", "explain", "doctor", "fix")
 EXAMPLES = """\b
@@ -40,14 +41,23 @@ class Commands(click.Group):
         return super().main(*args, **{**kwargs, "windows_expand_args": False})
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if args and args[0] not in (*COMMANDS, "-h", "--help", "--version"):
-            args = ["check", *args]
         with _no_traceback():
+            if args and args[0] not in (*COMMANDS, "-h", "--help", "--version"):
+                _refuse_misspelt_command(args[0])
+                args = ["check", *args]
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> object:
         with _no_traceback():
             return super().invoke(ctx)
+
+
+def _refuse_misspelt_command(word: str) -> None:
+    if word.isalpha() and not os.path.lexists(word):
+        from difflib import get_close_matches
+
+        if get_close_matches(word.lower(), COMMANDS):
+            raise unknown("command", word, COMMANDS)
 
 
 @contextmanager

@@ -35,7 +35,10 @@ def _bar() -> Iterator[Callback]:
 
     label = TextColumn("{task.description}", markup=False)
     columns = (label, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
-    with Progress(*columns, console=open_console(stderr=True), transient=True) as bar:
+    console = open_console(stderr=True)
+    with ExitStack() as stack:
+        stack.callback(console.show_cursor)  # Ctrl-C can come after rich hides it, and before the bar is up.
+        bar = stack.enter_context(Progress(*columns, console=console, transient=True))
         task = bar.add_task("", total=None)
         yield lambda label, done, total: bar.update(
             task, description=label, completed=done, total=total or None

@@ -37,6 +37,8 @@ def _expand(argument: str) -> tuple[list[str], str | None]:
         return [argument], None
     paths: list[str] = []
     for match in sorted(glob.glob(argument, recursive=True)):  # noqa: PTH207 (it may be absolute)
+        if any(part in _NOT_THE_USERS and part not in argument for part in Path(match).parts):
+            continue
         if Path(match).is_dir():
             paths += models_under(match)
         elif _is_model(match) or "*" not in Path(argument).name.rpartition(".")[2]:

@@ -77,9 +77,12 @@ def _finding(report: Report, ruling: Ruling, model: str, verbose: bool) -> Itera
         "bold",
         hang=2,
     )
-    places = [node.path for node in finding.nodes] if verbose else []
-    for place in places or [wording.location(finding.nodes)]:
-        yield Line("  --> ", model + place, GUTTER, hang=6)
+    if not finding.nodes:
+        yield Line("  --> ", report.path, GUTTER, hang=6)
+    elif verbose:
+        yield from (Line("  --> ", model + node.path, GUTTER, hang=6) for node in finding.nodes)
+    else:
+        yield Line("  --> ", model + wording.location(finding.nodes), GUTTER, hang=6)
     source = [f"source: {finding.source}"] if verbose and finding.source else []
     for note in wording.notes(finding) + source:
         yield Line("   = ", clip(note, wording.LONGEST_LINE), GUTTER, hang=5)

@@ -53,7 +53,10 @@ def title(report: Report, finding: Finding) -> str:
 
 def message(report: Report, finding: Finding) -> str:
     provider = other_provider(report, finding)
-    return f"{finding.message} (on {provider}, not DirectML)" if provider else finding.message
+    if not provider:
+        return finding.message
+    where = "" if provider in finding.message else f"on {provider}, "
+    return f"{finding.message} ({where}not a DirectML result)"
 
 
 def location(nodes: Sequence[NodeRef]) -> str:
@@ -162,16 +165,15 @@ def coverage(outcome: Outcome) -> list[str]:
 def summary_table(outcomes: Sequence[Outcome]) -> list[list[str]]:
     """A heading, and a row for each model."""
     others = {outcome.report.provider for outcome in outcomes} - {None, "dml"}
-    heading = ["model", "DirectML", "findings", "last stage", "gate"]
-    rows = [heading + [PROVIDER_TITLES[str(provider)] for provider in others]]
+    titles = [f"on {PROVIDER_TITLES[str(provider)]}" for provider in others]
+    rows = [["model", "DirectML", "findings", *titles, "last stage", "gate"]]
     for outcome in outcomes:
         report = outcome.report
         own = tally(finding for finding in report.findings if not other_provider(report, finding))
-        row = [report.path, report.directml_verdict, own or "-", _last_stage(report)]
-        row.append("pass" if outcome.passed else "FAIL")
+        row = [report.path, report.directml_verdict, own or "-"]
         if others:
             row.append(tally(f for f in report.findings if other_provider(report, f)) or "-")
-        rows.append(row)
+        rows.append([*row, _last_stage(report), "pass" if outcome.passed else "FAIL"])
     return rows
 
 
