@@ -1,6 +1,7 @@
 """Holds a log's failure against the model. A named node is only a suspect: it may just be where it showed."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from dmlcheck.api import check
 from dmlcheck.diagnose import remedies as do
@@ -34,9 +35,13 @@ class CheckedModel:
         try:
             self.model = load(path)
             # Never on the device: the error that is being explained may be one that resets the GPU.
-            self.report = check(path, provider="none", target=target)
+            report = check(path, provider="none", target=target)
         except UnreadableModel as error:
             raise UnreadableModel(f"{path}: {error}") from None
+        # The reason would name a flag that the user did not pass.
+        self.report = replace(report, stage_reasons={**report.stage_reasons, "device": ""})
+        # Findings about speed or wrong numbers cannot explain an error.
+        self.fatal = [finding for finding in report.findings if finding.effect in FATAL]
 
     def findings(self, preface: str = "") -> list[str]:
         """The whole model's, for a failure that no node of it can be tied to."""
@@ -44,7 +49,13 @@ class CheckedModel:
         verdict = f"{preface} {report.path} {wording.verdict(report)}".strip()
         opset = f"opset {self.model.opsets.get('', 'none')} and IR version {self.model.proto.ir_version}"
         basis = f"It has {opset}. Predicted for onnxruntime {report.ort} ({report.target})."
-        return [paragraph(f"{verdict} {basis} {wording.stages(report)}"), *map(_finding, report.findings)]
+        blocks = [paragraph(f"{verdict} {basis} {wording.stages(report)}"), *map(_finding, self.fatal)]
+        if others := [f.rule for f in report.findings if f not in self.fatal]:
+            listed = ", ".join(dict.fromkeys(others))
+            blocks.append(
+                paragraph(f"Findings that raise no error, and so do not explain this one: {listed}.")
+            )
+        return blocks
 
     def weigh(self, failure: Failure, advice: Advice) -> tuple[list[str], Advice]:
         """What the model shows about the named node, and the advice in that light."""
@@ -59,7 +70,7 @@ class CheckedModel:
         own = [finding for finding in self.report.findings if any(n.path in paths for n in finding.nodes)]
         evidence += map(_finding, own)
         steps = advice.steps
-        if fatal := [finding for finding in own if finding.effect in FATAL]:
+        if fatal := [finding for finding in own if finding in self.fatal]:
             first = f"Deal with {fatal[0].rule}; `dmlcheck explain {fatal[0].rule}` says more."
             steps = (first, *(step for step in steps if step != do.CHECK_MODEL))
         else:
@@ -85,7 +96,7 @@ class CheckedModel:
 
     def _no_cause(self, own: Sequence[Finding]) -> str:
         report = self.report
-        elsewhere = [f.rule for f in report.findings if f.effect in FATAL and f not in own]
+        elsewhere = [finding.rule for finding in self.fatal if finding not in own]
         return (
             f"No rule for onnxruntime {report.ort} predicts a failure at this node, which does not prove it "
             f"sound. {wording.stages(report)}"

@@ -1,0 +1,78 @@
+"""Reads the version and the architecture of a Windows program or DLL, on any OS and without loading it."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import pefile
+
+ANY_CPU = "Any CPU"
+MACHINES = {0x014C: "x86", 0x8664: "x64", 0xAA64: "arm64", 0x01C4: "arm"}
+DIRECTORIES = [pefile.DIRECTORY_ENTRY[f"IMAGE_DIRECTORY_ENTRY_{name}"] for name in ("EXPORT", "RESOURCE")]
+DOTNET_DIRECTORY = pefile.DIRECTORY_ENTRY["IMAGE_DIRECTORY_ENTRY_COM_DESCRIPTOR"]
+DOTNET_FLAGS_OFFSET = 16
+IL_ONLY, NEEDS_32_BITS = 0x1, 0x2  # "Prefer 32-bit" sets the second too, and does give a 32-bit process.
+
+A_DATE = 100_000  # onnxruntime.dll calls itself 1.24.20260316, which is no patch number.
+
+Version = tuple[int, ...]
+
+
+class DamagedBinary(Exception):
+    """The file is not one that Windows would load."""
+
+
+class Binary(NamedTuple):
+    path: Path
+    architecture: str
+    version: Version | None
+    exports: frozenset[str]
+
+
+def spell(version: Version | None) -> str:
+    return ".".join(map(str, version)) if version else "unknown version"
+
+
+def read_binary(path: Path) -> Binary:
+    try:
+        data = path.read_bytes()  # A mapping would lock the file against the user's next build.
+    except OSError as error:
+        raise DamagedBinary(f"cannot be read: {error.strerror}") from error
+    if data.startswith(b"version https://git-lfs"):
+        raise DamagedBinary("is a Git LFS pointer, not the file itself")
+    try:
+        image = pefile.PE(data=data, fast_load=True)
+        if any(section.PointerToRawData + section.SizeOfRawData > len(data) for section in image.sections):
+            raise DamagedBinary("is cut short")
+        image.parse_data_directories(DIRECTORIES)
+        return Binary(path, _architecture(image), _version(image), _exports(image))
+    except pefile.PEFormatError as error:
+        raise DamagedBinary("is not a Windows binary" if data else "is empty") from error
+
+
+def _architecture(image: pefile.PE) -> str:
+    machine = MACHINES.get(image.FILE_HEADER.Machine, f"machine type {image.FILE_HEADER.Machine:#x}")
+    for dotnet in image.OPTIONAL_HEADER.DATA_DIRECTORY[DOTNET_DIRECTORY : DOTNET_DIRECTORY + 1]:
+        if machine == "x86" and dotnet.VirtualAddress:
+            flags = image.get_dword_at_rva(dotnet.VirtualAddress + DOTNET_FLAGS_OFFSET) or 0
+            if flags & (IL_ONLY | NEEDS_32_BITS) == IL_ONLY:
+                return ANY_CPU
+    return machine
+
+
+def _version(image: pefile.PE) -> Version | None:
+    """From the text that Explorer shows, or else from the numeric fields."""
+    for block in (block for blocks in getattr(image, "FileInfo", ()) for block in blocks):
+        for strings in getattr(block, "StringTable", ()):
+            text = re.match(rb"(\d+)\.(\d+)\.(\d+)", strings.entries.get(b"FileVersion", b""))
+            if text and any(numbers := tuple(map(int, text.groups()))):
+                return numbers if numbers[2] < A_DATE else numbers[:2]
+    for fixed in getattr(image, "VS_FIXEDFILEINFO", ()):
+        if fixed.FileVersionMS:
+            return (*divmod(fixed.FileVersionMS, 0x10000), fixed.FileVersionLS >> 16)
+    return None
+
+
+def _exports(image: pefile.PE) -> frozenset[str]:
+    symbols = image.DIRECTORY_ENTRY_EXPORT.symbols if hasattr(image, "DIRECTORY_ENTRY_EXPORT") else ()
+    return frozenset(symbol.name.decode("ascii", "replace") for symbol in symbols if symbol.name)

@@ -1,0 +1,145 @@
+"""`explain` with a model, a rule or an operator; and the cases whose cause is not a node."""
+
+import pytest
+from diagnose.messages import DOTNET, FACTORY, FUSION, INIT, LOG, core, node
+from support import DATA
+
+CASES = DATA / "cases"
+CALLER, INSTALL, UNKNOWN, NPU = (
+    CASES / name / "model.onnxtxt"
+    for name in (
+        "dynamic-output-bound-too-small",
+        "old-system-directml-dll",
+        "matting-net-cause-unknown",
+        "npu-float32-conv1d",
+    )
+)
+RANK_5 = CASES / "matmul-rank-5" / "model.onnxtxt"
+LOST_TEXT = core("8007023E", "{Application Error}\nThe exception %s (0x")
+
+
+@pytest.mark.parametrize("with_model", [False, True])
+def test_the_install_case_leads_to_the_dll(explain, with_model):
+    shown = explain(f"`{DOTNET}{INIT.strip()}`", *["--model", INSTALL] * with_model)
+    assert "dmlcheck doctor --app DIR" in shown.first_step
+    assert "Any CPU" in shown
+    assert "-->" not in shown
+
+
+@pytest.mark.parametrize("with_model", [False, True])
+def test_the_caller_case_leads_to_the_bound_outputs(explain, with_model):
+    message = node("Gemm", "classifier") + LOST_TEXT
+    log = f"Running on 'A GPU '\n{LOG}{message}Failed to execute dispatchable: {message}"
+    shown = explain(log, *["--model", CALLER] * with_model)
+    assert "may be innocent" in shown
+    assert "free dimension unbound" in shown.first_step
+    assert "-->" not in shown
+
+
+def test_the_model_points_at_the_caller_when_the_log_does_not(explain):
+    shown = explain(node("Gemm", "classifier") + core(), "--model", CALLER)
+    assert "writes the output 'scores' (float32[rows,5])" in shown
+    assert "free dimension unbound" in shown.first_step
+    assert "no fault of its own" not in explain(node("Conv", "stem") + core(), "--model", CALLER)
+
+
+@pytest.mark.parametrize("with_model", [False, True])
+def test_the_unknown_case_leads_to_windows_ml_and_blames_no_node(explain, with_model):
+    log = "**_[FAILED]\nEvaluating (device = GPU, iteration = 1, inputBinding = CPU)...[FAILED]_**"
+    shown = explain(log, *["--model", UNKNOWN] * with_model)
+    assert "opsets 7 to 9" in shown.first_step
+    assert "2. Install the newest driver" in shown
+    assert ("It has opset 10" in shown) == with_model
+    assert "-->" not in shown
+
+
+def test_a_named_node_is_shown_with_its_finding(explain):
+    shown = explain(node("MatMul", "mix") + core(), "--model", RANK_5)
+    assert "node mix (MatMul) inputs float32[" in shown
+    assert "error[matmul-rank]" in shown
+    assert "matmul-rank" in shown.first_step
+
+
+def test_a_log_without_a_node_gets_the_findings_of_the_whole_model(explain, run):
+    shown = explain(INIT + core(file=FUSION), "--model", RANK_5)
+    assert "The log names no node" in shown
+    assert "error[matmul-rank]" in shown
+    assert "error[matmul-rank]" in run("explain", "80070057", "--model", RANK_5)
+
+
+def test_a_refusal_to_compile_is_held_against_the_rules_for_an_npu(explain):
+    shown = explain(INIT + core("887A0004", "", FUSION), "--model", NPU)
+    assert "(npu)" in shown
+    assert "--> conv1d" in shown
+
+
+def test_a_device_that_never_started_clears_the_model(explain):
+    assert "The model did not cause this" in explain(core("887A0004", "", FACTORY), "--model", INSTALL)
+
+
+@pytest.mark.parametrize(
+    ("op", "name", "found"),
+    [
+        ("Conv", "stem_token_3", ["stem"]),
+        ("DmlFusedConv", "fused op (#1 'stem') + (#2 'activate')", ["stem", "activate"]),
+        ("FusedConv", "stem", ["stem"]),
+        ("Gemm", "classifier/MatMulAddFusion", ["classifier"]),
+        ("Gemm", "classifier/MatMulAddFusion/GemmTransposeFusion/_token_7", ["classifier"]),
+        ("Gemm", "class...", ["classifier"]),
+    ],
+)
+def test_a_name_that_the_runtime_changed_is_traced_back(explain, op, name, found):
+    lines = explain(node(op, name) + core(), "--model", CALLER).stdout.splitlines()
+    assert [line.split()[1] for line in lines if line.startswith("  node ")][1:] == found
+
+
+@pytest.mark.parametrize(
+    ("op", "name", "why"),
+    [
+        ("DmlFusedNode_0_0", "DmlFusedNode_0_0", "DirectML made it by fusing nodes"),
+        ("MemcpyToHost", "Memcpy_token_4", "the runtime added it"),
+        ("Conv", "elsewhere", "the log is from another model"),
+        ("Softmax", "stem", "the log is from another model"),
+    ],
+)
+def test_a_name_that_is_not_in_the_model_is_said_to_be_absent(explain, op, name, why):
+    shown = explain(node(op, name) + core(), "--model", CALLER)
+    assert "is not in the model" in shown
+    assert why in shown
+
+
+def test_a_node_without_a_name_is_narrowed_down_by_operator_and_owner(explain, tmp_path):
+    model = tmp_path / "branches.onnxtxt"
+    model.write_text("""
+        <ir_version: 8, opset_import: ["": 17]>
+        main (bool c, float[2] x) => (float[2] y) {
+          a = Relu(x)
+          [choose] y = If (c) <
+            then_branch = t () => (float[2] b) { b = Relu(a) },
+            else_branch = e () => (float[2] d) { d = Neg(a) }>
+        }""")
+    shown = explain(node("If", "choose") + node("Relu", "") + core(), "--model", model)
+    assert shown.flat.count("(Relu)") == 1
+    assert "node choose/then_branch/" in shown
+
+
+def test_an_unreadable_model_is_named(run, tmp_path):
+    shown = run("explain", "80070057", "--model", tmp_path / "gone.onnx")
+    assert shown.code == 2
+    assert "gone.onnx" in shown.stderr
+
+
+@pytest.mark.parametrize(("topic", "words"), [("matmul-rank", "MatMul"), ("ConvTranspose", "output-padding")])
+def test_a_rule_and_an_operator_are_described(run, topic, words):
+    shown = run("explain", topic)
+    assert shown.code == 0
+    assert words in shown
+
+
+@pytest.mark.parametrize(
+    ("typo", "meant"), [("matmul-rnk", "matmul-rank"), ("E_INVALIDARGS", "E_INVALIDARG")]
+)
+def test_a_misspelt_subject_gets_a_suggestion(run, typo, meant):
+    shown = run("explain", typo)
+    assert shown.code == 2
+    assert f"did you mean '{meant}'?" in shown.stderr
