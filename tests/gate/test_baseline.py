@@ -3,8 +3,9 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import onnx
 import pytest
-from gate.kit import broken, good, refusal, run, run_json, write
+from gate.kit import broken, good, model, refusal, run, run_json, write
 from report.samples import finding, report, webgpu_report
 
 from dmlcheck.gate.baseline import Baseline
@@ -26,8 +27,8 @@ def passes(baseline, one):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_version_1_is_still_read(encoding):
     write("baseline.json", FROZEN.read_text().replace("\n", "\r\n"), encoding)
-    code, (model,) = run_json(*FLAGS, broken("models/broken.onnx"))
-    assert (code, model["verdict"], model["findings"][0]["waived"]) == (0, "fails", "baseline")
+    code, (checked,) = run_json(*FLAGS, broken("models/broken.onnx"))
+    assert (code, checked["verdict"], checked["findings"][0]["waived"]) == (0, "fails", "baseline")
 
 
 def test_reordered_nodes_pass_and_a_new_one_fails():
@@ -37,6 +38,16 @@ def test_reordered_nodes_pass_and_a_new_one_fails():
     result = run(*FLAGS, broken(names="abc"))
     assert result.exit_code == 1
     assert "except for c" in result.stdout
+
+
+def test_nodes_without_names_may_be_reordered_too():
+    inputs = "float[2,3,4,5,5] a"
+    proto = onnx.load(model("model.onnx", inputs, {"one": "MatMul(a, a)", "two": "Relu(a)"}))
+    for node in proto.graph.node:
+        node.name = ""
+    assert record(write("model.onnx", proto.SerializeToString()))["models"]
+    proto.graph.node.reverse()
+    assert run(*FLAGS, write("model.onnx", proto.SerializeToString())).exit_code == 0
 
 
 def test_it_excuses_no_other_model():

@@ -101,6 +101,7 @@ def test_a_shape_may_be_pasted_from_other_tools(shape):
         ("--shape X=2x4", "did you mean 'x'?"),
         ("--ignore matmul-rnak", "did you mean 'matmul-rank'?"),
         ("--also serif=out", "did you mean 'sarif'?"),
+        ("--also json=-", "needs a file"),
         ("--dim batch", "expected NAME=N"),
         ("--dim batch=-1", "not a size"),
         ("--shape x=1xx4", "not a shape"),

@@ -30,8 +30,9 @@ ENDLESS = """<ir_version: 9, opset_import: ["": 17]> g (float[2] x) => (float[2]
 
 
 def imported(*args):
-    stderr = dmlcheck(*args, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
-    return {line.rpartition("|")[2].strip() for line in stderr.splitlines()}
+    result = dmlcheck(*args, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert result.returncode == 0
+    return {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
 
 
 @pytest.mark.parametrize("args", ["--help", "--version", "check --help"])
@@ -42,7 +43,7 @@ def test_help_imports_nothing_heavy(args):
 
 
 def test_a_static_check_into_a_pipe_imports_neither_rich_nor_a_runtime():
-    modules = imported("--static", broken())
+    modules = imported("--static", good())
     assert "onnx" in modules
     assert not modules & {"onnxruntime", "rich", "dmlcheck.report.html.payload"}
 
@@ -71,7 +72,7 @@ def test_a_closed_pipe_is_silent_and_keeps_the_exit_code():
     assert (result.returncode, result.stderr) == (1, "")
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 @pytest.mark.parametrize("args", ["--version", "--static good.onnx"])
 def test_a_full_disk_is_one_line(args):
     good()

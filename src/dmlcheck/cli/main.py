@@ -14,7 +14,7 @@ from dmlcheck import __version__
 from dmlcheck.cli import streams
 from dmlcheck.errors import DmlcheckError, ProviderUnavailable, unknown
 
-COMMANDS = ("check", "explain", "doctor", "fix")
+COMMANDS = ("check", "explain", "doctor")  # Each is a module beside this one.
 EXAMPLES = """\b
 Examples:
   dmlcheck model.onnx                  the same as `dmlcheck check model.onnx`

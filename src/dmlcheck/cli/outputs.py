@@ -12,14 +12,18 @@ from dmlcheck.report import formats
 from dmlcheck.report.outcome import Outcome
 from dmlcheck.report.text import Detail
 
+_STDOUT = (Path("-"), Path("/dev/stdout"))
+
 
 class Output(NamedTuple):
     format: str
     file: Path | None  # None is stdout.
 
 
-def choose(format_name: str | None, file: Path | None, also: Iterable[Output]) -> list[Output]:
-    file = None if file == Path("-") else file
+def choose(format_name: str | None, file: Path | None, also: Sequence[Output]) -> list[Output]:
+    if any(output.file in _STDOUT for output in also):
+        raise UsageError("--also needs a file; --format chooses what goes to stdout")
+    file = None if file in _STDOUT else file
     return [*also, Output(format_name or formats.format_of(file), file)]
 
 

@@ -13,12 +13,14 @@ SCHEMA_VERSION = 1
 
 
 def render(outcomes: Sequence[Outcome]) -> str:
-    return dumps({"schema": SCHEMA_VERSION, "dmlcheck": __version__, "models": list(map(_model, outcomes))})
+    document = {"schema": SCHEMA_VERSION, "dmlcheck": __version__, "models": list(map(_model, outcomes))}
+    # Indenting is several times slower, and nobody reads a huge report by eye.
+    return dumps(document, indent=2 if sum(len(o.report.nodes) for o in outcomes) < 20_000 else None)
 
 
-def dumps(document: object) -> str:
+def dumps(document: object, indent: int | None = 2) -> str:
     """ASCII, so that it survives any code page, and with no `##[command]` for a CI log to obey."""
-    return json.dumps(document, indent=2, allow_nan=False).replace("##", r"#\u0023") + "\n"
+    return json.dumps(document, indent=indent, allow_nan=False).replace("##", r"#\u0023") + "\n"
 
 
 def _model(outcome: Outcome) -> dict[str, object]:

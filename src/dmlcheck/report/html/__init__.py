@@ -86,15 +86,16 @@ def _sections(outcome: Outcome) -> str:
 
 def _finding(report: Report, ruling: Ruling) -> str:
     finding = ruling.finding
-    tags = [finding.effect, f"{finding.stage} stage", f"evidence: {finding.evidence}"]
+    evidence: str = finding.evidence
+    if finding.source and finding.source.startswith("https://"):
+        evidence = f'<a href="{_text(finding.source)}">{evidence}</a>'
+    tags = [f"effect: {finding.effect}", f"stage: {finding.stage}", f"evidence: {evidence}"]
     if ruling.waiver:
         tags.append(wording.WAIVERS[ruling.waiver])
-    linked = finding.source and finding.source.startswith("https://")
-    source = f' &middot; <a href="{_text(str(finding.source))}">source</a>' if linked else ""
     return f"""<details class="card finding {finding.severity}"{"" if ruling.waiver else " open"}>
 <summary><span class="badge {finding.severity}">{finding.severity}</span>
 <strong>{_text(wording.message(report, finding))}</strong>
-<small><code>{_text(finding.rule)}</code> &middot; {" &middot; ".join(tags)}{source}</small></summary>
+<small><code>{_text(finding.rule)}</code> &middot; {" &middot; ".join(tags)}</small></summary>
 <div class="culprits"></div>
 <ul>{_each("li", finding.details)}</ul>
 {f'<p class="help">{_with_code(finding.help)}</p>' if finding.help else ""}
