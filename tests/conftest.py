@@ -1,3 +1,40 @@
+import json
 import os
+from pathlib import Path
+
+import pytest
+from support import ROOT, missing
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+
+@pytest.fixture(scope="session")
+def check():
+    """Like dmlcheck.check, with workers that live on from test to test."""
+    from dmlcheck.options import Options
+    from dmlcheck.pipeline import Checker
+
+    with Checker() as checker:
+        yield lambda path, **options: checker.check(str(path), Options(**{"provider": "none", **options}))
+
+
+@pytest.fixture(scope="session")
+def webgpu():
+    """The options that select the WebGPU rig."""
+    python = os.environ.get("DMLCHECK_TEST_WEBGPU_PYTHON")
+    if not python:
+        missing("no WebGPU rig: docs/testing.md says how to set one up")
+    return {"provider": "webgpu", "python": python}
+
+
+@pytest.fixture
+def inject(monkeypatch, tmp_path):
+    """Plants faults in workers that start from now on. Returns a function that lists the device's sessions."""
+    log = tmp_path / "sessions.jsonl"
+
+    def plant(*faults, pretend="1.24.4"):
+        monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests" / "injection"), prepend=os.pathsep)
+        monkeypatch.setenv("DMLCHECK_TEST_FAULTS", json.dumps({"faults": faults, "pretend": pretend, "log": str(log)}))
+        return lambda: [json.loads(line) for line in Path(log).read_text().splitlines()]
+
+    return plant

@@ -32,3 +32,25 @@ def check_json(*args, **kwargs):
 def missing(reason):
     """A missing test rig fails in CI, and is a skip anywhere else."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def text_model(folder, graph, opset=17, ir=8, name="model", domains=""):
+    """Writes a model in ONNX text. `graph` starts at the list of inputs."""
+    path = folder / f"{name}.onnxtxt"
+    path.write_text(f'<ir_version: {ir}, opset_import: ["": {opset}{domains}]>\ng {graph}', "utf-8")
+    return path
+
+
+def named(report, rule=None, **fields):
+    """The names of the nodes in the findings of a Report that match."""
+    wanted = {"rule": rule, **fields} if rule else fields
+    matching = (f for f in report.findings if all(getattr(f, key) == value for key, value in wanted.items()))
+    return {node.name for finding in matching for node in finding.nodes}
+
+
+def findings(report, rule):
+    return [finding for finding in report.findings if finding.rule == rule]
+
+
+def placements(report):
+    return {node.name: node.placement for node in report.nodes}

@@ -10,6 +10,7 @@ from dmlcheck.model.build import build
 from dmlcheck.model.facts import Fact, type_proto
 from dmlcheck.model.functions import instantiate
 from dmlcheck.model.graph import Model, Node, Value
+from dmlcheck.model.schemas import schema
 
 
 def function_body(model: Model, node: Node, facts: Mapping[Value, Fact]) -> Model | None:
@@ -39,12 +40,20 @@ def function_body(model: Model, node: Node, facts: Mapping[Value, Fact]) -> Mode
         return None
 
 
-def _definition(schema: Any, opset: int, call: NodeProto, types: list[TypeProto]) -> FunctionProto | None:
-    if versions := [v for v in schema.function_opset_versions if v <= opset]:
-        data = schema.get_function_with_opset_version(max(versions))
-    elif versions := [v for v in schema.context_dependent_function_opset_versions if v <= opset]:
+def _since(node: NodeProto, opset: int) -> int | None:
+    found = schema(node.op_type, opset)
+    return found.since if found else None
+
+
+def _definition(found: Any, opset: int, call: NodeProto, types: list[TypeProto]) -> FunctionProto | None:
+    if versions := [v for v in found.function_opset_versions if v <= opset]:
+        data = found.get_function_with_opset_version(max(versions))
+        # The runtime drops a fixed body if one of its operators has been revised since it was written.
+        if any(_since(node, max(versions)) != _since(node, opset) for node in FunctionProto.FromString(data).node):
+            return None
+    elif versions := [v for v in found.context_dependent_function_opset_versions if v <= opset]:
         try:
-            data = schema.get_context_dependent_function_with_opset_version(
+            data = found.get_context_dependent_function_with_opset_version(
                 max(versions), call.SerializeToString(), [type_.SerializeToString() for type_ in types]
             )
         except Exception:  # The builder refuses this node, in whatever words C++ chose.

@@ -10,6 +10,7 @@ from onnx import AttributeProto, defs
 from dmlcheck.tables import table
 
 T = TypeVar("T")
+_STANDARD_DOMAINS = ("", "ai.onnx.ml")  # The runtime does not know the previews that ONNX also defines.
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +41,7 @@ def qualified(domain: str, op_type: str) -> str:
 def schema(op: str, opset: int) -> Schema | None:
     """The version of an operator that is in force at an opset of its domain."""
     domain, _, op_type = op.rpartition("::")
-    if 0 < opset < 2**31 and defs.has(op_type, opset, domain):
+    if domain in _STANDARD_DOMAINS and 0 < opset < 2**31 and defs.has(op_type, opset, domain):
         return _from_onnx(defs.get_schema(op_type, opset, domain))
     rows = [row for row in table("contrib").get(op, ()) if row["since"] <= opset]
     if not rows:

@@ -26,10 +26,18 @@ def joins_reshape_chain(scene: Scene, node: Node | None) -> bool:
     while node and node.op in _RESHAPES and scene.is_static(node.writes[0]):
         if node.reads[0].sole_consumer is not node:
             return False
-        node = node.reads[0].producer
-        if node and node.op == "Reshape" and not node.attribute("allowzero"):
+        node = scene.plan.simplified.source(node.reads[0]).producer
+        if node and _starts_reshape_chain(scene, node):
             return True
     return False
+
+
+def _starts_reshape_chain(scene: Scene, node: Node) -> bool:
+    if node.op != "Add":
+        return node.op == "Reshape" and not node.attribute("allowzero")
+    # The Reshape that follows the Gemm is one, too.
+    products = [Site(scene, v.producer) for v in node.reads if v.producer and v.producer.op == "MatMul"]
+    return any(len(site.input().fact.shape or ()) != 2 and becomes_gemm(site) for site in products)
 
 
 def follows_transpose(site: Site) -> bool:

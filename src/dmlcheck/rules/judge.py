@@ -16,7 +16,7 @@ Key = tuple[Rule, Node]
 
 _CONSEQUENCES = {
     "throws": 'fails with 80070057 "The parameter is incorrect"',
-    "wrong-result": "no error is raised",
+    "wrong-result": "gives a wrong result, and no error,",
 }
 
 
@@ -79,10 +79,11 @@ class Judge:
             looks = [verdicts for verdicts in traced if key[1] in verdicts.seen]
             if not looks or any(key in look.hits or key in look.undecided for look in looks):
                 best[key] = "static", hit
-        for verdicts in traced:
+        for verdicts in reversed(traced):
             for key, hit in verdicts.hits.items():
-                if key not in best or (best[key][1].doubt and not hit.doubt):
-                    best[key] = "trace", hit
+                stage, known = best.get(key, ("trace", hit))
+                if bool(hit.doubt) <= bool(known.doubt):  # As sure, and it has real sizes to show.
+                    best[key] = stage if bool(hit.doubt) == bool(known.doubt) else "trace", hit
         placed = self.scene.plan.placed
         for key, (stage, hit) in best.items():
             if placed[key[1]].where == "unknown":
@@ -167,7 +168,9 @@ def _severity(rule: Rule, hit: Hit) -> Severity:
 def _finding(rule: Rule, stage: Stage, hit: Hit, nodes: Iterable[Node]) -> Finding:
     consequence = ""
     if rule.check_node and not rule.slug.startswith("npu-"):
-        consequence = f"{_CONSEQUENCES[rule.effect]} {rule.releases.in_words()}"
+        evidence = hit.evidence or rule.evidence
+        basis = "read in the source" if evidence == "source" else evidence
+        consequence = f"{_CONSEQUENCES[rule.effect]} {rule.releases.in_words()} ({basis})"
     return rule.finding(
         stage,
         nodes,

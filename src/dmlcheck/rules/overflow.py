@@ -11,6 +11,7 @@ from dmlcheck.rules.site import Site
 FLOAT16_MAX = float(np.finfo(np.float16).max)
 _HALF_PRECISION = f"{PROVIDER}/Operators/DmlOperator.cpp"
 _POLES = {"Div": 1, "Log": 0, "Pow": 0, "Reciprocal": 0}  # Infinite in any type where this input is 0.
+_MASKS = (-FLOAT16_MAX, float(np.finfo(np.float32).min))
 _MEANS = ("GlobalAveragePool", "ReduceLogSum", "ReduceMean")
 _SQUARES = ("LpNormalization", "RMSNormalization", "ReduceL2", "SimplifiedLayerNormalization")
 _VARIANCES = ("InstanceNormalization", "LayerNormalization", "MeanVarianceNormalization")
@@ -40,6 +41,9 @@ def float16_overflow(site: Site) -> str | None:
     ):
         return None
     ranges = [site.facts[value].range or (0, 0) for value in site.node.reads]
+    # A mask of the lowest number stands for minus infinity, so nothing is lost when it becomes that.
+    if any(low in _MASKS for low, _ in ranges) and site.output().range[1] < math.inf:
+        return None
     pole = _POLES.get(site.node.op)
     if not np.isfinite(ranges).all() or (pole is not None and not site.input(pole).array.all()):
         return None

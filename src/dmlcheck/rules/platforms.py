@@ -92,7 +92,7 @@ def npu_operator(site: Site) -> Hit | None:
     severity="warning",
     evidence="inferred",
     source=f"{PROVIDER}/GraphPartitioner.cpp",
-    example=Example(13, _FREE_BATCH, {"[n,": "[1,"}, options=_NPU),
+    example=Example(13, _FREE_BATCH.replace("float", "float16"), {"[n,": "[1,"}, options=_NPU),
 )
 def npu_dynamic_shape(scene: Scene) -> Iterator[Hit]:
     if scene.target.is_npu and (free := _free_inputs(scene)):

@@ -11,8 +11,7 @@ from dmlcheck.rules.site import Operand, Scene, Site
 
 _EXECUTION = f"{PROVIDER}/ExecutionProvider.cpp"
 _HANDLE_EMPTY = (
-    "Concat",
-    "ConcatFromSequence",
+    "Concat", "ConcatFromSequence", "EyeLike",
     "If",
     "NonZero",
     "Scatter",
@@ -20,7 +19,8 @@ _HANDLE_EMPTY = (
     "Shape",
     "Size",
 )
-_PAST_INPUTS = {"com.microsoft::GroupQueryAttention": (3, 4), "com.microsoft::MultiHeadAttention": (6, 7)}
+# Inputs that may be empty: one that is never read, and the past of a decoder's first step.
+_MAY_BE_EMPTY = {"CastLike": (1,), "com.microsoft::GroupQueryAttention": (3, 4), "com.microsoft::MultiHeadAttention": (6, 7)}
 
 
 @node_rule(
@@ -107,7 +107,7 @@ def empty_tensor(site: Site) -> str | None:
     empty = [operand for operand in site.gpu_inputs + site.outputs if 0 in (operand.fact.shape or ())]
     if not empty or node.op in _HANDLE_EMPTY or node.op.startswith(("Sequence", "Optional")):
         return None
-    harmless = [node.input(index) for index in _PAST_INPUTS.get(node.op, ())]
+    harmless = [node.input(index) for index in _MAY_BE_EMPTY.get(node.op, ())]
     empty = [operand for operand in empty if operand.value not in harmless]
     if empty and any(0 not in output.shape and 0 not in output.sizes for output in site.outputs):
         return f"'{empty[0].value.name}' is {empty[0]}"

@@ -9,6 +9,7 @@ _NOISE = (
     r"(?:[A-Za-z]:)?(?:[\\/][^\\/:\n]+)+[\\/](?=[\w.-]+\.(?:cc|cpp|h)\b)",  # The folders of a source file.
     r"\\?[\w.]+![0-9A-F]{8,16}: (?:\(caller: \w+\) )?\w+\(\d+\) tid\(\w+\)",  # Addresses and counters.
 )
+_SIGNATURE = r"(\.(?:cc|h):\d+) [^()]*::[^()]*(?:\([^()]*\)(?: const)?>?(?:::[\w<]*)?)+(?: \[with [^]]*\])?"
 _LONGEST = 300
 
 
@@ -17,7 +18,7 @@ def essence(message: str) -> str:
     for noise in _NOISE:
         text = re.sub(noise, "", text)
     # GCC and Clang put the whole signature of the function after the line number.
-    text = re.sub(r"(\.(?:cc|h):\d+) [^()]*::[^()]*\([^()]*\)(?: const)?(?: \[with [^]]*\])?", r"\1", text)
+    text = re.sub(_SIGNATURE, r"\1", text)
     return text if len(text) <= _LONGEST else f"{text[: _LONGEST // 2]} ... {text[-_LONGEST // 2 :]}"
 
 

@@ -98,6 +98,7 @@ def _compare_floats(expected: Array, actual: Array, tolerance: Tolerance, noise:
     scale = scale_of(expected)
     # GPUs flush numbers below the smallest normal one to zero.
     floor = tolerance.atol * max(scale, tolerance.least_scale) + float(limits.smallest_normal)
+    least_error = tolerance.atol * tolerance.least_scale + float(limits.smallest_normal)
     judged = wrong = broken = first_broken = worst_at = 0
     ratio, sums = 0.0, np.zeros(3)
     for start in range(0, expected.size, _CHUNK):  # In float64, so a part at a time.
@@ -126,12 +127,10 @@ def _compare_floats(expected: Array, actual: Array, tolerance: Tolerance, noise:
     if wrong:
         return Difference("values", min(ratio, 1e30), _count(wrong, worst_at, expected, actual), floor)
     # Rounding errors go both ways. A small error that all elements share is a fault, even within tolerance.
-    if sums[0] >= 16:
-        bias, spread = sums[1] / sums[0], np.sqrt(sums[2] / sums[0])
-        if (
-            abs(bias) > max(tolerance.bias, 4 * spread / np.sqrt(sums[0]))
-            and scale > 100 * floor * tolerance.bias
-        ):
+    if (count := sums[0]) >= 8 and scale > 10 * least_error:
+        bias = sums[1] / count
+        standard_error = np.sqrt(max(sums[2] / count - bias**2, 0) / count)
+        if abs(bias) > tolerance.bias + 4 * standard_error:
             return Difference(
                 "values", float(abs(bias) / tolerance.bias), f"values are {bias:+.2%} off on average", floor
             )

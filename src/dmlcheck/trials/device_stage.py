@@ -118,7 +118,7 @@ class DeviceStage:
             rule, details = _RULES[result.fault.kind], [f"input {result.inputs}", result.fault.detail]
             folded = all(self._scene.plan.placed[node].where == "folded" for node in nodes)
             harmless = (whole.passed and folded) if result.fault.is_wrong_result else whole_ran
-            harmless = harmless and result.fault.kind != "lost"
+            harmless = harmless and not (self._device.lost and result.fault.kind in ("lost", "hang"))
             if harmless:
                 details.append("the whole model runs: an optimiser removes or replaces the node")
             finding = rule.finding(
@@ -174,11 +174,11 @@ class DeviceStage:
         )
         if group and group.is_minimal:
             lines.append(
-                f"these {len(group.nodes)} nodes fail together, and no longer do when any is left out"
+                f"a smallest group that still fails: {_count(group.nodes)}"
             )
         elif group:
             lines.append(
-                f"reduced to these {len(group.nodes)} nodes, when {self._device.lost or '--timeout ran out'}"
+                f"reduced to {_count(group.nodes)}, when {self._device.lost or '--timeout ran out'}"
             )
         else:
             lines.append("no part of the graph shows the fault on its own")
@@ -200,3 +200,7 @@ class DeviceStage:
             return not self._whole.judge(self._whole.run(self._device, settings, runs), runs).fault
         except ProviderUnavailable:
             return False
+
+
+def _count(nodes: list[Node]) -> str:
+    return f"{len(nodes)} node{'s' * (len(nodes) > 1)}"

@@ -55,9 +55,12 @@ def tolerance_for(node: Node | None, expected: Any, options: Options) -> Toleran
     step = 2 * float(ml_dtypes.finfo(dtype).eps)
     tolerance = _DEFAULTS.get(dtype.name, Tolerance(step, step))
     if node is None:
-        tolerance = Tolerance(5 * tolerance.rtol, 5 * tolerance.atol)
+        tolerance = Tolerance(5 * tolerance.rtol, 5 * tolerance.atol, least_scale=0.01)
     else:
         tolerance = replace(tolerance, least_scale=_LEAST_SCALES.get(node.op_type, 0.0))
+    if node and dtype == np.float16:  # A GPU keeps the terms of a sum or a polynomial in float16, too.
+        tolerance = replace(tolerance, rtol=4e-2) if sums(node) else tolerance
+        tolerance = replace(tolerance, least_scale=2.0) if tolerance.least_scale else tolerance
     if options.rtol is not None:
         tolerance = replace(tolerance, rtol=options.rtol, bias=np.inf)
     return tolerance if options.atol is None else replace(tolerance, atol=options.atol, bias=np.inf)

@@ -98,10 +98,12 @@ class Isolation:
         except ProviderUnavailable as error:
             self._device.lost = self._device.lost or str(error)
         except Failure as failure:
-            if failure.kind != "on-cpu":
+            if failure.kind == "on-cpu":
+                result.state = result.state if result.fault else "on-cpu"
+            elif failure.kind.endswith("-error") and (cause := self._fails_on_cpu(trial.case)):
+                result.unjudged = f"cut out like this, it fails on the CPU too: {cause}"
+            else:
                 self._fail(trial, Fault.of(failure))
-            elif not result.fault:
-                result.state = "on-cpu"
         else:
             difference = self._judge(trial.step, actual)
             if difference.ratio is not None:
@@ -112,6 +114,14 @@ class Isolation:
                 result.unjudged = difference.detail
             elif result.state == "not-run":
                 result.state = "passed"
+
+    def _fails_on_cpu(self, trial: Case) -> str | None:
+        """The trace declares no shapes, so it can run a node that the runtime's own inference refuses."""
+        try:
+            replace(trial, settings=Settings(optimise=False)).run(self._cpu)
+        except Failure as failure:
+            return Fault.of(failure).detail
+        return None
 
     def _judge(self, step: Step, actual: list[Any]) -> Difference:
         node, samples = step
@@ -131,7 +141,7 @@ class Isolation:
                 v: Sample.of(jittered(samples[v].data, rng), samples[v].fact.type)
                 for v in varying or node.reads
             }
-            results = run_alone(self._scene.model, self._cpu, [node], samples | moved, keep=False)
+            results = run_alone(self._scene.model, self._cpu, node, samples | moved, keep=False)
             return [from_wire(result) for result in results.values()]
 
         expected = [samples[value].data for value in node.writes]

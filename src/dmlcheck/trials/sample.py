@@ -81,7 +81,8 @@ class Sample:
         span, dtype = weights.raw_span(tensor), dtype_of(element_name(tensor.data_type) or "")
         on_disk = span and is_native(dtype) and dtype.kind != "O"
         handle = OnDisk(dtype.str, list(tensor.dims), span.path, span.offset) if span and on_disk else None
-        return cls(fact._replace(shape=tuple(tensor.dims)), lambda: weights.array(tensor), handle)
+        extent = value_range(np.array(fact.numbers or ()))
+        return cls(Fact(fact.type, tuple(tensor.dims), fact.items, extent), lambda: weights.array(tensor), handle)
 
     @cached_property
     def data(self) -> Any:

@@ -162,7 +162,7 @@ class Search:
         inputs = self.suspects(node)
         names = list(dict.fromkeys(name for value in inputs for name in free.of_input.get(value, ())))
         first_choice = free.ladder()[0]
-        names.sort(key=lambda name: (run.sizes[name] != first_choice[name], name in free.batches))
+        names.sort(key=lambda name: (name in free.batches, run.sizes[name] != first_choice[name]))
         mended = [(sizes, run.boldness) for sizes in repairs(run.sizes, names, node, run.trace.facts)]
         if all(value in given.data or value in given.fills for value in inputs):
             return mended[:6]

@@ -12,7 +12,7 @@ Clash = tuple[int, int]  # A size that arrived, and the size that the node wante
 
 _LARGEST_GUESS = 2**20
 # Sizes of 1 test nothing, and equal sizes hide mixed-up axes. Strided networks want multiples of 32.
-_SEQUENCES, _IMAGES = (16, 12, 20, 24, 10, 14, 18, 22), (32, 64, 96)
+_SEQUENCES, _IMAGES = (16, 12, 20, 24, 10, 14, 18, 22), (64, 96)
 
 
 class FreeSizes:
@@ -55,20 +55,20 @@ class FreeSizes:
 def repairs(sizes: Sizes, suspects: list[str], node: Node, facts: Mapping[Value, Fact]) -> Iterator[Sizes]:
     """Choices that may get past `node`. `suspects` are the sizes that can reach it, the likeliest first."""
     clashes = [(a, b) for a, b in _clashes(node, facts) if a != b and a and b]
-    for direction in (clashes, [(b, a) for a, b in clashes]):
-        exact = {name: wanted for got, wanted in direction for name in suspects if sizes[name] == got}
-        if exact:
-            yield sizes | exact
+    directions = (clashes, [(b, a) for a, b in clashes])
+    exact = [{name: wanted for got, wanted in way for name in suspects if sizes[name] == got} for way in directions]
+    for change in sorted(filter(None, exact), key=lambda change: max(map(suspects.index, change))):
+        yield sizes | change
     # Strides and reshapes scale a size on its way, so scale the input's by the same factor.
-    for direction in (clashes, [(b, a) for a, b in clashes]):
+    for direction in directions:
         for names in itertools.islice(
             itertools.permutations(suspects, min(len(direction), len(suspects), 2)), 4
         ):
             pairs = list(zip(names, direction, strict=False))
             scaled = {name: sizes[name] * wanted // got for name, (got, wanted) in pairs}
-            if pairs and all(sizes[name] * wanted % got == 0 for name, (got, wanted) in pairs):
-                if max(scaled.values()) <= _LARGEST_GUESS:
-                    yield sizes | scaled
+            is_whole = all(sizes[name] * wanted % got == 0 for name, (got, wanted) in pairs)
+            if scaled and is_whole and max(scaled.values()) <= _LARGEST_GUESS:
+                yield sizes | scaled
 
 
 def _clashes(node: Node, facts: Mapping[Value, Fact]) -> list[Clash]:

@@ -1,6 +1,6 @@
 """Runs a model on the CPU one node at a time, into its branches and loops, and shows each step."""
 
-from collections import ChainMap, Counter
+from collections import ChainMap, Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -49,13 +49,20 @@ class Trace:
 
 
 def run_alone(
-    model: Model, cpu: Device, nodes: Sequence[Node], samples: Mapping[Value, Sample], *, keep: bool
+    model: Model, cpu: Device, node: Node, samples: Mapping[Value, Sample], *, keep: bool
 ) -> dict[Value, Any]:
-    """Runs nodes on the CPU with nothing declared but types, and everything fed, weights too."""
-    written = {value for node in nodes for value in node.writes}
-    piece = cut(model, nodes, lambda value: Fact(None if value in written else samples[value].fact.type))
-    is_large = any((samples[value].fact.count or 0) > 2**18 for value in piece.inputs)
-    cpu.create(piece.pieces, _LARGE if is_large else _SMALL)
+    """Runs a node on the CPU with everything fed, weights too."""
+    is_large = any((samples[value].fact.count or 0) > 2**18 for value in node.reads)
+    reads = {value: samples[value].fact for value in node.reads}
+    # Without shapes, the runtime's inference cannot refuse what it would run in the model. A few operators need them.
+    for declared in ({value: Fact(fact.type) for value, fact in reads.items()}, reads):
+        piece = cut(model, [node], defaultdict(Fact, declared).__getitem__)
+        try:
+            cpu.create(piece.pieces, _LARGE if is_large else _SMALL)
+            break
+        except Failure as failure:
+            if declared is reads or failure.kind != "create-error":
+                raise
     results = cpu.run({value.name: samples[value].for_cpu for value in piece.inputs}, keep=keep)
     return dict(zip(piece.outputs, results, strict=True))
 
@@ -121,7 +128,7 @@ class Tracer:
     def _plain(self, node: Node, samples: dict[Value, Sample]) -> dict[Value, Sample]:
         if not node.bodies:
             self._refuse_huge(node, samples)
-        results = run_alone(self.model, self.cpu, [node], samples, keep=True)
+        results = run_alone(self.model, self.cpu, node, samples, keep=True)
         types = {value: self._static[value].type if value in self._static else None for value in results}
         return {value: Sample.of_result(result, types[value], self.cpu) for value, result in results.items()}
 

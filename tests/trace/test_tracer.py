@@ -1,0 +1,61 @@
+"""The trace, node by node, against the runtime's run of the whole model."""
+
+import numpy as np
+import onnxruntime as ort
+import pytest
+from real_models import real_model
+from support import findings, named, text_model
+
+from dmlcheck.model.infer import infer
+from dmlcheck.model.load import load
+from dmlcheck.runtime.device import Device
+from dmlcheck.runtime.providers import CPU
+from dmlcheck.trials.trace import Tracer
+
+NESTED = """(float[3,2] x) => (grown, sums, last) <int64 n={4}, int64 two={2}, float[2] zeros={0,0}> {
+    grown = Loop(n, "", x) <body = b (int64 i, bool go, float[] so_far) => (bool more, float[] next) {
+        more = Identity(go) early = Less(i, two)
+        next = If(early) <then_branch = t () => (float[] u) { [grow] u = Concat<axis=0>(so_far, x) },
+                          else_branch = e () => (float[] v) { [flip] v = Neg(so_far) }> }>
+    last, sums = Scan<num_scan_inputs=1, scan_input_directions=[1], body = s (float[2] total, float[2] row) => (float[2] new, float[2] out) {
+        [add] new = Add(total, row) out = Identity(new) }>(zeros, grown) }"""
+
+
+def test_the_trace_steps_into_nested_bodies_and_ends_with_the_whole_models_outputs(tmp_path):
+    model, x = load(text_model(tmp_path, NESTED)), np.arange(6, dtype=np.float32).reshape(3, 2)
+    steps = []
+    with Device(CPU) as cpu:
+        tracer = Tracer(model, infer(model).facts, cpu)
+        trace = tracer.run({model.inputs[0]: x}, lambda s: steps.append((s.node.name, s.samples[s.node.writes[0]].data)))
+    expected = ort.InferenceSession(model.proto.SerializeToString()).run(None, {"x": x})
+    for sample, array in zip(trace.outputs, expected, strict=True):
+        np.testing.assert_array_equal(sample.data, array)
+    inside = [(name, data.shape) for name, data in steps if name]
+    assert inside == [("grow", (6, 2)), ("grow", (9, 2)), ("flip", (9, 2)), ("flip", (9, 2)), ("add", (2,))]
+    assert next(data for name, data in steps if name == "add").tolist() == [4, 5]
+
+
+def test_a_node_that_fails_holds_up_only_what_needs_it(check, tmp_path):
+    graph = """(float[4] x) => (y, z) <int64[1] five={5}, float big={100}> {
+        [bad] a = Reshape(x, five) y = Neg(a) b = Add(x, big) [later] z = ReduceLogSumExp(b) }"""
+    report = check(text_model(tmp_path, graph))
+    assert (named(report, "trace-incomplete"), named(report, "exp-overflow")) == ({"bad"}, {"later"})
+
+
+@pytest.mark.download
+@pytest.mark.parametrize(
+    "name",
+    "minilm minilm-float16 minilm-quantized piper whisper-decoder whisper-encoder silero magika ocr-det ocr-rec ocr-cls".split(),
+)
+def test_real_models_trace_to_the_end_without_flags_or_errors(check, name):
+    report = check(real_model(name))
+    assert (report.stages["trace"], report.undecided, findings(report, "not-reached")) == ("done", 0, [])
+    assert [finding.rule for finding in report.findings if finding.severity == "error"] == []
+
+
+@pytest.mark.download
+@pytest.mark.parametrize("static", [True, False])
+def test_kokoro_fails_on_exactly_its_three_pool_nodes(check, static):
+    culprits = named(check(real_model("kokoro"), static=static), severity="error")
+    assert len(culprits) == 3
+    assert all(name.endswith("pool/ConvTranspose") for name in culprits)
