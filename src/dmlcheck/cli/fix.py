@@ -1,0 +1,93 @@
+"""`dmlcheck fix`: rewrites a model so that DirectML can run it."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from dmlcheck.cli import streams
+from dmlcheck.cli.check import check
+from dmlcheck.cli.progress import progress_bar
+from dmlcheck.errors import ProviderUnavailable, UnreadableModel, UsageError
+from dmlcheck.gate import config as configuration
+from dmlcheck.gate.settings import Layer, plan
+from dmlcheck.report.escape import plain
+
+EPILOG = """\b
+Examples:
+  dmlcheck fix model.onnx -o fixed.onnx
+  dmlcheck fix model.onnx --dry-run
+  dmlcheck fix model.onnx -o fixed.onnx --ort 1.17 --inputs real.npz
+
+\b
+Exit codes:
+  0  no error is left
+  1  errors are left, or a rewrite is unproved and nothing was written
+  2  bad usage, or the model could not be read
+"""
+_AS_IN_CHECK = ("ort", "target", "timeout", "dims", "shapes", "values", "inputs", "seed")
+
+
+@click.command(epilog=EPILOG)
+@click.argument("path", metavar="MODEL")
+@click.option("-o", "--output", metavar="OUT", type=click.Path(path_type=Path), help="The file to write.")
+@click.option("--dry-run", is_flag=True, help="Only print what would change.")
+@click.option("--allow-unproved", is_flag=True, help="Write OUT even if a rewrite could not be run.")
+@click.pass_context
+def fix(
+    ctx: click.Context,
+    /,
+    *,
+    path: str,
+    output: Path | None,
+    dry_run: bool,
+    allow_unproved: bool,
+    **flags: Any,
+) -> None:
+    """Rewrite a model so that DirectML can run it.
+
+    Each rewrite is compared with the original on the CPU, and dropped if it changes a result. MODEL is
+    never changed, and OUT appears whole or not at all.
+    """
+    if output is None and not dry_run:
+        raise UsageError("say where to write the fixed model with -o OUT, or pass --dry-run")
+    configured = configuration.load(None)
+    given = Layer({name: value for name, value in flags.items() if value is not None})
+    # Tolerances in the configuration are for a GPU. A rewrite has to do better.
+    options = replace(plan([path], [*configured.layers, given])[path].options, atol=None, rtol=None)
+    options = replace(options, provider="none")
+
+    from dmlcheck.fixes import save, summary  # Late: these import onnx and numpy.
+    from dmlcheck.fixes.look import Bench
+    from dmlcheck.fixes.repair import Repair
+    from dmlcheck.model.load import load
+    from dmlcheck.pipeline import Checker
+
+    try:
+        model = load(path)
+        if output:
+            save.check_output(output, model, filter(None, (options.inputs, configured.file)))
+        with save.staging(None if dry_run else output) as staged:
+            with Checker() as checker, progress_bar(Path(path).name, quiet=False) as progress:
+                cpu = checker.engines.cpu(options)
+                bench = Bench(checker.release(options), options, cpu, progress or (lambda *_: None))
+                result = Repair(model, bench).run(staged)
+            is_accepted = allow_unproved or not result.unproved
+            if is_written := output is not None and is_accepted and not dry_run:
+                assert output
+                save.publish(staged, output)
+    except UnreadableModel as error:
+        raise UnreadableModel(f"{path}: {error}") from None
+    except ProviderUnavailable as error:
+        raise UsageError(f"nothing can be proved without the runtime: {error}") from None
+
+    for line in summary.lines(result, path, output, is_written=is_written):
+        click.echo(plain(line))
+    if not is_accepted:
+        streams.complain("a rewrite is unproved; pass inputs that reach it (--inputs), or --allow-unproved")
+    has_errors = any(finding.severity == "error" for finding in result.final.findings)
+    ctx.exit(1 if has_errors or not is_accepted else 0)
+
+
+fix.params += [param for param in check.params if param.name in _AS_IN_CHECK]

@@ -1,0 +1,1 @@
+"""Rewrites that cure findings, and the proof that they change no result."""

@@ -1,0 +1,47 @@
+"""Checks a model that exists only in memory, as `dmlcheck check --provider none` would its file."""
+
+from dataclasses import dataclass
+
+from dmlcheck.model.graph import Model
+from dmlcheck.options import Options
+from dmlcheck.pipeline import static_scene
+from dmlcheck.report.result import SEVERITIES, Finding
+from dmlcheck.rules.judge import Judge
+from dmlcheck.rules.site import Scene
+from dmlcheck.runtime.device import Device
+from dmlcheck.target.releases import Release
+from dmlcheck.trials.given import given
+from dmlcheck.trials.search import Run
+from dmlcheck.trials.trace_stage import Progress, Traced, trace_stage
+
+
+@dataclass(frozen=True)
+class Look:
+    scene: Scene
+    findings: list[Finding]
+    traced: Traced | None
+
+    @property
+    def runs(self) -> list[Run]:
+        return self.traced.runs if self.traced else []
+
+    @property
+    def ran_to_the_end(self) -> bool:
+        return any(not run.trace.stop for run in self.runs)
+
+
+@dataclass(frozen=True)
+class Bench:
+    """What every check and every proof of one `fix` works with."""
+
+    release: Release
+    options: Options
+    cpu: Device
+    progress: Progress
+
+    def look(self, model: Model, *, trace: bool) -> Look:
+        said = given(model, self.options)
+        judge = Judge(static_scene(model, self.release, self.options, said))
+        traced = trace_stage(judge, said, self.cpu, self.options, self.progress) if trace else None
+        findings = judge.findings() + (traced.findings if traced else [])
+        return Look(judge.scene, sorted(findings, key=lambda f: SEVERITIES.index(f.severity)), traced)

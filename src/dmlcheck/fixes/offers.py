@@ -1,0 +1,54 @@
+"""Tells a report which of its findings `dmlcheck fix` can cure, by planning the cure as `fix` does."""
+
+from dataclasses import replace
+
+from dmlcheck.fixes import declarations, versions
+from dmlcheck.fixes.change import Key
+from dmlcheck.fixes.plan import Planner, keys_of
+from dmlcheck.fixes.rewrites import catalogue
+from dmlcheck.report.result import Finding
+from dmlcheck.rules.site import Scene
+
+
+def _offers() -> dict[str, str]:
+    ways = {declarations.RULE: [declarations.OFFER]} | {
+        rule: [what] for rule, what in versions.OFFERS.items()
+    }
+    for rewrite in catalogue():
+        ways.setdefault(rewrite.rule, []).append(rewrite.what)
+    return {rule: "; or as ".join(dict.fromkeys(whats)) for rule, whats in ways.items()}
+
+
+# By rule, what completes "`dmlcheck fix` rewrites it as ...". Not every node of such a rule can be rewritten.
+OFFERS = _offers()
+
+
+def with_offers(findings: list[Finding], scene: Scene) -> list[Finding]:
+    """Traced facts in `scene.facts` let it offer a rewrite where inference finds no rank."""
+    curable = [finding for finding in findings if finding.rule in OFFERS]
+    if not curable:
+        return findings
+    planner = Planner(scene, curable, [scene.facts])
+    cures: dict[Key, str] = {}
+    for change in planner.versions.changes():
+        cures = dict.fromkeys(change.cures, versions.OFFERS[change.rule]) | cures
+    for change in planner.rewrites():
+        cures[change.key] = change.what
+    if scene.assumed.undeclared:  # Otherwise no declaration is behind the finding.
+        stale = (key for finding in curable if finding.rule == declarations.RULE for key in keys_of(finding))
+        cures |= dict.fromkeys(stale, declarations.OFFER)
+    cures = {key: what for key, what in cures.items() if key[1] or key not in planner.refusals}
+    return [_with_offer(finding, cures) for finding in findings]
+
+
+def _with_offer(finding: Finding, cures: dict[Key, str]) -> Finding:
+    keys = keys_of(finding)
+    offered = [cures[key] for key in keys if key in cures]
+    if not offered:
+        return finding
+    which = "it" if len(offered) == len(keys) else f"{len(offered)} of these {len(keys)} nodes"
+    return replace(
+        finding,
+        fixable=True,
+        help=f"`dmlcheck fix` rewrites {which} as {offered[0]}; by hand: {finding.help}",
+    )

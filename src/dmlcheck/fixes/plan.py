@@ -1,0 +1,79 @@
+"""From findings to the changes that would cure them. Nothing is run here."""
+
+from collections.abc import Container, Iterator, Mapping, Sequence
+
+from dmlcheck.fixes import declarations
+from dmlcheck.fixes.change import Change, Key, NoRewrite, malformed_is_refused
+from dmlcheck.fixes.draft import Draft
+from dmlcheck.fixes.known import Known
+from dmlcheck.fixes.rewrites import catalogue
+from dmlcheck.fixes.versions import Versions
+from dmlcheck.model.facts import Fact
+from dmlcheck.model.graph import Node, Value
+from dmlcheck.report.result import Finding
+from dmlcheck.rules.site import Scene
+
+
+def keys_of(finding: Finding) -> list[Key]:
+    return [(finding.rule, node.path) for node in finding.nodes] or [(finding.rule, "")]
+
+
+class Planner:
+    def __init__(
+        self,
+        scene: Scene,
+        findings: Sequence[Finding],
+        seen: Sequence[Mapping[Value, Fact]],
+        loadable: int = 0,
+    ) -> None:
+        """`seen` has the facts of each run; `loadable` is the highest opset that can be run here."""
+        self._scene, self._findings = scene, findings
+        self.known = Known(scene.model, seen)
+        self.versions = Versions(scene, self.known, findings, loadable)
+        self.refusals = self.versions.refusals
+
+    def next_changes(self, barred: Container[Key]) -> list[Change]:
+        """Changes that can be made together. Each kind goes alone, since it decides what the next may do."""
+        for changes in (self._declarations(), self.versions.changes()):
+            if change := next((change for change in changes if change.key not in barred), None):
+                return [change]
+        by_node: dict[str, Change] = {}
+        for change in self.rewrites():
+            if change.key not in barred:
+                by_node.setdefault(change.subject, change)
+        return list(by_node.values())
+
+    def rewrites(self) -> Iterator[Change]:
+        nodes = {node.path: node for node in self._scene.model.nodes}
+        for rule, path in (key for finding in self._findings for key in keys_of(finding)):
+            if path in nodes and (change := self._rewritten(rule, nodes[path])):
+                yield change
+
+    def _rewritten(self, rule: str, node: Node) -> Change | None:
+        found = next((r for r in catalogue() if r.rule == rule and (node.op in r.ops or not r.ops)), None)
+        if found is None or not node.output(0):
+            return None
+        key = rule, node.path
+        try:
+            with malformed_is_refused():
+                if rule == "cpu-fallback" and not self._scene.plan.placed[node].kernel:
+                    return None  # Its version or its types are the cause, not its attributes.
+                draft = Draft(node, self.known)
+                patch = draft.finish(found.build(draft))
+        except NoRewrite as refusal:
+            self.refusals.setdefault(key, str(refusal))
+            return None
+        return Change(
+            rule=rule,
+            what=draft.what or found.what,
+            subject=node.path,
+            cures=frozenset({key}),
+            patches={node: patch},
+        )
+
+    def _declarations(self) -> Iterator[Change]:
+        keys = [key for f in self._findings if f.rule == declarations.RULE for key in keys_of(f)]
+        if keys and (shapes := declarations.corrected(self.known)):
+            yield Change(
+                rule=declarations.RULE, what=declarations.OFFER, cures=frozenset(keys), shapes=shapes
+            )

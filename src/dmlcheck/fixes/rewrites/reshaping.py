@@ -1,0 +1,95 @@
+"""Operators that change a tensor's shape, and those that only need another shape to work on."""
+
+from dmlcheck.fixes.change import NoRewrite
+from dmlcheck.fixes.draft import Draft
+from dmlcheck.fixes.known import Known
+from dmlcheck.fixes.rewrites.rewrite import rewrite
+from dmlcheck.model.graph import Value
+
+
+def _holds_minus_one(known: Known, shape: Value) -> bool:
+    if -1 in (known[shape].items or ()):
+        return True
+    source = shape.producer
+    joins = source is not None and source.op in ("Concat", "Identity")
+    return joins and any(_holds_minus_one(known, part) for part in (source.reads if source else ()))
+
+
+def cannot_hold_zero(d: Draft) -> bool:
+    """Of a Reshape's shape. With allowzero, ONNX forbids a 0 beside a -1."""
+    return _holds_minus_one(d.known, d.node.reads[1]) or all(d.fact(d.input(1)).numbers or [0])
+
+
+@rewrite("reshape-allowzero", "a Reshape without allowzero")
+def reshape_allowzero(d: Draft) -> str:
+    data, shape = d.inputs
+    if cannot_hold_zero(d):
+        return d.same(data, shape, allowzero=None)
+    # It holds a -1 for some inputs, and may hold a real 0 for others.
+    d.what = "a Reshape whose -1 is worked out before it"
+    if length := d.fact(shape).count:
+        product = d.vector([d.product([d.op("Gather", shape, d.constant([i])) for i in range(length)])])
+    else:
+        product = d.op("ReduceProd", shape)
+    is_open = d.op("Less", shape, d.constant(0))
+    divisor = d.op("Sub", d.count(d.op("Equal", product, d.constant(0))), product)  # Never 0.
+    return d.same(data, d.op("Where", is_open, d.op("Div", d.op("Size", data), divisor), shape))
+
+
+def _squeeze_with_axes(d: Draft) -> str:
+    """A free size may be 1 for some inputs and not for others, so there the graph decides."""
+    data = d.input(0)
+    ones = [axis for axis, size in enumerate(d.shape(data)) if size == 1]
+    free = [axis for axis, size in enumerate(d.shape(data)) if not isinstance(size, int)]
+    if not free:
+        return d.squeeze(data, ones)
+    result = d.node.writes[0]
+    is_promised = result in d.known.model.graph.outputs and not result.consumers
+    if is_promised and result.declared.shape and len(result.declared.shape) == d.rank(data) - len(ones):
+        # DirectML refuses an output of another rank than the declared one, so that settles the axes.
+        d.what = "a Squeeze that always gives the output its declared rank, also where a free size is 1"
+        return d.squeeze(data, ones)
+
+    def is_one(axis: int) -> str:
+        return d.op("Equal", str(d.size(data, axis)), d.constant(1))
+
+    def only_if(condition: str, vector: str) -> str:
+        return d.op("Slice", vector, d.constant([0]), d.count(condition), d.constant([0]))
+
+    if d.opset >= 13:
+        axes = [only_if(is_one(axis), d.constant([axis])) for axis in free]
+        return d.same(data, d.vector([*ones, *axes]))
+    if len(free) > 1 or 0 in d.shape(data) or d.opset < 10:
+        raise NoRewrite("which of its free sizes are 1 depends on the input")
+    d.what = "a Reshape to the sizes that are not 1"
+    # A free size of 0 is on the same axis before and after, where Reshape keeps it.
+    sizes = [s if isinstance(s, int) else only_if(d.op("Not", is_one(free[0])), s) for s in d.sizes(data)]
+    return d.op("Reshape", d.squeeze(data, ones), d.vector([size for size in sizes if size != 1]))
+
+
+_WITH_AXES = "a Squeeze that names its axes"
+squeeze_without_axes = rewrite("squeeze-without-axes", _WITH_AXES)(_squeeze_with_axes)
+squeeze_inferred_scalar = rewrite("squeeze-inferred-scalar", _WITH_AXES)(_squeeze_with_axes)
+
+
+@rewrite("transpose-scalar", "an Identity")
+def transpose_scalar(d: Draft) -> str:
+    if d.rank(d.input(0)):
+        raise NoRewrite("its input is not always a scalar")
+    return d.input(0)
+
+
+@rewrite("trilu-rank", "a Trilu of rank 3, between Reshapes")
+def trilu_rank(d: Draft) -> str:
+    sizes = d.sizes(d.input(0))
+    folded = d.reshape(d.input(0), [d.product(sizes[:-2]), *sizes[-2:]])
+    return d.reshape(d.same(folded, d.input(1)), sizes)
+
+
+@rewrite("instancenorm-rank", "an InstanceNormalization of rank 4")
+def instancenorm_rank(d: Draft) -> str:
+    data, *weights = d.inputs
+    if d.rank(data) == 3:
+        return d.squeeze(d.same(d.unsqueeze(data, [3]), *weights), [3])
+    sizes = d.sizes(data)
+    return d.reshape(d.same(d.reshape(data, [*sizes[:3], d.product(sizes[3:])]), *weights), sizes)

@@ -1,0 +1,132 @@
+"""Writes a model out of sight, and puts it in its place only when it is complete and proved.
+
+Each tensor stays where it was: in the model file, or in external data, which is copied piece by piece
+into one file beside the output.
+"""
+
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from google.protobuf.message import EncodeError, Message
+from onnx import ModelProto, TensorProto, TypeProto
+
+from dmlcheck import files
+from dmlcheck.errors import UsageError
+from dmlcheck.model.graph import Model
+from dmlcheck.model.load import TEXT_SUFFIXES
+from dmlcheck.model.weights import Span
+from dmlcheck.model.wire import MESSAGE_SPAN, RAW_SPAN
+
+_CHUNK = 2**24
+# The runtime maps large tensors into memory, which Windows does in steps of 64 KiB.
+_LARGE, _LARGE_ALIGNMENT, _ALIGNMENT = 2**20, 2**16, 64
+
+
+def data_file(path: Path) -> Path:
+    return path.with_name(f"{path.name}.data")
+
+
+def check_output(out: Path, model: Model, also_in_use: Iterable[Path]) -> None:
+    keep = [model.path, *model.weights.files.values(), *also_in_use]
+    if files.same_file(out, model.path):
+        raise UsageError(f"will not write {out}: that is the model itself, which is never changed")
+    files.check_destination(out, keep)
+    if out.suffix.lower() in TEXT_SUFFIXES:
+        raise UsageError(f"will not write {out}: text would round the weights; give it a name in .onnx")
+    if out.exists() and not out.is_file():
+        raise UsageError(f"cannot write {out}: it is not a regular file")
+    if model.weights.files:
+        data = data_file(out)
+        if any(files.same_file(data, other) for other in keep):
+            raise UsageError(
+                f"will not write {out}: its weights would go to {data}, which the model itself needs"
+            )
+        files.check_destination(data)
+        if data.exists() and not out.exists():
+            raise UsageError(
+                f"will not write {out}: its weights would replace {data}, which is something else's"
+            )
+
+
+@contextmanager
+def staging(out: Path | None) -> Iterator[Path]:
+    """A path with the output's name, in a hidden folder on the same disk. Without `out`: anywhere."""
+    near = out and next(parent for parent in out.absolute().parents if parent.exists())
+    try:
+        folder = tempfile.TemporaryDirectory(prefix=".dmlcheck-", dir=near, ignore_cleanup_errors=True)
+    except OSError as error:
+        raise UsageError(f"cannot write {out or 'a temporary file'}: {error.strerror}") from None
+    with folder:
+        yield Path(folder.name, out.name if out else "model.onnx")
+
+
+def write(model: Model, path: Path) -> None:
+    proto = ModelProto()
+    proto.CopyFrom(model.proto)
+    external = []
+    for tensor in _tensors(proto):
+        if any(entry.key in (RAW_SPAN, MESSAGE_SPAN) for entry in tensor.external_data):
+            tensor.CopyFrom(model.weights.embedded(tensor))
+        elif span := model.weights.raw_span(tensor):
+            external.append((tensor, span))
+    try:
+        data_file(path).unlink(missing_ok=True)
+        if external:
+            _write_data(external, data_file(path))
+        path.write_bytes(proto.SerializeToString())
+    except OSError as error:
+        raise UsageError(f"cannot write {path.name}: {error.strerror}") from None
+    except EncodeError:
+        raise UsageError("the fixed model is above 2 GB; save the input with external data first") from None
+
+
+def publish(staged: Path, out: Path) -> None:
+    """The model comes last, so it never stands beside weights that are missing or half written."""
+    new, data, old = data_file(staged), data_file(out), staged.with_name(f"{staged.name}.old")
+    has_data = new.exists()
+    try:
+        with files.replacing(out) as draft:
+            shutil.move(staged, draft)
+            if has_data:
+                if data.exists():
+                    data.replace(old)
+                new.replace(data)
+    except BaseException:
+        if old.exists():
+            old.replace(data)
+        elif has_data and not new.exists():
+            data.unlink()
+        raise
+
+
+def _write_data(tensors: list[tuple[TensorProto, Span]], path: Path) -> None:
+    offsets: dict[Span, int] = {}  # Tied weights share their bytes.
+    with path.open("wb") as file:
+        for tensor, span in tensors:
+            if span not in offsets:
+                file.write(bytes(-file.tell() % (_LARGE_ALIGNMENT if span.length >= _LARGE else _ALIGNMENT)))
+                offsets[span] = file.tell()
+                _copy(span, file)
+            del tensor.external_data[:]
+            for key, value in (("location", path.name), ("offset", offsets[span]), ("length", span.length)):
+                tensor.external_data.add(key=key, value=str(value))
+
+
+def _copy(span: Span, file: BinaryIO) -> None:
+    for start in range(0, span.length, _CHUNK):
+        file.write(Span(span.path, span.offset + start, min(_CHUNK, span.length - start)).read())
+
+
+def _tensors(message: Message) -> Iterator[TensorProto]:
+    """Wherever they are: in functions, sparse tensors and training graphs too."""
+    if isinstance(message, TensorProto):
+        yield message
+    elif not isinstance(message, TypeProto):
+        for field, value in message.ListFields():
+            if field.type == field.TYPE_MESSAGE:
+                for child in [value] if isinstance(value, Message) else value:
+                    yield from _tensors(child)

@@ -1,0 +1,97 @@
+"""What `fix` prints: what changed, what was dropped, what is left, and how far equality is shown."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from dmlcheck.fixes.change import Change, origin
+from dmlcheck.fixes.plan import keys_of
+from dmlcheck.fixes.repair import Made, Result
+from dmlcheck.model.facts import shape_text
+from dmlcheck.report import wording
+from dmlcheck.report.escape import clip
+
+_SHOWN_DECLARATIONS = 3
+
+
+def lines(result: Result, model: str, out: Path | None, *, is_written: bool) -> Iterator[str]:
+    groups: dict[tuple[str, str], list[Made]] = {}
+    for made in result.made:
+        groups.setdefault((made.change.rule, made.change.what), []).append(made)
+    for (rule, what), group in groups.items():
+        yield from _block(
+            f"fixed[{rule}]: rewritten as {what}", [m.change for m in group], list(_proof(group))
+        )
+    for change, why in result.dropped:
+        yield from _block(f"dropped[{change.rule}]: not rewritten as {change.what}", [change], [why])
+
+    left = [finding for finding in result.final.findings if finding.severity != "note"]
+    for finding in left:
+        reasons = [result.refusals[key] for key in keys_of(finding) if key in result.refusals]
+        yield f"{finding.severity}[{finding.rule}]: {finding.message}"
+        yield f"  --> {wording.location(finding.nodes)}"
+        notes = [*(f"no exact rewrite: {reason}" for reason in reasons[:1]), *wording.notes(finding)]
+        yield from (f"   = {note}" for note in notes)
+        yield ""
+
+    yield from _equality(result)
+    changes = wording.count(len(result.made), "change") if result.made else "no change"
+    outcome = f"Wrote {out}: {changes}" if is_written else f"Nothing written; {model} would get {changes}"
+    scene = result.final.scene
+    yield (
+        f"{outcome}, {wording.tally(left) or 'no error or warning'} left. "
+        f"Predicted for onnxruntime {scene.release} ({scene.target.name}); not run on DirectML."
+    )
+
+
+def _block(headline: str, changes: Sequence[Change], notes: Sequence[str]) -> Iterator[str]:
+    yield headline
+    cured = sorted(path for change in changes if not change.opsets for _, path in change.cures if path)
+    own = [change.subject for change in changes if change.patches and not change.opsets]
+    yield f"  --> {_listed(own or cured) or 'the model'}"
+    yield from (f"   = {note}" for note in notes)
+    yield ""
+
+
+def _listed(paths: Sequence[str]) -> str:
+    first, *others = dict.fromkeys(map(origin, paths)) or [""]
+    return clip(first) + (f", and {len(others):,} more" if others else "")
+
+
+def _proof(group: Sequence[Made]) -> Iterator[str]:
+    shapes = [item for made in group for item in made.change.shapes.items()]
+    for value, shape in shapes[:_SHOWN_DECLARATIONS]:
+        yield f"'{value.name}' was declared {value.declared}, and is now {shape_text(shape)}"
+    if len(shapes) > _SHOWN_DECLARATIONS:
+        yield f"and {wording.count(len(shapes) - _SHOWN_DECLARATIONS, 'more declaration')}"
+
+    proofs = [proof for made in group for proof in made.proofs.values()]
+    unproved = [node.path for made in group for node in made.unproved]
+    if equal := [proof for proof in proofs if proof.matches]:
+        largest = max(proof.largest for proof in equal)
+        yield f"{wording.count(len(equal), 'node')} compared alone; largest difference {largest:.3g}"
+    if not_run := len(proofs) - len(equal) - len(unproved):
+        yield f"{wording.count(not_run, 'node')} not run, but unchanged, and defined alike in both opsets"
+    if unproved:
+        yield f"unproved: no inputs were found that run {_listed(unproved)}"
+
+
+def _equality(result: Result) -> Iterator[str]:
+    if not (equality := result.equality):
+        return
+    if equality.kind == "equal":
+        sets = wording.count(len(equality.inputs), "set")
+        whole = f"the outputs agree on {sets} of inputs; largest difference {equality.largest:.3g}"
+    elif equality.kind == "unstable":
+        whole = "the outputs are random, or move as much with the CPU's own rounding, so they prove nothing"
+    else:
+        whole = f"the outputs were not compared: {equality.detail}"
+
+    if result.unproved:
+        yield f"Unproved: {wording.count(len(result.unproved), 'rewrite')} never ran; {whole}."
+    elif equality.kind == "equal":
+        yield f"Proved equal on the CPU: {whole}."
+    elif any(proof.matches for made in result.made for proof in made.proofs.values()):
+        yield f"Proved equal on the CPU, for each rewritten node alone; {whole}."
+    else:
+        yield f"No computation changed; {whole}."
+    yield from (f"  Inputs: {clip(inputs, 300)}" for inputs in equality.inputs)
