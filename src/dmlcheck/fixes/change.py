@@ -48,5 +48,5 @@ def malformed_is_refused() -> Iterator[None]:
     """Lets a rewrite read as if its node were valid, with as many pads as axes and so on."""
     try:
         yield
-    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         raise NoRewrite(f"its inputs and attributes do not fit each other ({error})") from None

@@ -34,6 +34,7 @@ class Reference:
         self._runs = [run for run in look.runs if not run.trace.stop]
         if len(self._runs) == 1:
             self._runs += self._another_run()
+        self.opset = look.scene.model.opsets.get("", 0)
         self._whole = WholeModel(look.scene, self._tracer, self._runs, bench.options)
 
     @property
@@ -49,8 +50,11 @@ class Reference:
         scene = replace(self._look.scene, model=load(path))
         outputs = WholeModel(scene, self._tracer, self._runs, self._bench.options).run(self._bench.cpu)
         verdict = self._whole.judge(outputs)
-        if verdict.fault:
-            return Equality("different", verdict.fault.detail.replace("the CPU", "the original"))
+        if fault := verdict.fault:
+            changes = f"it changes {fault.detail.replace('the CPU', 'the original')}"
+            return Equality(
+                "different", changes if fault.is_wrong_result else f"the model would fail: {fault.detail}"
+            )
         if outputs.failure or verdict.unjudged:
             return Equality("not-run", essence(verdict.unjudged))
         inputs, largest = tuple(str(run.inputs) for run in self._runs), 0.0
@@ -82,11 +86,14 @@ class Reference:
 
         search = Search(scene.model, scene.assumed.facts, trace, options.seed + 1, options.timeout)
         fills = {value: fill for value, fill in given(scene.model, options).fills.items() if fill.size == 1}
-        runs = []
+        found = []
         with contextlib.suppress(NoInputs):
-            runs = [run for run in search.runs(Given(fills=fills)) if not run.trace.stop]
-        resized = [run for run in runs if _shapes(run) != _shapes(self._runs[0])]
-        return (resized or runs)[:1]
+            for run in search.runs(Given(fills=fills)):
+                if not run.trace.stop:
+                    found = [run]
+                    if _shapes(run) != _shapes(self._runs[0]):
+                        break
+        return found
 
 
 def _shapes(run: Run) -> list[Any]:

@@ -1,6 +1,7 @@
 """From findings to the changes that would cure them. Nothing is run here."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
+from itertools import islice
 
 from dmlcheck.fixes import declarations
 from dmlcheck.fixes.change import Change, Key, NoRewrite, malformed_is_refused
@@ -34,14 +35,22 @@ class Planner:
 
     def next_changes(self, barred: Container[Key]) -> list[Change]:
         """Changes that can be made together. Each kind goes alone, since it decides what the next may do."""
-        for changes in (self._declarations(), self.versions.changes()):
-            if change := next((change for change in changes if change.key not in barred), None):
-                return [change]
-        by_node: dict[str, Change] = {}
-        for change in self.rewrites():
-            if change.key not in barred:
-                by_node.setdefault(change.subject, change)
-        return list(by_node.values())
+        changes = [*islice((change for change in self.versions.changes() if change.key not in barred), 1)]
+        if not changes:
+            by_node: dict[str, Change] = {}
+            for change in self.rewrites():
+                if change.key not in barred:
+                    by_node.setdefault(change.subject, change)
+            changes = list(by_node.values())
+        stale = [key for f in self._findings if f.rule == declarations.RULE for key in keys_of(f)]
+        # The runtime folds a Shape into what is declared, so a stale size would be built into the rewrite.
+        asks_sizes = any(_adds_shape(change) for change in changes)
+        if (stale or asks_sizes) and (shapes := declarations.corrected(self.known)):
+            first = Change(
+                rule=declarations.RULE, what=declarations.OFFER, cures=frozenset(stale), shapes=shapes
+            )
+            return changes if first.key in barred else [first]
+        return changes
 
     def rewrites(self) -> Iterator[Change]:
         nodes = {node.path: node for node in self._scene.model.nodes}
@@ -71,9 +80,6 @@ class Planner:
             patches={node: patch},
         )
 
-    def _declarations(self) -> Iterator[Change]:
-        keys = [key for f in self._findings if f.rule == declarations.RULE for key in keys_of(f)]
-        if keys and (shapes := declarations.corrected(self.known)):
-            yield Change(
-                rule=declarations.RULE, what=declarations.OFFER, cures=frozenset(keys), shapes=shapes
-            )
+
+def _adds_shape(change: Change) -> bool:
+    return any(new.op_type == "Shape" != node.op for node, patch in change.patches.items() for new in patch)

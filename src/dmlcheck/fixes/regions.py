@@ -146,5 +146,10 @@ class Regions:
         opsets = {**self._model.opsets, **change.opsets}
         for domain in {"", node.op.rpartition("::")[0]} & opsets.keys():
             proto.opset_import.add(domain=domain, version=opsets[domain])
-        self._cpu.create([proto.SerializeToString()], NO_OPTIMISATION)
+        try:
+            self._cpu.create([proto.SerializeToString()], NO_OPTIMISATION)
+        except Failure:  # As in the trace, shapes are only declared for the few operators that need them.
+            for info, value in zip(graph.input, reads, strict=True):
+                info.type.CopyFrom(type_proto(samples[value].fact.type, samples[value].fact.shape))
+            self._cpu.create([proto.SerializeToString()], NO_OPTIMISATION)
         return [from_wire(result) for result in self._cpu.run({v.name: samples[v].for_cpu for v in reads})]

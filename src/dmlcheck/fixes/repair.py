@@ -43,6 +43,7 @@ class Result:
     dropped: list[tuple[Change, str]] = field(default_factory=list)
     refusals: dict[Key, str] = field(default_factory=dict)
     equality: Equality | None = None  # None if nothing changed.
+    compared_from: int | None = None  # The opset at which the original was run, if its own is too new.
 
     @property
     def unproved(self) -> list[Node]:
@@ -68,9 +69,10 @@ class Repair:
                 result.equality = self._compare(path) if result.made else None
                 if result.equality is None or result.equality.kind != "different":
                     break
-                harmful = [(self._first_to_differ(result.made, path), f"it changes {result.equality.detail}")]
+                harmful = [(self._first_to_differ(result.made, path), result.equality.detail)]
             self._barred |= {change.key: (change, why) for change, why in harmful}
-        self._bench.cpu.close()  # On Windows, its session would keep the files from being moved.
+        if result.made and self._original().opset != self._first.scene.model.opsets.get("", 0):
+            result.compared_from = self._original().opset
         result.dropped = list(self._barred.values())
         return result
 
@@ -105,7 +107,8 @@ class Repair:
         regions = Regions(look.scene, changes, bench.cpu, bench.options)
         for feeds in self._original().feeds if regions.proofs else ():
             regions.compare_in_place(feeds, lambda done, total: bench.progress("proving", done, total))
-        regions.compare_the_rest_alone(planner.known)
+        if look.scene.model.opsets.get("", 0) <= self._loadable:
+            regions.compare_the_rest_alone(planner.known)
         made = []
         for change in changes:
             proofs = {node: regions.proofs[node] for node in change.patches if node in regions.proofs}
@@ -123,6 +126,7 @@ class Repair:
     def _compare(self, path: Path) -> Equality:
         self._bench.progress("running both models", 0, 0)
         equality = self._original().compare(path)
+        # On Windows, a session keeps the files that it has mapped from being replaced.
         self._bench.cpu.worker.call("release", self._bench.options.timeout)
         return equality
 

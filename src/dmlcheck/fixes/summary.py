@@ -72,7 +72,7 @@ def _proof(group: Sequence[Made]) -> Iterator[str]:
     if not_run := len(proofs) - len(equal) - len(unproved):
         yield f"{wording.count(not_run, 'node')} not run, but unchanged, and defined alike in both opsets"
     if unproved:
-        yield f"unproved: no inputs were found that run {_listed(unproved)}"
+        yield f"unproved: the CPU could not be made to run {_listed(unproved)}"
 
 
 def _equality(result: Result) -> Iterator[str]:
@@ -86,11 +86,16 @@ def _equality(result: Result) -> Iterator[str]:
     else:
         whole = f"the outputs were not compared: {equality.detail}"
 
+    has_compared = any(proof.matches for made in result.made for proof in made.proofs.values())
+    if opset := result.compared_from:
+        too_new = "the runtime here cannot load the original"
+        whole = f"{too_new}, but relabelled as opset {opset}, {whole}" if has_compared else too_new
+
     if result.unproved:
-        yield f"Unproved: {wording.count(len(result.unproved), 'rewrite')} never ran; {whole}."
-    elif equality.kind == "equal":
+        yield f"Unproved: {wording.count(len(result.unproved), 'node')} could not be compared; {whole}."
+    elif equality.kind == "equal" and (has_compared or not opset):
         yield f"Proved equal on the CPU: {whole}."
-    elif any(proof.matches for made in result.made for proof in made.proofs.values()):
+    elif has_compared:
         yield f"Proved equal on the CPU, for each rewritten node alone; {whole}."
     else:
         yield f"No computation changed; {whole}."

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 
+from onnx import defs
+
 from dmlcheck.fixes.change import Change, Key, NoRewrite, Patch, malformed_is_refused
 from dmlcheck.fixes.known import Known
 from dmlcheck.fixes.lowering import lowered
@@ -121,8 +123,9 @@ class Versions:
         self, opset: int, rule: str, cures: frozenset[Key], is_required: bool = False
     ) -> Iterator[Change]:
         patches: dict[Node, Patch] = {}
+        is_known = self._opset <= defs.onnx_opset_version()  # Else any operator may have changed.
         for node in self._model.nodes:
-            if "::" in node.op or _since(node.op, opset) == node.since:
+            if "::" in node.op or (is_known and _since(node.op, opset) == node.since):
                 continue
             try:
                 patches[node] = self._converted(node, opset)
@@ -135,7 +138,9 @@ class Versions:
             subject=f"opset {opset}",
             cures=cures,
             patches=patches,
-            relabelled=frozenset(node for node, patch in patches.items() if _is_relabelled(node, patch)),
+            relabelled=frozenset(
+                node for node, patch in patches.items() if is_known and _is_relabelled(node, patch)
+            ),
             opsets={"": opset},
             is_required=is_required,
         )

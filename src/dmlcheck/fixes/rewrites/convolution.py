@@ -89,15 +89,6 @@ window_too_large = rewrite("pool-window-too-large", _FITTING, *_POOLS)(_pool_tha
 window_in_padding = rewrite("pool-ceil-window-in-padding", _FITTING, *_POOLS)(_pool_that_fits)
 
 
-@rewrite(
-    "operator-rank", "a pooling over one long axis", "GlobalAveragePool", "GlobalLpPool", "GlobalMaxPool"
-)
-def global_pool(d: Draft) -> str:
-    batch, channels, *space = d.sizes(d.input(0))
-    pooled = d.same(d.reshape(d.input(0), [batch, channels, d.product(space)]))
-    return d.unsqueeze(pooled, range(3, 2 + len(space)))
-
-
 @rewrite("col2im-uneven-pads", "a Col2Im onto the padded image, and a Slice")
 def col2im(d: Draft) -> str:
     pads = d.node.attribute("pads")
