@@ -1,0 +1,80 @@
+"""Every rule that has a rewrite, on its own example; and the cases that come from public reports."""
+
+import pytest
+import yaml
+from fixes.oracle import assert_cured, assert_same
+from support import DATA, text_model
+
+from dmlcheck.fixes.offers import OFFERS, with_offers
+from dmlcheck.model.load import load
+from dmlcheck.options import Options
+from dmlcheck.pipeline import static_scene
+from dmlcheck.rules import catalogue
+from dmlcheck.rules.judge import Judge
+from dmlcheck.target.releases import LAST_WHEEL, release, spell
+from dmlcheck.trials.given import Given
+
+EXAMPLES_WITHOUT_A_REWRITE = {"operator-rank", "rnn-activation"}  # A 4-D Conv, and Affine.
+CASES = {
+    "clip-int64-without-max": "1.19",
+    "convtranspose-1d-output-padding": "1.20",
+    "einsum-three-inputs": "1.19",
+    "einsum-unlisted-equation": "1.18",
+    "gemm-without-bias": "1.12",
+    "gridsample-opset-20": "1.24",
+    "instancenorm-rank-3": "1.12",
+    "logsumexp-large-values": "1.24",
+    "matmul-batch-over-65535": "1.24",
+    "matmul-rank-5": "1.18",
+    "output-declared-with-export-length": "1.24",
+    "pad-negative-attribute": "1.12",
+    "pad-negative-input": "1.12",
+    "reshape-allowzero-with-minus-one": "1.23",
+    "softmax-output-declared-fixed": "1.24",
+    "squeeze-13-without-axes": "1.13",
+    "squeeze-no-axes-in-loop": "1.19",
+}
+
+
+def offered(path, ort=None, target="gpu"):
+    judge = Judge(static_scene(load(path), release(ort), Options(target=target), Given()))
+    return [finding for finding in with_offers(judge.findings(), judge.scene) if finding.severity != "note"]
+
+
+@pytest.mark.parametrize("slug", OFFERS)
+def test_a_rules_example_is_cured_exactly_if_that_is_offered(slug, repair, tmp_path):
+    rule, path = catalogue()[slug], tmp_path / "example.onnxtxt"
+    path.write_text(rule.example.trigger.replace('"": 99', '"": 26'))  # One that ONNX has defined.
+    settings = {
+        "ort": spell(min(rule.releases.last or LAST_WHEEL, LAST_WHEEL)),
+        "target": rule.example.options.get("target", "gpu"),
+    }
+    result, _ = repair(path, **settings)
+    has_rewrite = slug not in EXAMPLES_WITHOUT_A_REWRITE
+    assert bool(result.made) == has_rewrite
+    if has_rewrite:
+        assert_cured(result, slug)
+    for finding in offered(path, **settings):
+        assert finding.fixable == has_rewrite == finding.help.startswith("`dmlcheck fix` rewrites it as ")
+
+
+def test_an_offer_counts_the_nodes_that_it_holds_for(tmp_path):
+    graph = """(float[65536,1,2] a, float[2,2] b, float[65536,2,2] c) => (y, z) {
+        y = MatMul(a, b) z = MatMul(a, c) }"""
+    (finding,) = offered(text_model(tmp_path, graph))
+    assert "rewrites 1 of these 2 nodes" in finding.help
+
+
+@pytest.mark.parametrize(("name", "ort"), CASES.items())
+def test_a_reported_case_comes_out_clean_and_stays_so(name, ort, repair, check):
+    path = DATA / "cases" / name / "model.onnxtxt"
+    dims = yaml.safe_load(path.with_name("case.yaml").read_text())["dims"]
+    result, out = repair(path, ort=ort, dims=dims)
+    assert result.equality.kind == "equal"
+    assert [
+        finding for finding in check(out, ort=ort, dims=dims).findings if finding.severity != "note"
+    ] == []
+    assert_same(path, out, dims, dict.fromkeys(dims, 2))
+    again, same = repair(out, ort=ort)
+    assert not again.made
+    assert same.read_bytes() == out.read_bytes()

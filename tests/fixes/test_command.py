@@ -1,0 +1,175 @@
+"""`dmlcheck fix` as a user runs it."""
+
+import os
+
+import numpy as np
+import onnx
+import pytest
+from fixes.oracle import assert_same
+from onnx import TensorProto, helper, numpy_helper
+from real_models import real_model
+from support import DATA, check_json, dmlcheck, text_model
+
+RANK_5 = DATA / "cases" / "matmul-rank-5" / "model.onnxtxt"
+
+
+def with_weights(path, location="weights.bin"):
+    """A model with metadata, a free size, and tensors both in the file and beside it."""
+    rng = np.random.default_rng(0)
+    weights = {"outside": (40, 40), "inside": (40, 8)}
+    graph = helper.make_graph(
+        [
+            helper.make_node("MatMul", ["x", "outside"], ["h"], "first", doc_string="a node's notes"),
+            helper.make_node("MatMul", ["h", "inside"], ["y"], "second"),
+        ],
+        "net",
+        [helper.make_tensor_value_info("x", TensorProto.FLOAT, ["n", 2, 2, 3, 40], doc_string="pixels")],
+        [helper.make_tensor_value_info("y", TensorProto.FLOAT, ["n", 2, 2, 3, 8])],
+        [numpy_helper.from_array(rng.normal(size=s).astype("f4"), name) for name, s in weights.items()],
+    )
+    model = helper.make_model(
+        graph, ir_version=9, opset_imports=[helper.make_opsetid("", 17)], doc_string="hi"
+    )
+    helper.set_model_props(model, {"licence": "MIT"})
+    onnx.save(model, path, save_as_external_data=True, location=location, size_threshold=4096)
+    return path
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_it_says_what_changed_and_the_result_checks_clean(tmp_path):
+    out = tmp_path / "new folder" / "out.onnx"
+    result = dmlcheck("fix", RANK_5, "-o", out)
+    assert result.returncode == 0
+    assert result.stdout.startswith("fixed[matmul-rank]: rewritten as a product of rank 4 or less")
+    assert (
+        "Proved equal on the CPU: the outputs agree on 2 sets of inputs; largest difference" in result.stdout
+    )
+    assert "not run on DirectML" in result.stdout
+    assert check_json(out)[1]["findings"] == []
+    onnx.checker.check_model(out, full_check=True)
+
+
+def test_all_but_the_nodes_is_preserved_and_fixing_twice_changes_nothing(tmp_path):
+    path = with_weights(tmp_path / "model.onnx")
+    before, once, twice = contents(tmp_path), tmp_path / "a" / "out.onnx", tmp_path / "b" / "out.onnx"
+    assert dmlcheck("fix", path, "-o", once).returncode == 0
+    assert all((tmp_path / name).read_bytes() == data for name, data in before.items())
+    assert contents(once.parent).keys() == {"out.onnx", "out.onnx.data"}
+    assert_same(path, once, {"n": 5})
+
+    old, new = (onnx.load(file, load_external_data=False) for file in (path, once))
+    assert [tensor.data_location for tensor in new.graph.initializer] == [TensorProto.EXTERNAL, 0]
+    assert next(node for node in new.graph.node if node.name == "first").doc_string == "a node's notes"
+    for model in (old, new):
+        model.graph.ClearField("node")
+        model.graph.initializer[0].ClearField("external_data")
+    assert new == old
+
+    assert "no change" in dmlcheck("fix", once, "-o", twice).stdout
+    assert contents(twice.parent) == contents(once.parent)
+
+
+def test_a_dry_run_writes_nothing(tmp_path):
+    result = dmlcheck("fix", RANK_5, "--dry-run", "-o", tmp_path / "out.onnx")
+    assert (result.returncode, contents(tmp_path)) == (0, {})
+    assert "Nothing written" in result.stdout
+
+
+def test_what_cannot_be_fixed_is_left_with_its_reason(tmp_path):
+    path = text_model(
+        tmp_path,
+        """(float[3,1,2] x, float[1,2,2] w, float s) => (y, z) { z = Transpose(s)
+        y = RNN<hidden_size=2, activations=["Affine"],
+            activation_alpha=[1.0], activation_beta=[0.0]>(x, w, w) }""",
+    )
+    result = dmlcheck("fix", path, "-o", tmp_path / "out.onnx")
+    assert result.returncode == 1
+    assert "fixed[transpose-scalar]" in result.stdout
+    assert "no exact rewrite: DirectML has nothing like Affine" in result.stdout
+    assert (tmp_path / "out.onnx").exists()
+
+
+def test_an_unproved_rewrite_is_written_only_on_request(tmp_path):
+    # It runs only on sizes that are far beyond any guess.
+    graph = "(float[n] x) => (y) <int64[2] shape={-1,10000019}> { y = Reshape<allowzero=1>(x, shape) }"
+    path, out = text_model(tmp_path, graph), tmp_path / "out.onnx"
+    result = dmlcheck("fix", path, "-o", out)
+    assert result.returncode == 1
+    assert "Unproved" in result.stdout
+    assert "Proved" not in result.stdout
+    assert "--allow-unproved" in result.stderr
+    assert contents(tmp_path).keys() == {path.name}
+    assert dmlcheck("fix", path, "-o", out, "--allow-unproved").returncode == 0
+    assert_same(path, out, {"n": 10000019})
+
+
+@pytest.mark.parametrize(
+    ("out", "cause"),
+    [
+        ("model.onnx", "the model itself"),
+        ("link.onnx", "the model itself"),
+        ("taken.onnx.data", "also uses that file"),
+        ("taken.onnx", "which the model itself needs"),
+        ("other.onnx", "something else's"),
+        ("out.onnxtxt", "text would round"),
+    ],
+)
+def test_nothing_of_the_users_is_overwritten(tmp_path, out, cause):
+    path = with_weights(tmp_path / "model.onnx", location="taken.onnx.data")
+    os.link(path, tmp_path / "link.onnx")
+    (tmp_path / "other.onnx.data").write_bytes(b"precious")
+    before = contents(tmp_path)
+    result = dmlcheck("fix", path, "-o", tmp_path / out)
+    assert (result.returncode, contents(tmp_path)) == (2, before)
+    assert cause in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([RANK_5], "-o OUT"),
+        ([__file__, "--dry-run"], "not an ONNX model"),
+        ([RANK_5, "--dry-run", "--dim", "batch=2"], "unknown dimension"),
+    ],
+)
+def test_bad_usage_names_its_cause(arguments, cause):
+    result = dmlcheck("fix", *arguments)
+    assert result.returncode == 2
+    assert cause in result.stderr
+
+
+def test_external_data_above_2_gib(tmp_path):
+    rows, width = 2**19 + 8, 1024
+    last = np.arange(width, dtype="f4")
+    with (tmp_path / "table.bin").open("wb") as file:  # Sparse, but for its last row.
+        file.seek((rows - 1) * last.nbytes)
+        file.write(last.tobytes())
+    model = onnx.parser.parse_model(f"""<ir_version: 9, opset_import: ["": 17]>
+        g (float[{width}] x) => (float[n,2] y) <int64 at={{-1}}, int64[2] shape={{-1,2}}> {{
+        row = Gather(table, at) sum = Add(row, x) y = Reshape<allowzero=1>(sum, shape) }}""")
+    table = model.graph.initializer.add(name="table", data_type=TensorProto.FLOAT, dims=[rows, width])
+    table.data_location = TensorProto.EXTERNAL
+    table.external_data.add(key="location", value="table.bin")
+    (tmp_path / "model.onnx").write_bytes(model.SerializeToString())
+
+    result = dmlcheck("fix", tmp_path / "model.onnx", "-o", tmp_path / "out.onnx")
+    data = tmp_path / "out.onnx.data"
+    size, copied = data.stat().st_size, np.fromfile(data, "f4", offset=(rows - 1) * last.nbytes)
+    data.unlink()
+    assert (result.returncode, size) == (0, rows * last.nbytes)
+    assert "the outputs agree on 2 sets" in result.stdout
+    np.testing.assert_array_equal(copied, last)
+
+
+@pytest.mark.download
+def test_kokoro_comes_out_clean_and_proved_equal(tmp_path):
+    out = tmp_path / "kokoro.onnx"
+    result = dmlcheck("fix", real_model("kokoro"), "-o", out, "--dim", "sequence_length=4")
+    assert result.returncode == 0
+    assert "rewritten as opset 17, from 20" in result.stdout
+    assert "fixed[convtranspose-1d-output-padding]" in result.stdout
+    assert "Proved equal on the CPU: the outputs agree on 2 sets" in result.stdout
+    assert {finding["severity"] for finding in check_json(out, "--static")[1]["findings"]} == {"note"}

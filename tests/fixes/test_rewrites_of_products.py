@@ -1,0 +1,99 @@
+"""Seeded random shapes and attributes for products, and the operators built on them."""
+
+from fixes.oracle import OTHER_SIZES, assert_same, ints, listed, some_dims
+
+
+def test_matmul_with_broadcasting(rng, holds):
+    batch = some_dims(rng, rng.randint(3, 5))
+    a, b = ([rng.choice([size, size, 1]) for size in batch] for _ in "ab")
+    a, b = [*a, rng.choice(["m", 2]), 4], [*b, 4, 2]
+    shorter = rng.randint(0, len(batch) + 1)
+    a, b = rng.choice([(a, b[shorter:] if shorter <= len(batch) else [4]), (a[shorter:], b)])
+    graph = f"(float[{listed(a)}] a, float[{listed(b)}] b) => (y) {{ y = MatMul(a, b) }}"
+    empty = [{"n": 2, "m": 0}] * (len(b) > 1)  # The CPU does not multiply nothing by a vector.
+    holds("matmul-rank", graph, OTHER_SIZES + empty, opset=rng.choice([9, 13, 14, 21]))
+
+
+def test_matmul_whose_free_sizes_broadcast_either_way(rng, holds):
+    a, b, axis = [2, 3, 2, 2, 4], [2, 1, 2, 4, 3], rng.randrange(3)
+    a[axis], b[axis] = "n", "m"
+    graph = f"(float[{listed(a)}] a, float[{listed(b)}] b) => (y) {{ y = MatMul(a, b) }}"
+    holds("matmul-rank", graph, opset=rng.choice([11, 17]), dims={"n": 2, "m": 2})
+
+
+def test_quantised_and_fused_products(rng, holds):
+    a, b = listed([*some_dims(rng, 3), 4, 4]), rng.choice(["4,4", "1,1,4,4"])
+    element, node = rng.choice(
+        [
+            ("uint8", "MatMulInteger(a, b)"),
+            ("float", f"com.microsoft.FusedMatMul<alpha=0.5, transA={rng.randint(0, 1)}, transB=1>(a, b)"),
+        ]
+    )
+    holds("operator-rank", f"({element}[{a}] a, {element}[{b}] b) => (y) {{ y = {node} }}")
+
+
+def test_matmul_with_a_vector(rng, holds):
+    a = listed([*some_dims(rng, rng.randint(0, 3)), 4])
+    holds(
+        "matmul-vector",
+        f"(float[{a}] a, float[4] b) => (y) {{ y = MatMul(a, b) }}",
+        opset=rng.choice([9, 13]),
+    )
+
+
+def test_einsum(rng, holds):
+    size = {"i": "n", "j": 3, "k": 2, "l": "m"}
+
+    def graph(terms, output, shapes=None):
+        shapes = shapes or [[size[label] for label in term] for term in terms]
+        inputs = listed(f"float[{listed(shape)}] x{i}" for i, shape in enumerate(shapes))
+        names = listed(f"x{i}" for i in range(len(terms)))
+        return f'({inputs}) => (y) {{ y = Einsum<equation="{listed(terms)}->{output}">({names}) }}'
+
+    def mixed(labels):
+        return "".join(rng.sample(labels, len(labels)))
+
+    holds("cpu-fallback", graph([mixed("ij"), mixed("jk"), mixed("klj")], mixed("il")))
+    holds("cpu-fallback", graph([mixed("ijk"), mixed("klj")], "lji"), ort="1.18")
+    holds("cpu-fallback", graph(["...j", "...jk"], "...k", [["n", "m", 3], ["n", "m", 3, 2]]))
+    a, b = mixed("ij"), mixed("ijk")
+    holds(
+        "einsum-broadcast", graph([a, b], mixed("ik"), [[1 if c == "i" else 3 for c in a], map(size.get, b)])
+    )
+
+
+def test_log_sum_exp_of_large_and_infinite_values(rng, holds):
+    axes, keep, opset = rng.sample(range(-3, 0), rng.randint(1, 2)), rng.randint(0, 1), rng.choice([13, 18])
+    node = f"<keepdims={keep}>(large, axes)" if opset == 18 else f"<keepdims={keep}, axes={axes}>(large)"
+    path, out = holds(
+        "exp-overflow",
+        f"""(float[n,2,m] x) => (y) <float offset={{200}}, {ints("axes", axes)}> {{
+        large = Add(x, offset) y = ReduceLogSumExp{node} }}""",
+        opset=opset,
+    )
+    assert_same(path, out, {"n": 1, "m": 1}, x=[[[-float("inf")], [1]]])
+
+
+def test_activations_are_respelt(holds):
+    graph = """(float[3,n,2] x, float[1,6,2] w) => (y) {
+        y = GRU<hidden_size=2, activations=["hardsigmoid", "TANH"]>(x, w, w) }"""
+    holds("rnn-activation", graph, ort="1.20")
+
+
+def test_fused_attention_and_normalisation(rng, holds):
+    heads, bias = rng.choice([2, 4]), rng.choice(["1,1", "n,1", "1,HEADS"])
+    graph = f"""(float[n,m,16] q, float[{bias},m,m] bias) => (y) {{
+        y = com.microsoft.MultiHeadAttention<num_heads=HEADS>(q, q, q, "", "", bias) }}"""
+    holds("attention-bias-broadcast", graph.replace("HEADS", str(heads)))
+    op = rng.choice(["SkipLayerNormalization", "SkipSimplifiedLayerNormalization"])
+    graph = f"""(float[n,m,4] x, float[{rng.choice(["1,m,4", "m,4"])}] skip, float[4] gain) => (y, sum) {{
+        y, "", "", sum = com.microsoft.{op}(x, skip, gain) }}"""
+    holds("skiplayernorm-broadcast", graph)
+    graph = f"""(float[1,3,{16 * (heads + 4)}] qkv) => (y, k, v) <int32[1] past={{2}}, int32 total={{3}}> {{
+        y, k, v = com.microsoft.GroupQueryAttention<num_heads={heads}, kv_num_heads=2>
+            (qkv, "", "", "", "", past, total) }}"""
+    holds("attention-packed-qkv", graph)
+    graph = f"""(float[{listed(some_dims(rng, rng.randint(1, 4)))},32] a, uint8[2,1,16] b,
+        float[2] s) => (y) {{
+        y = com.microsoft.MatMulNBits<K=32, N=2, bits=4, block_size=32>(a, b, s, "", "", s) }}"""
+    holds("matmulnbits-extra-inputs", graph)

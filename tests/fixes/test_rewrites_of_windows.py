@@ -1,0 +1,88 @@
+"""Seeded random shapes and attributes for convolution, pooling and resampling."""
+
+from fixes.oracle import ints, listed
+
+
+def test_convtranspose_1d(rng, holds):
+    stride, group, kernel = rng.randint(1, 4), rng.choice([1, 2]), rng.randint(3, 5)
+    attributes = (
+        f"strides=[{stride}], output_padding=[{rng.randrange(stride)}], group={group}, "
+        f"dilations=[{rng.randint(1, 2)}], pads=[{rng.randint(0, 1)},{rng.randint(0, 1)}]"
+    ) + rng.choice(["", f", kernel_shape=[{kernel}]"])
+    holds(
+        "convtranspose-1d-output-padding",
+        f"""(float[n,4,m] x, float[4,3,{kernel}] w, float[{3 * group}] b) => (y) {{
+        y = ConvTranspose<{attributes}>(x, w{rng.choice(["", ", b"])}) }}""",
+        opset=rng.choice([9, 11, 13, 21]),
+    )
+
+
+def test_convtranspose_same_padding(rng, holds):
+    kernel, stride, side = rng.randint(2, 5), rng.choice([3, 5]), rng.choice(["UPPER", "LOWER"])
+    holds(
+        "convtranspose-same-padding",
+        f"""(float[1,2,n,m] x, float[2,1,{kernel},3] w) => (y) {{
+        y = ConvTranspose<strides=[{stride},2], auto_pad="SAME_{side}">(x, w) }}""",
+        dims={"n": 16},
+    )
+
+
+def test_convtranspose_output_shape(rng, holds):
+    shape = [rng.randint(5, 8) for _ in range(3)]
+    holds(
+        "convtranspose-output-shape",
+        f"""(float[n,1,3,3,3] x, float[1,2,3,3,3] w) => (y) {{
+        y = ConvTranspose<strides=[2,2,2], dilations=[1,{rng.randint(1, 2)},1],
+            output_shape={shape}>(x, w) }}""",
+    )
+
+
+def test_pooling(rng, holds):
+    op, size = rng.choice(["MaxPool", "AveragePool"]), rng.choice([3, 5, 7])
+    attributes = f"kernel_shape=[2,{rng.randint(2, 3)}], strides=[2,2], pads=[1,0,1,0], ceil_mode=1"
+    graph = f"(float[n,2,{size},{rng.randint(4, 7)}] x) => (y) {{ y = {op}<{attributes}>(x) }}"
+    holds("pool-ceil-window-in-padding", graph)
+    attributes = f"kernel_shape=[{size + 1},2], strides=[2,2], ceil_mode={rng.randint(0, 1)}"
+    holds("pool-window-too-large", f"(float[n,2,{size},5] x) => (y) {{ y = {op}<{attributes}>(x) }}")
+
+
+def test_resize(rng, holds):
+    scales = listed([1, 1, *(rng.choice([1.5, 2, 3]) for _ in range(3))])
+    graph = f'(float[n,2,3,m,2] x) => (y) <float[5] scales={{{scales}}}> {{ y = Resize(x, "", scales) }}'
+    holds("resize-rank", graph)
+    op, mode = rng.choice([("Upsample", 9), ("Resize", 10)]), rng.choice(["linear", "nearest"])
+    scale = rng.choice([1.5, 2.3] + [0.6] * (op[1] == 10))
+    holds(
+        "resize-legacy-coordinates",
+        f"""(float[n,2,7,5] x) => (y) <float[4] scales={{1,1,{scale},{scale}}}> {{
+        big = {op[0]}<mode="{mode}">(x, scales) cut = Clip<min=0.0>(big) y = Softmax<axis=2>(cut) }}""",
+        opset=op[1],
+    )
+
+
+def test_resize_with_axes_and_to_one_pixel(rng, holds):
+    axes, roi = rng.choice([[2, 3], [3, 2]]), [rng.choice([0, 0.25]), 0.5, 1, rng.choice([0.75, 1])]
+    mode = rng.choice(["tf_crop_and_resize", "half_pixel"])
+    graph = f"""(float[n,m,6,5] x) => (y) <float[4] roi={{{listed(roi)}}}, {ints("sizes", [4, 7])}> {{
+        y = Resize<axes={axes}, mode="linear",
+            coordinate_transformation_mode="{mode}">(x, roi, "", sizes) }}"""
+    holds("resize-roi-with-axes", graph, opset=18)
+    graph = f"""(float[1,2,n,m] x) => (y) <{ints("sizes", [1, 2, *rng.choice([[1, 4], [5, 1], [1, 1]])])}> {{
+        y = Resize<mode="{rng.choice(["linear", "nearest"])}",
+            coordinate_transformation_mode="pytorch_half_pixel">(x, "", "", sizes) }}"""
+    holds("resize-to-one-pixel", graph)
+
+
+def test_roialign_keeps_its_coordinates_at_opset_16(rng, holds):
+    graph = f"""(float[n,m,8,8] x) => (y)
+        <float[1,4] boxes={{1,{rng.randint(0, 2)},6,7}}, int64[1] at={{0}}> {{
+        crop = RoiAlign<output_height=2, output_width={rng.randint(1, 3)}>(x, boxes, at)
+        sum = ReduceSum<axes=[{rng.randint(0, 3)}]>(crop) y = Softmax<axis={rng.randint(1, 3)}>(sum) }}"""
+    holds("roialign-legacy-coordinates", graph, opset=rng.choice([10, 11, 12]))
+
+
+def test_conv_1d_on_an_npu(rng, holds):
+    padding = rng.choice(['auto_pad="SAME_UPPER"', 'auto_pad="SAME_LOWER"', "pads=[2,1], dilations=[1]"])
+    graph = f"""(float[n,2,m] x, float[4,1,3] w) => (y) {{
+        y = Conv<group=2, strides=[{rng.randint(1, 3)}], {padding}>(x, w) }}"""
+    holds("npu-operator", graph, target="npu")
