@@ -1,4 +1,4 @@
-"""Counts hits and false alarms on the models in tests/data/cases, and prints the table of docs/accuracy.md."""
+"""Counts hits and false alarms on tests/data/cases, and prints the table of docs/accuracy.md."""
 
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -38,19 +38,24 @@ def score(folder: Path, checker: Checker) -> Score:
     hits = [f for f in found if f.effect == case["outcome"] and case["culprit"] in {n.name for n in f.nodes}]
     alarms = [f.rule for f in found if not guilty.issuperset(node.name for node in f.nodes)]
     controls = [findings("ok.onnxtxt", seen_on), *([findings("model.onnxtxt", fixed_in)] if fixed_in else [])]
-    return Score(True, next(iter(hits), None), len(controls), alarms + [f.rule for run in controls for f in run])
+    return Score(
+        True, next(iter(hits), None), len(controls), alarms + [f.rule for run in controls for f in run]
+    )
 
 
 def table(checker: Checker) -> str:
     scores = {folder.name: score(folder, checker) for folder in sorted(CASES.iterdir()) if folder.is_dir()}
     lines = ["| Case | Found by | As | False alarms |", "| --- | --- | --- | --- |"]
     for name, (expected, hit, _, alarms) in scores.items():
-        found = f"`{hit.rule}` | {hit.severity}" if hit else "**missed** | " if expected else "nothing to find | "
+        found = (
+            f"`{hit.rule}` | {hit.severity}" if hit else "**missed** | " if expected else "nothing to find | "
+        )
         lines.append(f"| {name} | {found} | {', '.join(alarms) or 'none'} |")
     every = scores.values()
+    alarm_count, controls = sum(len(s.false_alarms) for s in every), sum(s.controls for s in every)
     return "\n".join(lines) + (
         f"\n\n{sum(bool(s.hit) for s in every)} of {sum(s.expected for s in every)} culprits found; "
-        f"{sum(len(s.false_alarms) for s in every)} false alarms in {sum(s.controls for s in every)} control runs."
+        f"{alarm_count} false alarms in {controls} control runs."
     )
 
 

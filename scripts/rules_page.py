@@ -3,7 +3,7 @@
 import textwrap
 
 from dmlcheck.rules import FAMILIES, family
-from dmlcheck.rules.describe import facts_line
+from dmlcheck.rules.describe import facts_line, offer_line
 from dmlcheck.rules.rule import Rule
 
 INTRODUCTION = """\
@@ -28,7 +28,10 @@ some adapters leave to the CPU, or when the condition holds only for inputs that
 
 def section(rule: Rule) -> str:
     source = f" ([source]({rule.source}))" if rule.source else ""
-    paragraphs = (f"{rule.message[0].upper()}{rule.message[1:]}. {rule.why}", f"What to do: {rule.advice}.")
+    paragraphs = (
+        f"{rule.message[0].upper()}{rule.message[1:]}. {rule.why}",
+        f"What to do: {rule.advice}. {offer_line(rule)}",
+    )
     wrapped = (textwrap.fill(text, 110, break_on_hyphens=False) for text in paragraphs)
     return "\n\n".join((f"### {rule.slug}", f"*{facts_line(rule)}*{source}", *wrapped))
 

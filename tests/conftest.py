@@ -34,7 +34,9 @@ def inject(monkeypatch, tmp_path):
 
     def plant(*faults, pretend="1.24.4"):
         monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests" / "injection"), prepend=os.pathsep)
-        monkeypatch.setenv("DMLCHECK_TEST_FAULTS", json.dumps({"faults": faults, "pretend": pretend, "log": str(log)}))
+        monkeypatch.setenv(
+            "DMLCHECK_TEST_FAULTS", json.dumps({"faults": faults, "pretend": pretend, "log": str(log)})
+        )
         return lambda: [json.loads(line) for line in Path(log).read_text().splitlines()]
 
     return plant

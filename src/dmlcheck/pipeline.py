@@ -87,7 +87,12 @@ def static_scene(model: Model, release: Release, options: Options, said: Given) 
 
 def _report(path: str, judge: Judge, outcome: Outcome) -> Report:
     scene = judge.scene
+    facts = {**scene.facts, **outcome.facts}
     findings = sorted(outcome.findings, key=lambda finding: SEVERITIES.index(finding.severity))
+    if verdict_of(findings) != "no-known-issue":
+        from dmlcheck.fixes.offers import with_offers
+
+        findings = with_offers(findings, replace(scene, facts=facts))
     of_directml = [f for f in findings if f.stage != "device" or outcome.provider == "dml"]
     cost = traffic(scene.model, scene.plan)
     named = {node.path for finding in findings for node in finding.nodes}
@@ -99,7 +104,7 @@ def _report(path: str, judge: Judge, outcome: Outcome) -> Report:
         stages={"static": "done", **outcome.stages},
         stage_reasons=outcome.reasons,
         findings=tuple(findings),
-        nodes=listing(scene, {**scene.facts, **outcome.facts}, cost.copies, outcome.results, named),
+        nodes=listing(scene, facts, cost.copies, outcome.results, named),
         ort=str(scene.release),
         target=scene.target.name,
         partitions=cost.partitions,

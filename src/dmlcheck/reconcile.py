@@ -30,7 +30,7 @@ def reconcile(predicted: list[Finding], tried: Tried) -> list[Finding]:
         if not (rule.check_node or rule.by_value) or rule.slug.startswith("npu-"):
             left.append(finding)
             continue
-        paths, confirmed = {node.path for node in finding.nodes}, set()
+        paths, confirmed = {node.path for node in finding.nodes}, set[str]()
         for seen in tried.observations:
             observed = seen.finding
             is_unclaimed = observed.rule.startswith("device-") and observed.rule != trials.LOST.slug

@@ -32,7 +32,10 @@ def test_a_model_that_passes_whole_and_node_by_node_is_verified(inject, chain):
     assert (report.verdict, report.provider, report.stages["device"]) == ("verified", "dml", "done")
     assert set(states(report).values()) == {"passed"}
     assert {(s["mem_pattern"], s["options"]["device_id"]) for s in sessions()} == {(False, "1")}
-    assert {(s["alone"], s["optimised"]) for s in sessions() if "b" in s["names"]} == {(True, False), (False, True)}
+    assert {(s["alone"], s["optimised"]) for s in sessions() if "b" in s["names"]} == {
+        (True, False),
+        (False, True),
+    }
 
 
 def test_the_adapter_is_always_named(inject, chain):
@@ -69,7 +72,9 @@ def test_every_independent_fault_is_found_in_one_run_and_told_apart(inject, chai
     ],
     ids=["chinese", "french", "RuntimeError"],
 )
-def test_errors_that_make_the_constructor_retry_on_the_cpu_are_reported_with_their_code(inject, chain, version, fault):
+def test_errors_that_make_the_constructor_retry_on_the_cpu_are_reported_with_their_code(
+    inject, chain, version, fault
+):
     inject({"nodes": ["b"], "at": "create", **fault}, pretend=version)
     report = check(chain)
     (finding,) = findings(report, "device-create-error")
@@ -78,7 +83,9 @@ def test_errors_that_make_the_constructor_retry_on_the_cpu_are_reported_with_the
     assert report.ort == version[:4]
 
 
-@pytest.mark.parametrize("fault", [{"error": REMOVED}, {"error": "late", "hang": 60}], ids=["removed", "hung"])
+@pytest.mark.parametrize(
+    "fault", [{"error": REMOVED}, {"error": "late", "hang": 60}], ids=["removed", "hung"]
+)
 def test_a_lost_device_ends_the_device_stage_for_every_model(inject, chain, tmp_path, fault):
     sessions = inject({"nodes": ["b"], "alone": True, "at": "run", **fault})
     second = text_model(tmp_path, "(float[2] x) => (y) { [late] y = Abs(x) }", name="second")
@@ -115,10 +122,16 @@ def test_a_node_that_throws_only_alone_is_a_warning(inject, chain):
 
 
 def test_a_node_that_went_to_the_cpu_is_no_pass_and_corrects_the_prediction(inject, chain):
-    refusal = "assigned to the default CPU EP, but fallback to CPU EP has been explicitly disabled by the user."
+    refusal = (
+        "assigned to the default CPU EP, but fallback to CPU EP has been explicitly disabled by the user."
+    )
     inject({"nodes": ["c"], "alone": True, "at": "create", "error": refusal})
     report = check(chain)
-    assert (states(report)["c"], placements(report)["c"], named(report, "cpu-fallback")) == ("on-cpu", "cpu", {"c"})
+    assert (states(report)["c"], placements(report)["c"], named(report, "cpu-fallback")) == (
+        "on-cpu",
+        "cpu",
+        {"c"},
+    )
 
 
 def test_before_1_16_placement_is_proved_by_a_profile(inject, chain):
@@ -170,7 +183,11 @@ def test_a_branch_that_never_ran_keeps_a_model_from_being_verified(inject, tmp_p
 def test_nan_against_nan_is_not_a_pass(inject, tmp_path):
     inject()
     report = check(text_model(tmp_path, "(float[4] x) => (y) { a = Abs(x) n = Neg(a) [root] y = Sqrt(n) }"))
-    assert (report.verdict, states(report)["root"], named(report, "not-compared")) == ("no-known-issue", "not-run", {"root"})
+    assert (report.verdict, states(report)["root"], named(report, "not-compared")) == (
+        "no-known-issue",
+        "not-run",
+        {"root"},
+    )
 
 
 def test_without_directml_the_report_says_so_and_naming_it_exits_3(chain):

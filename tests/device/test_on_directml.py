@@ -27,7 +27,9 @@ def test_the_prediction_holds(rows, slug):
 def test_the_selftest_tells_a_prediction_that_held_from_one_that_did_not(inject):
     inject({"nodes": ["Transpose"], "at": "create", "error": "80070057"})
     rules = [catalogue()[slug] for slug in ("transpose-scalar", "trilu-rank", "gemm-without-bias")]
-    outcomes = [(row.predicted, row.trigger, row.twin, row.held) for row in selftest.selftest(Options(), rules).rows]
+    outcomes = [
+        (row.predicted, row.trigger, row.twin, row.held) for row in selftest.selftest(Options(), rules).rows
+    ]
     assert outcomes == [
         ("throws", "throws", "throws", False),
         ("throws", "passes", "passes", False),

@@ -36,7 +36,9 @@ def on_device(report):
 @pytest.mark.parametrize("name", EXPECTED)
 def test_each_faulty_model_gets_exactly_its_culprits_and_a_repro_that_shows_them(webgpu, tmp_path, name):
     code, report = check_json(FOLDER / name, *flags(webgpu), "--repro", tmp_path)
-    seen = [(f["rule"], node["name"]) for f in report["findings"] if f["stage"] == "device" for node in f["nodes"]]
+    seen = [
+        (f["rule"], node["name"]) for f in report["findings"] if f["stage"] == "device" for node in f["nodes"]
+    ]
     culprits = EXPECTED[name]["culprits"]
     assert seen == [(RULES[culprit["outcome"]], culprit["node"]) for culprit in culprits]
     assert (code, report["provider"]) == (1 if culprits else 0, "webgpu")

@@ -12,7 +12,9 @@ from dmlcheck import check
 from dmlcheck.trials.reduce import shrink
 
 ERROR = "DmlGraphFusionHelper.cpp(576) 80070057 The parameter is incorrect."
-CHAIN = "(float[n,8] x) => (y) { [a] p = Tanh(x) [b] q = Exp(p) [c] r = Sqrt(q) [d] s = Sin(r) [e] y = Neg(s) }"
+CHAIN = (
+    "(float[n,8] x) => (y) { [a] p = Tanh(x) [b] q = Exp(p) [c] r = Sqrt(q) [d] s = Sin(r) [e] y = Neg(s) }"
+)
 
 
 def the_finding(report):
@@ -24,8 +26,18 @@ def the_finding(report):
 @pytest.mark.parametrize(
     ("condition", "spellings"),
     [
-        ("fused", ["add_session_config_entry(", "AddSessionConfigEntry(", 'AddConfigEntry("ep.dml.disable_graph_fusion']),
-        ("optimised", ["ort.GraphOptimizationLevel", "options.GraphOptimizationLevel", "SetGraphOptimizationLevel"]),
+        (
+            "fused",
+            [
+                "add_session_config_entry(",
+                "AddSessionConfigEntry(",
+                'AddConfigEntry("ep.dml.disable_graph_fusion',
+            ],
+        ),
+        (
+            "optimised",
+            ["ort.GraphOptimizationLevel", "options.GraphOptimizationLevel", "SetGraphOptimizationLevel"],
+        ),
         ("metacommands", ["Python: providers=", "C#: ", "C++: ", '"disable_metacommands": "true"']),
     ],
 )

@@ -63,7 +63,8 @@ class NativeSession:
         return [
             fault
             for fault in PLAN["faults"]
-            if names.issuperset(fault["nodes"]) and all(fault.get(key, value) == value for key, value in state.items())
+            if names.issuperset(fault["nodes"])
+            and all(fault.get(key, value) == value for key, value in state.items())
         ]
 
     def _strike(self, phase):

@@ -8,20 +8,22 @@ from support import ROOT
 
 
 def test_every_case_is_found_without_a_false_alarm_and_the_docs_say_so():
-    table = subprocess.run([sys.executable, ROOT / "scripts/accuracy.py"], capture_output=True, text=True, check=True)
+    table = subprocess.run(
+        [sys.executable, ROOT / "scripts/accuracy.py"], capture_output=True, text=True, check=True
+    )
     assert "20 of 20 culprits found; 0 false alarms" in table.stdout
     assert table.stdout in (ROOT / "docs" / "accuracy.md").read_text("utf-8")
 
 
 def test_the_errors_on_onnxs_node_tests_are_those_that_the_source_bears_out(check, tmp_path):
     opset = 21  # The newest at which DirectML has nearly every operator.
-    errors = {}
+    errors = []
     for name, case in backend_cases(opset).items():
         report = check(save(case, tmp_path / name), static=True)
-        errors |= {name: f.rule for f in report.findings if f.severity == "error" and f.rule != "no-kernel"}
+        errors += [(name, f.rule) for f in report.findings if f.severity == "error" and f.rule != "no-kernel"]
     known = {
         "test_dft_irfft": "dft-inverse-onesided",
         "test_dft_irfft_opset19": "dft-inverse-onesided",
         "test_maxunpool_export_4d": "operator-rank",
     }
-    assert errors == {name: rule for name, rule in known.items() if name in backend_cases(opset)}
+    assert sorted(errors) == [(name, rule) for name, rule in known.items() if name in backend_cases(opset)]

@@ -30,7 +30,9 @@ def test_the_trigger_draws_the_finding_and_the_twin_does_not(check, tmp_path, ru
         assert trigger.stages["trace"] == "done" or rule.slug in CPU_FAILS_TOO
 
 
-@pytest.mark.parametrize("rule", [r for r in WITH_EXAMPLES if r.releases != (OLDEST, None)], ids=lambda r: r.slug)
+@pytest.mark.parametrize(
+    "rule", [r for r in WITH_EXAMPLES if r.releases != (OLDEST, None)], ids=lambda r: r.slug
+)
 def test_a_rule_is_silent_outside_its_releases(check, tmp_path, rule):
     first, last = rule.releases
     outside = [(1, first[1] - 1)] * (first > OLDEST) + ([(1, last[1] + 1)] if last else [])
@@ -39,6 +41,10 @@ def test_a_rule_is_silent_outside_its_releases(check, tmp_path, rule):
 
 
 def test_the_rules_page_is_current():
-    page = subprocess.run([sys.executable, ROOT / "scripts" / "rules_page.py"], capture_output=True, check=True)
+    page = subprocess.run(
+        [sys.executable, ROOT / "scripts" / "rules_page.py"], capture_output=True, check=True
+    )
     current = (ROOT / "docs" / "rules.md").read_text("utf-8")
-    assert page.stdout.decode().splitlines() == current.splitlines(), "run: python scripts/rules_page.py > docs/rules.md"
+    assert page.stdout.decode().splitlines() == current.splitlines(), (
+        "run: python scripts/rules_page.py > docs/rules.md"
+    )

@@ -96,5 +96,7 @@ def test_after_an_overflow_the_trace_goes_on_from_finite_values(check, tmp_path)
 
 def test_many_nodes_with_one_cause_are_one_finding(check, tmp_path):
     nodes = " ".join(f"v{i + 1} = MatMul(v{i}, v{i})" for i in range(40))
-    (finding,) = check(text_model(tmp_path, f"(float[1,1,1,2,2] v0) => (v40) {{ {nodes} }}"), static=True).findings
+    (finding,) = check(
+        text_model(tmp_path, f"(float[1,1,1,2,2] v0) => (v40) {{ {nodes} }}"), static=True
+    ).findings
     assert len({node.path for node in finding.nodes}) == 40

@@ -20,7 +20,12 @@ def runtime_has_kernels(model):
     try:
         ort.InferenceSession(model.SerializeToString(), options, providers=["CPUExecutionProvider"])
     except Exception as error:
-        causes = ("Could not find an implementation", "Failed to find kernel", "No Op registered", "not a registered")
+        causes = (
+            "Could not find an implementation",
+            "Failed to find kernel",
+            "No Op registered",
+            "not a registered",
+        )
         return False if any(cause in str(error) for cause in causes) else None
     return True
 
@@ -39,7 +44,9 @@ def test_the_cpu_table_agrees_with_what_the_runtime_accepts(monkeypatch, tmp_pat
         # The runtime may crash on a node that breaks its schema, as one does once its opset is lowered.
         if inference.violations or (expected := runtime_has_kernels(case.model)) is None:
             continue
-        places = {placed.where for placed in placement.place(model, inference.facts, release()).placed.values()}
+        places = {
+            placed.where for placed in placement.place(model, inference.facts, release()).placed.values()
+        }
         if ("none" not in places) == expected:
             agreed[expected] += 1
         else:

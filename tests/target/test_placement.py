@@ -54,7 +54,9 @@ def test_one_node(tmp_path, graph, opset, ort, expected):
 
 
 def test_a_fallback_says_what_would_avoid_it(tmp_path):
-    assert findings(static(tmp_path, CONV, 22), "cpu-fallback")[0].help.startswith("Conv runs on DirectML up to opset 21")
+    assert findings(static(tmp_path, CONV, 22), "cpu-fallback")[0].help.startswith(
+        "Conv runs on DirectML up to opset 21"
+    )
     divide = static(tmp_path, "(int64[2] x) => (y) { y = Div(x, x) }", ort="1.15")
     assert "onnxruntime 1.16" in findings(divide, "cpu-fallback")[0].help
 
@@ -75,7 +77,9 @@ def test_a_fallback_in_the_middle_splits_the_graph_and_costs_two_copies(tmp_path
     assert (report.partitions, report.crossings) == (2, 2)
 
 
-@pytest.mark.parametrize(("opset", "ort", "expected"), [(20, "1.24", "cpu"), (19, "1.24", "dml"), (20, "1.19", "dml")])
+@pytest.mark.parametrize(
+    ("opset", "ort", "expected"), [(20, "1.24", "cpu"), (19, "1.24", "dml"), (20, "1.19", "dml")]
+)
 def test_the_gelu_pattern_becomes_a_cpu_node_at_opset_20(tmp_path, opset, ort, expected):
     graph = """(float[4] x) => (y) <float root={1.4142135}, float one={1}, float half={0.5}> {
         d = Div(x, root) e = Erf(d) a = Add(e, one) m = Mul(x, a) y = Mul(m, half) }"""
@@ -88,7 +92,12 @@ def test_nodes_in_bodies_and_functions_are_placed_on_their_own(tmp_path):
         [first] d = local.F(x) [second] z = local.F(x) }
         <domain: "local", opset_import: ["": 17]> F (p) => (r) { [abs] q = Abs(p) [det] r = Det(q) }"""
     places = {node.path: node.placement for node in static(tmp_path, graph, domains=', "local": 1').nodes}
-    assert (places["loop"], places["loop/body/in"], places["first/abs"], places["second/det"]) == ("cpu", "dml", "dml", "cpu")
+    assert (places["loop"], places["loop/body/in"], places["first/abs"], places["second/det"]) == (
+        "cpu",
+        "dml",
+        "dml",
+        "cpu",
+    )
 
 
 def test_a_constant_condition_leaves_only_one_branch(tmp_path):
@@ -98,8 +107,14 @@ def test_a_constant_condition_leaves_only_one_branch(tmp_path):
 
 
 def test_an_unknown_operator_has_no_kernel_and_what_follows_it_is_unknown(tmp_path):
-    report = static(tmp_path, "(float[2] x) => (y) { [own] a = acme.Foo(x) [next] y = Neg(a) }", domains=', "acme": 1')
-    assert (placements(report), named(report, "no-kernel"), report.undecided) == ({"own": "none", "next": "unknown"}, {"own"}, 1)
+    report = static(
+        tmp_path, "(float[2] x) => (y) { [own] a = acme.Foo(x) [next] y = Neg(a) }", domains=', "acme": 1'
+    )
+    assert (placements(report), named(report, "no-kernel"), report.undecided) == (
+        {"own": "none", "next": "unknown"},
+        {"own"},
+        1,
+    )
 
 
 @pytest.mark.parametrize(
@@ -120,7 +135,9 @@ def test_the_limits_of_a_release_that_is_not_in_the_table_are_not_taken_as_known
     assert static(tmp_path, "(float[2] x) => (y) { y = Neg(x) }", ir=14, ort="1.99").verdict == "at-risk"
 
 
-@pytest.mark.parametrize("options", [{"ort": "1.8"}, {"ort": "new"}, {"target": "tpu"}, {"target": "winml-10240"}])
+@pytest.mark.parametrize(
+    "options", [{"ort": "1.8"}, {"ort": "new"}, {"target": "tpu"}, {"target": "winml-10240"}]
+)
 def test_an_unknown_release_or_target_is_a_usage_error(tmp_path, options):
     with pytest.raises(dmlcheck.UsageError, match=next(iter(options.values()))):
         dmlcheck.check(text_model(tmp_path, CONV), static=True, **options)

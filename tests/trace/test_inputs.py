@@ -24,26 +24,34 @@ def as_npy_in_numpys_default_types(folder):
 def as_test_data_set(folder):
     (folder / "test_data_set_0").mkdir()
     for index, array in enumerate(ARRAYS.values()):
-        onnx.save_tensor(onnx.numpy_helper.from_array(array), folder / "test_data_set_0" / f"input_{index}.pb")
+        onnx.save_tensor(
+            onnx.numpy_helper.from_array(array), folder / "test_data_set_0" / f"input_{index}.pb"
+        )
     return folder / "test_data_set_0"
 
 
 @pytest.mark.parametrize("write", [as_npz, as_npy_in_numpys_default_types, as_test_data_set])
 def test_inputs_from_files(tmp_path, write):
-    code, report = check_json(text_model(tmp_path, NEEDS_SHAPE), "--inputs", write(tmp_path), "--require", "trace")
+    code, report = check_json(
+        text_model(tmp_path, NEEDS_SHAPE), "--inputs", write(tmp_path), "--require", "trace"
+    )
     assert (code, report["inputs"][0]) == (0, "x float32[11,7], shape int64[3]")
 
 
 @pytest.mark.parametrize("size", [["--dim", "n=11"], ["--shape", "x=11x7"]])
 def test_inputs_from_flags(tmp_path, size):
-    code, report = check_json(text_model(tmp_path, NEEDS_SHAPE), *size, "--value", "shape=1,7,11", "--require", "trace")
+    code, report = check_json(
+        text_model(tmp_path, NEEDS_SHAPE), *size, "--value", "shape=1,7,11", "--require", "trace"
+    )
     assert (code, report["inputs"]) == (0, ["x float32[11,7], shape int64[3] (made up)"])
 
 
 def test_where_no_inputs_are_found_the_message_names_the_input_and_the_flag(tmp_path):
     result = dmlcheck(text_model(tmp_path, NEEDS_SHAPE), "--require", "trace")
     assert result.returncode == 3
-    assert all(words in result.stdout for words in ("trace-incomplete", "--> needs", "--value shape=", "--shape x="))
+    assert all(
+        words in result.stdout for words in ("trace-incomplete", "--> needs", "--value shape=", "--shape x=")
+    )
 
 
 def test_a_model_that_fails_on_the_users_inputs_is_not_directmls_fault(check, tmp_path):

@@ -26,7 +26,9 @@ def test_the_trace_steps_into_nested_bodies_and_ends_with_the_whole_models_outpu
     steps = []
     with Device(CPU) as cpu:
         tracer = Tracer(model, infer(model).facts, cpu)
-        trace = tracer.run({model.inputs[0]: x}, lambda s: steps.append((s.node.name, s.samples[s.node.writes[0]].data)))
+        trace = tracer.run(
+            {model.inputs[0]: x}, lambda s: steps.append((s.node.name, s.samples[s.node.writes[0]].data))
+        )
     expected = ort.InferenceSession(model.proto.SerializeToString()).run(None, {"x": x})
     for sample, array in zip(trace.outputs, expected, strict=True):
         np.testing.assert_array_equal(sample.data, array)

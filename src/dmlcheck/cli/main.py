@@ -14,13 +14,14 @@ from dmlcheck import __version__
 from dmlcheck.cli import streams
 from dmlcheck.errors import DmlcheckError, ProviderUnavailable, unknown
 
-COMMANDS = ("check", "explain", "doctor")  # Each is a module beside this one.
+COMMANDS = ("check", "explain", "doctor", "fix")  # Each is a module beside this one.
 EXAMPLES = """\b
 Examples:
   dmlcheck model.onnx                  the same as `dmlcheck check model.onnx`
   dmlcheck --static models             a folder, without running anything
   dmlcheck model.onnx -o report.html   a report to look at
   dmlcheck explain 80070057            what an error means
+  dmlcheck fix model.onnx -o new.onnx  rewrite it so that DirectML can run it
   dmlcheck check --help                every flag of the check
 """
 

@@ -16,7 +16,11 @@ from dmlcheck.model.graph import Call, Graph, Model, Node, Value, attribute_valu
 from dmlcheck.model.schemas import qualified, schema
 from dmlcheck.model.weights import Weights
 
-_CONSTANT_TYPES = {"value_int": np.int64, "value_float": np.float32, "value_string": object}
+_CONSTANT_TYPES: dict[int, type] = {
+    **dict.fromkeys((AttributeProto.INT, AttributeProto.INTS), np.int64),
+    **dict.fromkeys((AttributeProto.FLOAT, AttributeProto.FLOATS), np.float32),
+    **dict.fromkeys((AttributeProto.STRING, AttributeProto.STRINGS), object),
+}
 
 
 def build(proto: ModelProto, path: Path, *, runs_from_file: bool = False) -> Model:
@@ -141,14 +145,14 @@ class _Builder:
         return path
 
     def _constant(self, node: NodeProto) -> TensorProto:
-        if len(node.output) == 1 and len(node.attribute) == 1:
+        if len(node.output) == 1 and len(node.attribute) == 1 and not node.attribute[0].ref_attr_name:
             attribute = node.attribute[0]
             if attribute.type == AttributeProto.TENSOR:
                 self.weights.validate(attribute.t)
                 return attribute.t
             if attribute.type == AttributeProto.SPARSE_TENSOR:
                 return self.weights.dense(attribute.sparse_tensor)
-            if dtype := _CONSTANT_TYPES.get(attribute.name.removesuffix("s")):
+            if dtype := _CONSTANT_TYPES.get(attribute.type):
                 return numpy_helper.from_array(np.array(attribute_value(attribute), dtype))
         raise UnreadableModel(f"Constant node '{node.name}' does not have one value and one output")
 

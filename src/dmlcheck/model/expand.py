@@ -49,7 +49,9 @@ def _definition(found: Any, opset: int, call: NodeProto, types: list[TypeProto])
     if versions := [v for v in found.function_opset_versions if v <= opset]:
         data = found.get_function_with_opset_version(max(versions))
         # The runtime drops a fixed body if one of its operators has been revised since it was written.
-        if any(_since(node, max(versions)) != _since(node, opset) for node in FunctionProto.FromString(data).node):
+        if any(
+            _since(node, max(versions)) != _since(node, opset) for node in FunctionProto.FromString(data).node
+        ):
             return None
     elif versions := [v for v in found.context_dependent_function_opset_versions if v <= opset]:
         try:

@@ -62,7 +62,7 @@ class _Walker:
         for index, value in enumerate(graph.inputs):
             self._record(value, inputs[index] if index < len(inputs) else UNKNOWN)
         for node in graph.nodes:
-            known = [value and facts[value] for value in node.inputs]
+            known = [facts[value] if value else None for value in node.inputs]
             if node.bodies:
                 outputs: Sequence[Fact] = [*self._control_flow(node, known), *[UNKNOWN] * len(node.outputs)]
             else:

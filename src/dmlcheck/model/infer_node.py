@@ -72,7 +72,7 @@ class NodeInference:
         proto = NodeProto(op_type=node.op_type, input=names, output=results, attribute=node.proto.attribute)
         given = {name: fact for name, fact in zip(names, inputs, strict=True) if fact}
         # The public infer_node_outputs only wraps this, and would serialise every type anew.
-        found = node.schema.onnx._infer_node_outputs(
+        found = node.schema.onnx._infer_node_outputs(  # type: ignore[call-arg]
             proto.SerializeToString(),
             {name: type_proto(fact.type, fact.shape).SerializeToString() for name, fact in given.items()},
             {name: _tensor(fact) for name, fact in given.items() if fact.numbers is not None},

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from onnx import AttributeProto, defs
 
@@ -61,7 +61,10 @@ def _from_onnx(found: defs.OpSchema) -> Schema:
         fixed={name: type_[7:-1] for name, type_ in single.items() if type_.startswith("tensor(")},
         onnx=found,
         attributes={
-            name: (int(attribute.type), attribute.default_value if attribute.default_value.type else None)
+            name: (
+                int(cast(int, attribute.type)),
+                attribute.default_value if attribute.default_value.type else None,
+            )
             for name, attribute in found.attributes.items()
         },
     )

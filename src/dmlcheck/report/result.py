@@ -7,7 +7,9 @@ from typing import Literal, NamedTuple
 Severity = Literal["error", "warning", "note"]
 Stage = Literal["static", "trace", "device"]
 StageState = Literal["done", "partial", "skipped"]
-Effect = Literal["throws", "crash", "hang", "wrong-result", "cpu-fallback", "no-kernel", "unchecked", "advice"]
+Effect = Literal[
+    "throws", "crash", "hang", "wrong-result", "cpu-fallback", "no-kernel", "unchecked", "advice"
+]
 Evidence = Literal["observed", "reported", "documented", "source", "inferred"]
 Placement = Literal["dml", "cpu", "cpu-shape", "folded", "none", "unknown"]
 DeviceResult = Literal["passed", "failed", "on-cpu", "not-run"]

@@ -45,7 +45,8 @@ def _pads_to_same(site: Site) -> bool:
     releases="1.12-1.29",
     example=Example(
         13,
-        "(float[1,2,5] x, float[2,2,3] w) => (y) { y = ConvTranspose<strides=[2], output_padding=[1]>(x, w) }",
+        """(float[1,2,5] x, float[2,2,3] w) => (y) {
+        y = ConvTranspose<strides=[2], output_padding=[1]>(x, w) }""",
         {", output_padding=[1]": ""},
     ),
 )

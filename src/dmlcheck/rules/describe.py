@@ -4,6 +4,7 @@ import textwrap
 
 from onnx import defs
 
+from dmlcheck.fixes.offers import OFFERS
 from dmlcheck.model.facts import type_name
 from dmlcheck.model.schemas import qualified, schema
 from dmlcheck.rules import catalogue
@@ -33,6 +34,10 @@ def facts_line(rule: Rule) -> str:
     return f"{rule.severity}; effect: {rule.effect}{when}; evidence: {rule.evidence}"
 
 
+def offer_line(rule: Rule) -> str:
+    return f"Where it can, `dmlcheck fix` rewrites it as {OFFERS[rule.slug]}." if rule.slug in OFFERS else ""
+
+
 def _operators() -> list[str]:
     standard = (qualified(found.domain, found.name) for found in defs.get_all_schemas())
     return sorted({*standard, *table("directml"), *table("cpu")}, key=lambda op: ("::" in op, op))
@@ -41,6 +46,8 @@ def _operators() -> list[str]:
 def _rule_text(rule: Rule) -> str:
     parts = [f"{rule.slug}: {rule.message}\n{facts_line(rule)}", textwrap.fill(rule.why, 100)]
     parts.append(textwrap.fill(f"What to do: {rule.advice}.", 100))
+    if rule.slug in OFFERS:
+        parts.append(textwrap.fill(offer_line(rule), 100))
     if rule.example:
         edits = "; ".join(f"{old} -> {new or '(nothing)'}" for old, new in rule.example.edits.items())
         parts += [
@@ -60,7 +67,7 @@ def _operator_text(op: str) -> str:
     where = "" if "::" in op else f" {opsets_in_words(opsets, newest)}"
     lines = [f"{op} runs on DirectML{where} (onnxruntime {newest}). Otherwise it falls back to the CPU.", ""]
     lines.append(f"  {'opsets':8}{'onnxruntime':13}types")
-    lines += [f"  {opsets:8}{k.releases!s:13}{_types(k)}" for k in kernels if (opsets := _opsets(op, k))]
+    lines += [f"  {served:8}{k.releases!s:13}{_types(k)}" for k in kernels if (served := _opsets(op, k))]
     lines += ["", "ints: all 8 to 64-bit integers. basic: those, bool, float16, float32 and float64."]
     lines.append(f"Highest rank: {table('limits').get(op, {}).get('rank', MAX_RANK)}.")
     if any(kernel.query for kernel in kernels):

@@ -90,7 +90,7 @@ def quantize_axis(site: Site) -> str | None:
     releases="1.12",
     example=Example(
         13,
-        "(float[1,2,6] x, float[2] scale, float[2] bias) => (y) { y = InstanceNormalization(x, scale, bias) }",
+        "(float[1,2,6] x, float[2] s, float[2] b) => (y) { y = InstanceNormalization(x, s, b) }",
         {"[1,2,6]": "[1,2,6,1]"},
     ),
 )

@@ -135,7 +135,7 @@ def _qualified(site: Site, result: Hit | str | bool, made_up: int) -> Hit:
     """The hit with the node's inputs spelt out, and with the reason, if any, why it may not happen."""
     hit = result if isinstance(result, Hit) else Hit("" if result is True else str(result))
     inputs = [str(operand) for operand in site.gpu_inputs[: 2 if "MatMul" in site.node.op else 1]]
-    detail = ", ".join(filter(None, (inputs and f"input {' and '.join(inputs)}", hit.detail)))
+    detail = ", ".join(filter(None, (f"input {' and '.join(inputs)}" if inputs else "", hit.detail)))
     doubt = hit.doubt
     if _may_not_run(site, made_up):
         doubt = doubt or "it is in a branch that may never run"

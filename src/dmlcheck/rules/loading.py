@@ -70,7 +70,7 @@ def _by_reason(scene: Scene, where: str) -> list[list[Node]]:
     message="no provider can run this node",
     why='Making the session fails with "Could not find an implementation", on the CPU too. This is not '
     "DirectML's fault.",
-    advice="cast to a common type, or replace the operator; if your application registers it, --ignore no-kernel",
+    advice="change the type or the operator; if your application registers it, --ignore no-kernel",
     effect="no-kernel",
     severity="error",
     evidence="source",
@@ -126,7 +126,7 @@ def cpu_fallback(scene: Scene) -> Iterator[Hit]:
         yield Hit(
             "; ".join(remedies[:4]) + ("; and so on" if len(remedies) > 4 else ""),
             nodes=tuple(node for nodes in too_new for node in nodes),
-            message=f"opset {scene.model.opsets['']} sends operators to the CPU that DirectML has at lower opsets",
+            message=f"opset {scene.model.opsets['']} sends operators to the CPU that DirectML has below it",
             advice=f"export at opset {min(placed[nodes[0]].opset or 0 for nodes in too_new)}",
         )
     for nodes in groups:

@@ -104,7 +104,7 @@ def float16_sum_overflow(site: Site) -> str | None:
     slug="exp-overflow",
     message="an exponential inside this operator may overflow on DirectML",
     why="ReduceLogSumExp of values near 100 was reported to give infinity, which suggests that DirectML does "
-    "not subtract the maximum first, as the CPU does. Softplus is documented with the same plain exponential.",
+    "not subtract the maximum first, as the CPU does. Softplus is documented with a plain exponential.",
     advice="subtract the maximum first and add it back; for Softplus, use Relu(x) + Softplus(-Abs(x))",
     effect="wrong-result",
     severity="warning",

@@ -60,8 +60,8 @@ def npu_float32(scene: Scene) -> Iterator[Hit]:
     *(f"Reduce{name}" for name in _REDUCTIONS),
     slug="npu-operator",
     message="users report that an NPU refuses this operator",
-    why="1-D convolution and DepthToSpace failed to compile on Intel NPUs, and a reduction on a Qualcomm one, "
-    "each with 887A0004. Acceptance depends on the driver, and may depend on the whole graph.",
+    why="1-D convolution and DepthToSpace failed to compile on Intel NPUs, and a reduction on a Qualcomm "
+    "one, each with 887A0004. Acceptance depends on the driver, and may depend on the whole graph.",
     advice="write it with 2-D convolutions, Reshape and Transpose, and try it on the NPU",
     effect="throws",
     severity="warning",

@@ -156,7 +156,8 @@ def resize_to_one_pixel(site: Site) -> bool:
     example=Example(
         13,
         """(float[1,1,4,4] x) => (y) <float[8] roi={0,0,0,0,1,1,1.5,1}, int64[4] sizes={1,1,3,3}> {
-        y = Resize<mode="linear", coordinate_transformation_mode="tf_crop_and_resize">(x, roi, "", sizes) }""",
+        y = Resize<mode="linear", coordinate_transformation_mode="tf_crop_and_resize">
+        (x, roi, "", sizes) }""",
         {"1.5": "1"},
     ),
 )

@@ -11,7 +11,9 @@ from dmlcheck.rules.site import Operand, Scene, Site
 
 _EXECUTION = f"{PROVIDER}/ExecutionProvider.cpp"
 _HANDLE_EMPTY = (
-    "Concat", "ConcatFromSequence", "EyeLike",
+    "Concat",
+    "ConcatFromSequence",
+    "EyeLike",
     "If",
     "NonZero",
     "Scatter",
@@ -20,7 +22,11 @@ _HANDLE_EMPTY = (
     "Size",
 )
 # Inputs that may be empty: one that is never read, and the past of a decoder's first step.
-_MAY_BE_EMPTY = {"CastLike": (1,), "com.microsoft::GroupQueryAttention": (3, 4), "com.microsoft::MultiHeadAttention": (6, 7)}
+_MAY_BE_EMPTY = {
+    "CastLike": (1,),
+    "com.microsoft::GroupQueryAttention": (3, 4),
+    "com.microsoft::MultiHeadAttention": (6, 7),
+}
 
 
 @node_rule(

@@ -96,7 +96,8 @@ def attention_bias_broadcast(site: Site) -> str | None:
     source=kernel_source("GroupQueryAttention"),
     example=Example(
         17,
-        "(float[1,3,16] q) => (y) { y = com.microsoft.MultiHeadAttention<num_heads=2, unidirectional=1>(q, q, q) }",
+        """(float[1,3,16] q) => (y) {
+        y = com.microsoft.MultiHeadAttention<num_heads=2, unidirectional=1>(q, q, q) }""",
         {"unidirectional=1": "unidirectional=0"},
     ),
 )

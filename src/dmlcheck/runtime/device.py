@@ -43,7 +43,7 @@ class Device:
         self._python, self._device_id = python, device_id
         self._worker: Worker | None = None
         self._opened: Worker | None = None
-        # One thread, which outlives any worker that it starts. Use the device from it or from yours, not both.
+        # One thread, which outlives any worker that it starts. Never use the device from two at once.
         self.background = ThreadPoolExecutor(1)
 
     def __enter__(self) -> Self:
@@ -120,7 +120,7 @@ class Device:
         timeout, self.timeout = self.timeout, max(self.timeout, DEFAULT_TIMEOUT)
         try:
             self.create([parser.parse_model(_PROBE).SerializeToString()], Settings(device_only=True))
-            (result,) = self.run({"a": np.float32([1, 4]), "b": np.float32([3, 2])})
+            (result,) = self.run({"a": np.array([1, 4], np.float32), "b": np.array([3, 2], np.float32)})
         except Failure as failure:
             raise Failure(failure.kind, f"even a trivial model fails: {failure}") from None
         finally:

@@ -64,8 +64,8 @@ class _Finder:
             return placed
         if expanded := self._expanded(node):
             return expanded
-        if node.bodies and node.schema.onnx and node.schema.onnx.has_context_dependent_function:
-            return placed  # SequenceMap, which becomes a Loop.
+        if node.op == "SequenceMap":
+            return placed  # It is expanded into a Loop.
         if cpu_has_kernel(node, self._facts, through_casts=True):
             return placed
         types = ", ".join(dict.fromkeys(type_name(self._facts[v].type) for v in node.reads + node.writes))
@@ -85,7 +85,7 @@ class _Finder:
         key = (node.op, *attributes, *(value and self._facts[value] for value in node.inputs + node.outputs))
         if key not in self._expansions:
             body = function_body(self._model, node, self._facts)
-            self._expansions[key] = body and self._summary(node, body)
+            self._expansions[key] = self._summary(node, body) if body else None
         return self._expansions[key]
 
     def _summary(self, node: Node, body: Model) -> Placed:

@@ -47,6 +47,11 @@ def is_float(array: Array) -> bool:
     return "float" in array.dtype.name
 
 
+def float_limits(dtype: np.dtype[Any]) -> Any:
+    """Unlike NumPy's finfo, this knows bfloat16 and the float8 types too."""
+    return ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
+
+
 def compare_shapes(expected: Any, actual: Any) -> Difference:
     if _outline(expected) == _outline(actual):
         return Difference("same")
@@ -94,7 +99,7 @@ def _outline(data: Any) -> str:
 
 
 def _compare_floats(expected: Array, actual: Array, tolerance: Tolerance, noise: Array | None) -> Difference:
-    limits = ml_dtypes.finfo(expected.dtype)
+    limits = float_limits(expected.dtype)
     scale = scale_of(expected)
     # GPUs flush numbers below the smallest normal one to zero.
     floor = tolerance.atol * max(scale, tolerance.least_scale) + float(limits.smallest_normal)
@@ -112,12 +117,12 @@ def _compare_floats(expected: Array, actual: Array, tolerance: Tolerance, noise:
         allowed = tolerance.rtol * np.abs(want) + floor + (0 if noise is None else noise.reshape(-1)[part])
         ratios = np.where(known & ~new, np.abs(got - want) / allowed, 0)
         judged, wrong = judged + known.sum(), wrong + (ratios > 1).sum()
-        first_broken, broken = first_broken if broken else start + new.argmax(), broken + new.sum()
+        first_broken, broken = first_broken if broken else start + int(new.argmax()), broken + int(new.sum())
         if ratios.max() > ratio:
             ratio, worst_at = float(ratios.max()), start + int(ratios.argmax())
         typical = known & ~new & (np.abs(want) > scale / 2) & (np.abs(want) < 100 * scale)
         errors = (got[typical] - want[typical]) / want[typical]
-        sums += (errors.size, errors.sum(), errors @ errors)
+        sums += np.array([errors.size, errors.sum(), errors @ errors])
 
     if broken:
         return Difference("non-finite", None, _count(broken, first_broken, expected, actual), floor)

@@ -20,7 +20,8 @@ def spellings(settings: Settings) -> list[str]:
     for key, value in settings.options.items():
         lines += [
             f'Python: providers=[("DmlExecutionProvider", {{"{key}": "{value}"}})]',
-            f'C#: options.AppendExecutionProvider("DML", new Dictionary<string, string> {{ ["{key}"] = "{value}" }});',
+            f'C#: options.AppendExecutionProvider("DML", '
+            f'new Dictionary<string, string> {{ ["{key}"] = "{value}" }});',
             f'C++: options.AppendExecutionProvider("DML", {{{{"{key}", "{value}"}}}});',
         ]
     return lines

@@ -173,23 +173,20 @@ class DeviceStage:
             else None
         )
         if group and group.is_minimal:
-            lines.append(
-                f"a smallest group that still fails: {_count(group.nodes)}"
-            )
+            lines.append(f"a smallest group that still fails: {_count(group.nodes)}")
         elif group:
-            lines.append(
-                f"reduced to {_count(group.nodes)}, when {self._device.lost or '--timeout ran out'}"
-            )
+            lines.append(f"reduced to {_count(group.nodes)}, when {self._device.lost or '--timeout ran out'}")
         else:
             lines.append("no part of the graph shows the fault on its own")
         effect: Effect = _RULES[fault.kind].effect
         drifts = fault.kind == "values"
+        verb = "drifts from the CPU" if drifts else "fails"
         finding = trials.WHOLE_MODEL.finding(
             "device",
             group.nodes if group else (),
             severity="warning" if drifts else None,
             effect=effect,
-            message=f"the whole model {'drifts from the CPU' if drifts else 'fails'} on {self._title}, though no node does alone",
+            message=f"the whole model {verb} on {self._title}, though no node does alone",
             help=advice,
             details=tuple(lines),
         )

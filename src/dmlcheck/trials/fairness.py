@@ -4,18 +4,26 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from dmlcheck.model.graph import Node, Value
 from dmlcheck.model.weights import Array
 from dmlcheck.options import Options
-from dmlcheck.trials.compare import Difference, Tolerance, compare, compare_shapes, is_float, worst
+from dmlcheck.trials.compare import (
+    Difference,
+    Tolerance,
+    compare,
+    compare_shapes,
+    float_limits,
+    is_float,
+    worst,
+)
 from dmlcheck.trials.sample import Sample, is_native
 
 _SUMMING = (
-    "Attention", "Average", "Col2Im", "Conv", "CumSum", "DFT", "Det", "Einsum", "GRU", "Gemm", "LRN", "LSTM", "Loss",
-    "LpPool", "MatMul", "Mean", "Norm", "RNN", "ReduceL", "ReduceProd", "Rotary", "STFT", "Softmax", "Sum",
+    "Attention", "Average", "Col2Im", "Conv", "CumSum", "DFT", "Det", "Einsum", "GRU", "Gemm", "LRN", "LSTM",
+    "Loss", "LpPool", "MatMul", "Mean", "Norm", "RNN", "ReduceL", "ReduceProd", "Rotary", "STFT", "Softmax",
+    "Sum",
 )  # fmt: skip
 _INTERPOLATING = ("GridSample", "Resize", "RoiAlign", "Upsample")
 # GPUs approximate these to an absolute error: Direct3D allows a sine to be 0.0008 off.
@@ -52,7 +60,7 @@ def tolerance_for(node: Node | None, expected: Any, options: Options) -> Toleran
     if "float" not in dtype.name:
         rounds = not node or "Quantize" in node.op or "QLinear" in node.op or node.op in _INTERPOLATING
         return Tolerance(steps=int(rounds and (bool(node) or dtype.name in ("int8", "uint8"))))
-    step = 2 * float(ml_dtypes.finfo(dtype).eps)
+    step = 2 * float(float_limits(dtype).eps)
     tolerance = _DEFAULTS.get(dtype.name, Tolerance(step, step))
     if node is None:
         tolerance = Tolerance(5 * tolerance.rtol, 5 * tolerance.atol, least_scale=0.01)
@@ -104,7 +112,7 @@ def jittered(array: Array, rng: np.random.Generator) -> Array:
 def noise_between(
     expected: Sequence[Any], rerun: Callable[[], Sequence[Any]], factor: float
 ) -> list[Array | None]:
-    """For each float result: `factor` times how far it moves when `rerun` computes it from jittered values."""
+    """For each float result: `factor` times how far it moves when `rerun` jitters what it comes from."""
     moves: list[list[Array]] = [[] for _ in expected]
     for _ in range(_NOISE_DRAWS):
         for seen, old, new in zip(moves, expected, rerun(), strict=False):

@@ -126,8 +126,8 @@ def _report(finding: Finding, model: onnx.ModelProto, environment: Mapping[str, 
     sections = (
         f"# {finding.message[0].upper()}{finding.message[1:]}",
         f"## What happens\n\n{block([*nodes, *finding.details])}",
-        "## To reproduce\n\nRun `python repro.py` in the attached folder. It needs only NumPy and the runtime, and "
-        f"exits with 1 while the fault shows.\n\n{WEIGHTS_NOTICE}",
+        "## To reproduce\n\nRun `python repro.py` in the attached folder. It needs only NumPy and the "
+        f"runtime, and exits with 1 while the fault shows.\n\n{WEIGHTS_NOTICE}",
         f"## Model\n\n{block([line[:300] for line in graph[:60]])}",
         f"## Environment\n\n{block(versions)}",
     )

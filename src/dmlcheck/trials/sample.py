@@ -82,7 +82,9 @@ class Sample:
         on_disk = span and is_native(dtype) and dtype.kind != "O"
         handle = OnDisk(dtype.str, list(tensor.dims), span.path, span.offset) if span and on_disk else None
         extent = value_range(np.array(fact.numbers or ()))
-        return cls(Fact(fact.type, tuple(tensor.dims), fact.items, extent), lambda: weights.array(tensor), handle)
+        return cls(
+            Fact(fact.type, tuple(tensor.dims), fact.items, extent), lambda: weights.array(tensor), handle
+        )
 
     @cached_property
     def data(self) -> Any:

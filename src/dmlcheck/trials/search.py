@@ -182,7 +182,7 @@ class Search:
                 self.refused_batch = self.refused_batch or failed
 
     def _shapes(self, given: Given) -> dict[Value, Shape]:
-        shapes = {}
+        shapes: dict[Value, Shape] = {}
         for value in (value for value in self._model.inputs if value not in given.data):
             shape = given.shape(value) if value.declared.is_tensor else self._element(value).shape
             if shape is None:  # The rank is a guess: that of the weights beside it, or 2.

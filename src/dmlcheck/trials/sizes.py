@@ -56,7 +56,9 @@ def repairs(sizes: Sizes, suspects: list[str], node: Node, facts: Mapping[Value,
     """Choices that may get past `node`. `suspects` are the sizes that can reach it, the likeliest first."""
     clashes = [(a, b) for a, b in _clashes(node, facts) if a != b and a and b]
     directions = (clashes, [(b, a) for a, b in clashes])
-    exact = [{name: wanted for got, wanted in way for name in suspects if sizes[name] == got} for way in directions]
+    exact = [
+        {name: wanted for got, wanted in way for name in suspects if sizes[name] == got} for way in directions
+    ]
     for change in sorted(filter(None, exact), key=lambda change: max(map(suspects.index, change))):
         yield sizes | change
     # Strides and reshapes scale a size on its way, so scale the input's by the same factor.

@@ -54,7 +54,8 @@ def run_alone(
     """Runs a node on the CPU with everything fed, weights too."""
     is_large = any((samples[value].fact.count or 0) > 2**18 for value in node.reads)
     reads = {value: samples[value].fact for value in node.reads}
-    # Without shapes, the runtime's inference cannot refuse what it would run in the model. A few operators need them.
+    # Without shapes, the runtime's inference cannot refuse what it would run in the model.
+    # A few operators need them, though.
     for declared in ({value: Fact(fact.type) for value, fact in reads.items()}, reads):
         piece = cut(model, [node], defaultdict(Fact, declared).__getitem__)
         try:
@@ -133,9 +134,12 @@ class Tracer:
         return {value: Sample.of_result(result, types[value], self.cpu) for value, result in results.items()}
 
     def _refuse_huge(self, node: Node, samples: dict[Value, Sample]) -> None:
-        inputs = [value and samples[value].fact for value in node.inputs]
+        inputs = [samples[value].fact if value else None for value in node.inputs]
         # Contents can only shape an output if they are few, and leaving the rest out makes answers repeat.
-        plain = [fact and Fact(*fact[: 3 if len(fact.shape or ()) < 2 else 2]) for fact in inputs]
+        plain = [
+            fact and Fact(fact.type, fact.shape, fact.items if len(fact.shape or ()) < 2 else None)
+            for fact in inputs
+        ]
         limit = max(
             [limits.TENSOR_BYTES, *(byte_size(fact.type, fact.count or 0) for fact in inputs if fact)]
         )
@@ -143,19 +147,19 @@ class Tracer:
             if (size := byte_size(fact.type, max(fact.count or 0, 0))) > limit:
                 raise Failure(
                     "run-error",
-                    f"its result, {fact}, would take {size / 2**30:,.0f} GiB; the limit is {limit / 2**30:.0f}",
+                    f"its result, {fact}, would take {size / 2**30:,.0f} GiB, above our limit",
                 )
 
     def _control_flow(
         self, node: Node, samples: dict[Value, Sample], scope: Scope
     ) -> dict[Value, Sample] | None:
-        given = [value and samples[value] for value in node.inputs]
+        given = [samples[value] if value else None for value in node.inputs]
         is_valid = node.bodies.keys() == ({"then_branch", "else_branch"} if node.op == "If" else {"body"})
         if node.op == "If" and is_valid and given and given[0] and given[0].fact.count == 1:
             branch = node.bodies["then_branch" if given[0].array.item() else "else_branch"]
             if len(branch.outputs) == len(node.outputs):
                 outputs = self._graph(branch, scope.new_child())
-                return outputs and {v: sample for v, sample in zip(node.outputs, outputs, strict=True) if v}
+                return {v: s for v, s in zip(node.outputs, outputs, strict=True) if v} if outputs else None
         stop = self._trace.stop
         if node.op == "Loop" and is_valid and len(given) == len(node.bodies["body"].inputs) > 1:
             ended = self._step_loop(node, given, scope)
@@ -227,7 +231,7 @@ def _scalar_shape(value: Value) -> tuple[int, ...]:
 
 
 def _kept_finite(node: Node, sample: Sample, samples: Mapping[Value, Sample]) -> Sample:
-    """After a float16 overflow, goes on from the largest finite value: the whole model computes in float32."""
+    """After a float16 overflow, goes on from the largest finite value: the CPU itself would not overflow."""
     if sample.fact.type != "float16" or not sample.fact.range or not np.isinf(sample.fact.range).any():
         return sample
     if not all(np.isfinite(samples[value].fact.range or 0).all() for value in node.reads):

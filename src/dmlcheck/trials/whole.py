@@ -110,7 +110,7 @@ class WholeModel:
         return self._compare(expected, actual, self._noises[id(run)])
 
     def _jittered_outputs(self, run: Run, rng: np.random.Generator) -> list[Any]:
-        """What the model gives when its inputs, knobs aside, and its sums are rounded a little differently."""
+        """What the model gives when its inputs, knobs aside, and its sums are rounded differently."""
 
         def disturb(step: Step) -> None:
             for value in step.node.writes if sums(step.node) else ():
@@ -118,7 +118,10 @@ class WholeModel:
                     jittered(step.samples[value].data, rng), step.samples[value].fact.type
                 )
 
-        feeds = {value: jittered(data, rng) if getattr(data, "size", 0) > 4 else data for value, data in run.inputs.feeds.items()}
+        feeds = {
+            value: jittered(data, rng) if getattr(data, "size", 0) > 4 else data
+            for value, data in run.inputs.feeds.items()
+        }
         return [sample.data for sample in self._tracer.run(feeds, disturb).outputs]
 
     def _compare(self, expected: list[Any], actual: list[Any], noises: Sequence[Array | None]) -> Difference:

@@ -1,0 +1,66 @@
+"""The models that the benchmarks build for themselves."""
+
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+FAULTY_NODE = "take_backwards"
+
+
+def with_backwards_slice(minilm: Path, path: Path) -> Path:
+    """MiniLM with a Slice that WebGPU gets wrong, in the middle of its fourth layer."""
+    model = onnx.load(minilm)
+    nodes = model.graph.node
+    at = next(i for i, node in enumerate(nodes) if node.name == "/encoder/layer.3/attention/output/dense/Add")
+    result, nodes[at].output[0] = nodes[at].output[0], "intact"
+    for name, number in {"zero": 0, "two": 2, "last_but_one": 382, "back": -1}.items():
+        model.graph.initializer.append(numpy_helper.from_array(np.array([number]), name))
+    inserted = [
+        helper.make_node("Slice", ["intact", "last_but_one", "zero", "two", "back"], ["most"], FAULTY_NODE),
+        helper.make_node("Slice", ["intact", "zero", "two", "two"], ["rest"], "take_forwards"),
+        helper.make_node("Concat", ["most", "rest"], [result], "join", axis=2),
+    ]
+    for offset, node in enumerate(inserted, 1):
+        nodes.insert(at + offset, node)
+    onnx.save(model, path)
+    return path
+
+
+def _save(nodes: list[onnx.NodeProto], weights: list[TensorProto], width: int, path: Path) -> Path:
+    ends = [
+        helper.make_tensor_value_info(n, TensorProto.FLOAT, ["n", width]) for n in ("v0", nodes[-1].output[0])
+    ]
+    graph = helper.make_graph(nodes, "g", ends[:1], ends[1:], weights)
+    onnx.save(helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)]), path)
+    return path
+
+
+def chain(count: int, path: Path) -> Path:
+    """`count` nodes, half of them with a small weight of their own."""
+    nodes, weights = [], []
+    for i in range(count):
+        op = ("MatMul", "Relu", "Add", "Softmax")[i % 4]
+        if i % 2 == 0:
+            weights.append(numpy_helper.from_array(np.full((8, 8) if op == "MatMul" else 8, i, "f"), f"w{i}"))
+        nodes.append(helper.make_node(op, [f"v{i}", f"w{i}"][: 2 - i % 2], [f"v{i + 1}"], f"/block.{i}/{op}"))
+    return _save(nodes, weights, 8, path)
+
+
+def heavy(path: Path, layers: int = 36, width: int = 4096) -> Path:
+    """2.4 GB of external weights."""
+    rng, weights = np.random.default_rng(0), []
+    with path.with_suffix(".data").open("wb") as file:
+        for i in range(layers):
+            tensor = TensorProto(name=f"w{i}", dims=[width, width], data_type=TensorProto.FLOAT)
+            tensor.data_location = TensorProto.EXTERNAL
+            for key, value in {"location": Path(file.name).name, "offset": file.tell()}.items():
+                tensor.external_data.add(key=key, value=str(value))
+            tensor.external_data.add(key="length", value=str(4 * width**2))
+            (rng.standard_normal((width, width), np.float32) / np.float32(width**0.5)).tofile(file)
+            weights.append(tensor)
+    nodes = [
+        helper.make_node("MatMul", [f"v{i}", f"w{i}"], [f"v{i + 1}"], f"layer{i}") for i in range(layers)
+    ]
+    return _save(nodes, weights, width, path)

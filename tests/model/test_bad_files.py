@@ -1,0 +1,256 @@
+"""Whatever a file holds, the answer is a result or one line that names the cause. All under a memory cap."""
+
+import json
+import os
+import pickle
+import re
+import struct
+import sys
+import zipfile
+
+import numpy as np
+import onnx
+import pytest
+from onnx import TensorProto, helper, numpy_helper, parser
+from support import check_json, dmlcheck, text_model
+
+POSIX_ONLY = pytest.mark.skipif(sys.platform == "win32", reason="needs symbolic links and named pipes")
+
+
+def cap_memory():
+    import resource
+
+    resource.setrlimit(resource.RLIMIT_AS, (4 * 2**30, 4 * 2**30))
+
+
+CAPPED = {"preexec_fn": cap_memory} if sys.platform == "linux" else {}
+
+
+def parse(graph, opset=17, functions=""):
+    return parser.parse_model(f'<ir_version: 8, opset_import: ["": {opset}, "f": 1]> g {graph} {functions}')
+
+
+def weighted():
+    model = parse("(float[2,500] x) => (y) { [scale] y = Mul(x, w) }")
+    model.graph.initializer.append(numpy_helper.from_array(np.ones(500, np.float32), "w"))
+    return model
+
+
+def external(folder, location="weights.bin", length=2000):
+    model = weighted()
+    (folder / "weights.bin").write_bytes(model.graph.initializer[0].raw_data[:length])
+    onnx.external_data_helper.set_external_data(model.graph.initializer[0], location)
+    model.graph.initializer[0].ClearField("raw_data")
+    return model
+
+
+def nested(depth):
+    model = parse("(float[2] x, bool c) => (y) { y = Neg(x) }")
+    graph, ends = model.graph, [helper.make_tensor_value_info("x", TensorProto.FLOAT, [2])]
+    for level in range(depth):
+        graph.ClearField("node")
+        node = graph.node.add(op_type="If", input=["c"], output=[graph.output[0].name])
+        for name in ("else_branch", "then_branch"):
+            graph = node.attribute.add(name=name, type=onnx.AttributeProto.GRAPH).g
+            graph.name = name
+            graph.output.extend(ends)
+            graph.output[0].name = f"{name}{level}"
+            graph.node.add(op_type="Neg", input=["x"], output=[graph.output[0].name])
+    return model
+
+
+def doubling(count, last="Neg"):
+    names = [f"f.F{index}" for index in range(count)] + [last]
+    header = '<domain: "f", opset_import: ["": 17, "f": 1]>'
+    functions = (
+        f"{header} F{i} (a) => (c) {{ b = {names[i + 1]}(a) c = {names[i + 1]}(b) }}" for i in range(count)
+    )
+    return parse("(float[2] x) => (y) { y = f.F0(x) }", functions=" ".join(functions))
+
+
+def claims_a_terabyte(_):
+    model = weighted()
+    model.graph.initializer[0].CopyFrom(TensorProto(name="w", dims=[2**38], data_type=1, raw_data=bytes(16)))
+    return model
+
+
+def without_opset(_):
+    model = weighted()
+    model.ClearField("opset_import")
+    return model
+
+
+def zipped(folder):
+    with zipfile.ZipFile(folder / "archive", "w") as archive:
+        archive.writestr("model/data.pkl", b"")
+    return (folder / "archive").read_bytes()
+
+
+def linked_out(folder):
+    (folder / "link.bin").symlink_to(sys.executable)
+    return external(folder, "link.bin")
+
+
+def piped(folder):
+    os.mkfifo(folder / "pipe.bin")
+    return external(folder, "pipe.bin")
+
+
+UNREADABLE = [
+    ("is empty", lambda _: b""),
+    ("truncated", lambda _: weighted().SerializeToString()[:900]),
+    ("Git LFS pointer", lambda _: b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n"),
+    ("HTML page", lambda _: b"\n<!DOCTYPE html>\n<html></html>"),
+    ("PyTorch checkpoint", zipped),
+    ("pickle", lambda _: pickle.dumps({"weights": 1})),
+    ("safetensors", lambda _: struct.pack("<Q", 8) + b'{"a": 1}'),
+    (".ort format", lambda _: b"\x14\0\0\0ORTM" + bytes(40)),
+    ("a tensor, not a model", lambda _: numpy_helper.from_array(np.ones((2, 3)), "t").SerializeToString()),
+    ("this is text", lambda _: b"404: Not Found"),
+    ("imports no opset", without_opset),
+    ("'gone.bin' is missing", lambda folder: external(folder, "gone.bin")),
+    ("too short", lambda folder: external(folder, length=100)),
+    ("leads out of the model's folder", lambda folder: external(folder, "../weights.bin")),
+    ("absolute path", lambda folder: external(folder, str(folder / "weights.bin"))),
+    pytest.param("leads out of the model's folder", linked_out, marks=POSIX_ONLY),
+    pytest.param("not a regular file", piped, marks=POSIX_ONLY),
+    ("nested more than 30 deep", lambda _: nested(40)),
+    (
+        "cycle through node '[ab]'",
+        lambda _: parse("(float[2] x) => (y) { y = Neg(q) [a] p = Add(x, q) [b] q = Neg(p) }"),
+    ),
+    ("'ghost', which nothing produces", lambda _: parse("(float[2] x) => (y) { y = Add(x, ghost) }")),
+    ("two nodes are named 'n'", lambda _: parse("(float[2] x) => (y) { [n] a = Neg(x) [n] y = Neg(a) }")),
+    ("'y' is produced twice", lambda _: parse("(float[2] x) => (y) { y = Neg(x) y = Abs(x) }")),
+    ("claims 1,099,511,627,776 bytes", claims_a_terabyte),
+    ("expand to more than 1,000,000 nodes", lambda _: doubling(27)),
+    ("functions are nested more than 30", lambda _: doubling(50)),
+    ("'F0' calls itself", lambda _: doubling(2, last="f.F0")),
+]
+
+
+def write(folder, content, name="model.onnx"):
+    (folder / name).write_bytes(content if isinstance(content, bytes) else content.SerializeToString())
+    return folder / name
+
+
+@pytest.mark.parametrize(("cause", "make"), UNREADABLE)
+def test_an_unreadable_file_gives_one_line_with_the_cause_and_exit_2(tmp_path, cause, make):
+    result = dmlcheck(write(tmp_path, make(tmp_path)), **CAPPED)
+    (line,) = result.stderr.splitlines()
+    assert result.returncode == 2
+    assert re.search(cause, line.partition("model.onnx")[2])
+
+
+@pytest.mark.parametrize(
+    "text", ["<ir_version: 8> g (", "g () => () { y = Op<a=99999999999999999999999>() }", "(" * 10**5]
+)
+def test_bad_text_is_refused(tmp_path, text):
+    result = dmlcheck(write(tmp_path, text.encode(), "model.onnxtxt"), "--static", **CAPPED)
+    assert (result.returncode, len(result.stderr.splitlines())) == (2, 1)
+
+
+def in_a_hub_cache(folder):
+    (blobs := folder / "blobs").mkdir()
+    (snapshot := folder / "snapshots" / "0123" / "onnx").mkdir(parents=True)
+    write(blobs, external(blobs, "model.onnx_data"), "aa")
+    (snapshot / "model.onnx_data").symlink_to("../../../blobs/weights.bin")
+    (snapshot / "model.onnx").symlink_to("../../../blobs/aa")
+    return snapshot / "model.onnx"
+
+
+def hard_linked(folder):
+    model = external(folder, "linked.bin")
+    (folder / "linked.bin").hardlink_to(folder / "weights.bin")
+    return write(folder, model)
+
+
+def not_utf8(folder):
+    model = parse("(float[n_] x_) => (y_) { [node_] a_ = Neg(x_) y_ = Abs(a_) }")
+    return write(folder, model.SerializeToString().replace(b"_", b"\xe9"))
+
+
+def sparse(folder):
+    model = parse("(float[2,3] x) => (y) { y = Add(x, w) }")
+    values, at = numpy_helper.from_array(np.float32([7]), "w"), numpy_helper.from_array(np.int64([[1, 2]]))
+    model.graph.sparse_initializer.append(helper.make_sparse_tensor(values, at, [2, 3]))
+    return write(folder, model)
+
+
+def text_from_notepad(folder):
+    text = text_model(folder, "(float[2] x) => (y) {\n y = Neg(x)\n}").read_text().replace("\n", "\r\n")
+    return write(folder, text.encode("utf-16"), "model.onnxtxt")
+
+
+ODD = {
+    "external": lambda folder: write(folder, external(folder)),
+    "hub cache": pytest.param(in_a_hub_cache, marks=POSIX_ONLY),
+    "hard link": hard_linked,
+    "nested": lambda folder: write(folder, nested(8)),
+    "unsorted": lambda folder: write(folder, parse("(float[2] x) => (y) { y = Neg(a) a = Abs(x) }")),
+    "not UTF-8": not_utf8,
+    "sparse": sparse,
+    "functions": lambda folder: write(folder, doubling(4)),
+    "no nodes": lambda folder: write(folder, parse("(float[2] x) => (float[2] x) { }")),
+    "file name": lambda folder: write(folder, weighted(), "模型 ü.onnx"),
+    "UTF-16 text": text_from_notepad,
+}
+
+
+@pytest.mark.parametrize("make", ODD.values(), ids=ODD)
+def test_odd_models_that_the_runtime_accepts_are_checked(inject, tmp_path, make):
+    inject()
+    code, report = check_json(make(tmp_path), "--require", "device", **CAPPED)
+    assert (
+        code,
+        [f for f in report["findings"] if f["severity"] != "note" or f["rule"] == "not-compared"],
+    ) == (0, [])
+    assert len({node["path"] for node in report["nodes"]}) == len(report["nodes"])
+
+
+def test_deep_nesting_is_traced(tmp_path):
+    """Node by node only: the runtime's time to load the whole model doubles with each level."""
+    _, report = check_json(write(tmp_path, nested(25)), "--provider", "none", **CAPPED)
+    assert (report["stages"]["trace"], len(report["nodes"])) == ("done", 51)
+
+
+ENDLESS = """(float[1] x) => (y) <bool yes={1}> { [culprit] y = Loop("", yes, x) <
+    body = b (int64 i, bool go, float[1] v) => (bool more, float[1] w) { more = Identity(go) w = Neg(v) }> }"""
+SHAPED = "(float[1] x) => (y) <int64[2] s={100000,100000}> "
+
+
+@pytest.mark.parametrize(
+    ("graph", "cause"),
+    [
+        (SHAPED + "{ [culprit] a = ConstantOfShape(s) y = Add(a, x) }", "37 GiB"),
+        (SHAPED + "{ [culprit] y = Expand(x, s) }", "37 GiB"),
+        ("(float[100000,100000] x) => (y) { y = Neg(x) }", "above the limit"),
+        (ENDLESS, "did not end within 1,000,000 rounds"),
+        ("(int32[2] x) => (y) { z = Sub(x, x) [culprit] y = Div(x, z) }", ""),
+        ("(float[1,1,4] x) => (y) { [culprit] y = MaxPool<kernel_shape=[2], strides=[0]>(x) }", ""),
+        (
+            "(float x) => (y) <int64 a={-9223372036854775808}, int64 b={-1}> { [culprit] y = Div(a, b) }",
+            "died",
+        ),
+    ],
+)
+def test_what_would_take_the_cpu_runtime_down_ends_the_trace_only(tmp_path, graph, cause):
+    code, report = check_json(text_model(tmp_path, graph), "--provider", "none", **CAPPED)
+    (stopped,) = [finding for finding in report["findings"] if finding["rule"] == "trace-incomplete"]
+    assert (code, report["verdict"], report["stages"]["trace"] != "done") == (0, "at-risk", True)
+    assert [node["name"] for node in stopped["nodes"]] == ["culprit"] * ("culprit" in graph)
+    assert cause in json.dumps(stopped)
+
+
+def test_a_node_that_outlasts_the_timeout_is_killed(tmp_path):
+    graph = ENDLESS.replace("[1]", "[1000,1000]").replace("Neg(v)", "MatMul(v, v)")
+    _, report = check_json(text_model(tmp_path, graph), "--provider", "none", "--timeout", 1)
+    assert "no answer within 1 s" in json.dumps(report["findings"])
+
+
+def test_too_many_nodes_are_refused(monkeypatch, tmp_path):
+    from dmlcheck import UnreadableModel, check, limits
+
+    monkeypatch.setattr(limits, "NODES", 2)
+    with pytest.raises(UnreadableModel, match="more than 2 nodes"):
+        check(text_model(tmp_path, "(float[2] x) => (y) { a = Neg(x) b = Neg(a) y = Neg(b) }"), static=True)
