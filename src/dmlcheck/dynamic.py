@@ -17,53 +17,59 @@ from dmlcheck.target.releases import parse_version
 from dmlcheck.trials.device_stage import DeviceStage, Tried
 from dmlcheck.trials.given import Given
 from dmlcheck.trials.trace_stage import Progress, Traced, trace_stage
+from dmlcheck.trials.whole import AS_USERS_DO, source
 
 
 def run_stages(judge: Judge, given: Given, engines: Engines, options: Options, progress: Progress) -> Outcome:
     scene, outcome = judge.scene, Outcome()
-    is_named = options.provider in ("dml", "webgpu")
+    cpu = traced = None
     try:
         cpu = engines.cpu(options)
-    except ProviderUnavailable as error:
-        outcome.reasons = dict.fromkeys(("trace", "device"), str(error))
-        outcome.provider_error = str(error) if is_named else None
-        unchecked = trials.TRACE_INCOMPLETE.finding(
-            "trace", details=(str(error),), help="run `dmlcheck doctor`"
-        )
-        outcome.findings = [*judge.findings(), unchecked]
-        return outcome
-
-    traced = trace_stage(judge, given, cpu, options, progress)
-    _record_trace(scene, traced, outcome)
-    try:
-        device = engines.device(options)
+        device, opening = engines.device(options)
+        # The device loads the whole model while the CPU looks for inputs.
+        session = device.background.submit(lambda: opening.result().create(source(scene.model), AS_USERS_DO))
+        traced = trace_stage(judge, given, cpu, options, progress, for_device=True)
+        opening.result()
     except ProviderUnavailable as error:
         outcome.reasons["device"] = str(error)
-        outcome.provider_error = str(error) if is_named else None
-        outcome.environment = environment(cpu, None)
-        outcome.findings = judge.findings() + traced.findings
+        outcome.provider_error = str(error) if options.provider in ("dml", "webgpu") else None
+        if cpu is None:
+            outcome.reasons["trace"] = str(error)
+            notes = [
+                trials.TRACE_INCOMPLETE.finding("trace", details=(str(error),), help="run `dmlcheck doctor`")
+            ]
+        else:
+            traced = traced or trace_stage(judge, given, cpu, options, progress, for_device=False)
+            _record_trace(scene, traced, outcome)
+            outcome.environment, notes = environment(cpu, None), traced.findings
+        outcome.findings = judge.findings() + notes
         return outcome
 
+    _record_trace(scene, traced, outcome)
     outcome.provider, outcome.environment = device.provider.key, environment(cpu, device)
-    tried = DeviceStage(scene, traced, device, options, progress).run()
+    tried = DeviceStage(scene, traced, device, options, progress).run(session)
+    _record_device(judge, traced, tried, device, options, outcome)
+    return outcome
+
+
+def _record_device(
+    judge: Judge, traced: Traced, tried: Tried, device: Device, options: Options, outcome: Outcome
+) -> None:
+    scene = judge.scene
     outcome.results, outcome.stages["device"] = tried.nodes, "partial" if tried.gap else "done"
     if tried.gap:
         outcome.reasons["device"] = tried.gap
-    # A run says nothing of another release than its own.
-    is_the_target = (
-        device.provider is DIRECTML
-        and parse_version(outcome.environment["onnxruntime"]) == scene.release.version
-    )
+    # A run says nothing of another provider or release than its own.
+    version = parse_version(outcome.environment["onnxruntime"])
+    is_the_target = device.provider is DIRECTML and version == scene.release.version
     if is_the_target:
         correct_placement(scene, tried)
     predicted = reconcile(judge.findings(), tried) if is_the_target else judge.findings()
     if options.repro:
         _write_repros(tried, device, options, outcome)
     outcome.findings = [seen.finding for seen in tried.observations] + predicted + traced.findings
-    outcome.verified = (
-        is_the_target and scene.target.name == "gpu" and is_verified(scene, tried, outcome.findings)
-    )
-    return outcome
+    if is_the_target and scene.target.name == "gpu":
+        outcome.verified = is_verified(scene, tried, outcome.findings)
 
 
 def _record_trace(scene: Scene, traced: Traced, outcome: Outcome) -> None:

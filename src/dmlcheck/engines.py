@@ -1,6 +1,7 @@
 """The workers of one dmlcheck process. They start early, and live on from model to model."""
 
 import contextlib
+from concurrent.futures import Future
 from contextlib import ExitStack
 
 from dmlcheck.errors import ProviderUnavailable, UsageError
@@ -34,8 +35,8 @@ class Engines:
                 raise UsageError(f"--python: {error}") from None
             raise
 
-    def device(self, options: Options) -> Device:
-        """Raises ProviderUnavailable with the reason why there is none."""
+    def device(self, options: Options) -> tuple[Device, Future[Device]]:
+        """The device, and its opening, in the background. Either may raise ProviderUnavailable."""
         if options.provider == "none":
             raise ProviderUnavailable("--provider none")
         if options.provider == "auto" and not self.directml_version(options):
@@ -44,7 +45,7 @@ class Engines:
         for other in self._devices.values():  # A lost GPU is not tried again from another interpreter either.
             if other.provider is device.provider:
                 device.lost = device.lost or other.lost
-        return self._opened(device)
+        return device, device.background.submit(self._opened, device)
 
     def directml_version(self, options: Options) -> str | None:
         """Of the runtime in use, if it is a DirectML build."""

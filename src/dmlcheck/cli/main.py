@@ -1,5 +1,7 @@
 """The `dmlcheck` command: imports only the subcommand that runs, and turns every failure into one line."""
 
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -38,6 +40,7 @@ class Commands(click.Group):
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
         streams.tolerate_any_text()
+        _tune_for_a_short_life()
         # `check` expands the globs that name models. click would also expand those that name nodes.
         return super().main(*args, **{**kwargs, "windows_expand_args": False})
 
@@ -51,6 +54,13 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> object:
         with _no_traceback():
             return super().invoke(ctx)
+
+
+def _tune_for_a_short_life() -> None:
+    """A graph is millions of objects and no garbage: collecting would take a third of a static check."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start threads that we never use.
 
 
 def _refuse_misspelt_command(word: str) -> None:

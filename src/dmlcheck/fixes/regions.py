@@ -17,7 +17,7 @@ from dmlcheck.fixes.change import Change
 from dmlcheck.fixes.known import Known
 from dmlcheck.model.build import build
 from dmlcheck.model.cut import cut, joined
-from dmlcheck.model.facts import type_proto
+from dmlcheck.model.facts import dtype_of, type_proto
 from dmlcheck.model.graph import Node, Value
 from dmlcheck.model.infer import infer
 from dmlcheck.options import Options
@@ -28,7 +28,7 @@ from dmlcheck.runtime.providers import NO_OPTIMISATION
 from dmlcheck.trials.compare import is_float
 from dmlcheck.trials.fairness import judge_node
 from dmlcheck.trials.given import Given
-from dmlcheck.trials.sample import Sample, dtype_of, from_wire
+from dmlcheck.trials.sample import Sample, from_wire
 from dmlcheck.trials.search import Inputs, NoInputs, Search
 from dmlcheck.trials.trace import Step, Trace, Tracer
 

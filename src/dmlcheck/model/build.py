@@ -51,6 +51,8 @@ class _Builder:
         own: dict[str, Value] = {}
         self._define_sources(proto, graph, own)
         self._define_nodes(proto, graph, own)
+        if bytes in set(map(type, (*own, *self.opsets))):
+            raise TypeError("a name is not text")
         for info in (*proto.value_info, *proto.output):
             if (value := own.get(info.name)) and not value.is_input and info.HasField("type"):
                 value.declared = fact_of(info.type)

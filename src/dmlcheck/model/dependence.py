@@ -4,13 +4,15 @@ A fault that shows only for inputs that we made up may never show for the user's
 that the trace merely uncovered from one that it chose.
 """
 
+from collections.abc import Sequence
+
 from dmlcheck.model.graph import Graph, Model, Value
 
 NOTHING, SIZES, DATA = 0, 1, 2  # Bits: the free sizes of the model's inputs, and their contents.
 
-_ALL = range(99)
+_ALL = range(5)
 # Inputs whose contents decide the shape of an output.
-_SHAPING_INPUTS = {
+_SHAPING_INPUTS: dict[str, Sequence[int]] = {
     **dict.fromkeys(("ConstantOfShape", "NonMaxSuppression", "NonZero", "Range", "Unique"), _ALL),
     **dict.fromkeys(("BlackmanWindow", "HammingWindow", "HannWindow", "MelWeightMatrix"), _ALL),
     **dict.fromkeys(("AffineGrid", "CenterCropPad", "Col2Im", "Compress", "DFT", "Expand"), _ALL[1:]),
@@ -21,6 +23,10 @@ _SHAPING_INPUTS = {
     "Pad": (1, 3),
     "STFT": (1, 3),
 }
+
+
+def shaping_inputs(op: str) -> Sequence[int]:
+    return (1,) if op.startswith("Reduce") else _SHAPING_INPUTS.get(op, ())
 
 
 class Dependence:
@@ -43,9 +49,8 @@ class Dependence:
             for value in node.reads:
                 shape |= self.shape[value]
                 contents |= self.contents[value]
-            shaping = _ALL[1:] if node.op.startswith("Reduce") else _SHAPING_INPUTS.get(node.op, ())
-            for index, operand in enumerate(node.inputs):
-                if operand and index in shaping:
+            for index in shaping_inputs(node.op):
+                if operand := node.input(index):
                     shape |= self.contents[operand]
             if node.op in ("Shape", "Size"):
                 shape, contents = NOTHING, shape

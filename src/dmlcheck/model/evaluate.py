@@ -10,12 +10,19 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from onnx import numpy_helper
 
 from dmlcheck.model.facts import MAX_ITEMS, Fact, Item
 from dmlcheck.model.graph import Node
 from dmlcheck.model.weights import Array
 
 _SAME_ITEMS = ("Identity", "Reshape", "Squeeze", "Unsqueeze", "Flatten")
+
+
+def is_followed(op: str, inputs: Sequence[Fact | None]) -> bool:
+    """Whether the contents of these inputs can tell us those of the output."""
+    counts = (fact.count for fact in inputs if fact and fact.items is None)
+    return (op in _OPERATIONS or op in _SAME_ITEMS) and all(n is not None and n <= MAX_ITEMS for n in counts)
 
 
 def items_of(node: Node, inputs: Sequence[Fact | None], output: Fact) -> tuple[Item, ...] | None:
@@ -105,8 +112,6 @@ def _slice(node: Node, output: Fact, data: Array, *bounds: Array | None) -> Arra
 
 
 def _fill(node: Node, output: Fact, shape: Array) -> list[Item]:
-    from onnx import numpy_helper
-
     value = node.attribute("value")
     if value is not None and value.external_data:
         raise ValueError("not in the model")

@@ -3,9 +3,10 @@
 import math
 import re
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from onnx import TensorProto, TypeProto
+import numpy as np
+from onnx import TensorProto, TypeProto, helper
 
 Dim = int | str | None  # A size, the name of one, or unknown.
 Item = int | float | str | None  # An element: a number, the name of a size, or unknown.
@@ -14,6 +15,8 @@ Shape = tuple[Dim, ...]
 MAX_ITEMS = 64  # Contents are followed up to this many elements: enough for any shape or pads.
 ELEMENT_CODES = {name.lower(): code for name, code in TensorProto.DataType.items() if code}
 _ELEMENT_NAMES: dict[int, str] = {code: name for name, code in ELEMENT_CODES.items()}
+
+_INT, _NUMBERS = frozenset([int]), frozenset([bool, int, float])
 
 
 class Fact(NamedTuple):
@@ -29,7 +32,7 @@ class Fact(NamedTuple):
     @property
     def sizes(self) -> tuple[int, ...] | None:
         """The shape, if all of it is known."""
-        if self.shape is None or not all(type(dim) is int for dim in self.shape):
+        if self.shape is None or not _INT.issuperset(map(type, self.shape)):
             return None
         return self.shape  # type: ignore[return-value]
 
@@ -41,7 +44,7 @@ class Fact(NamedTuple):
     @property
     def numbers(self) -> tuple[float, ...] | None:
         """The contents, if all of them are known."""
-        if self.items is None or any(item is None or isinstance(item, str) for item in self.items):
+        if self.items is None or not _NUMBERS.issuperset(map(type, self.items)):
             return None
         return self.items  # type: ignore[return-value]
 
@@ -68,6 +71,10 @@ def shape_text(shape: Shape) -> str:
 
 def element_name(code: int) -> str | None:
     return _ELEMENT_NAMES.get(code)
+
+
+def dtype_of(element: str) -> np.dtype[Any]:
+    return np.dtype(helper.tensor_dtype_to_np_dtype(ELEMENT_CODES[element]))
 
 
 @cache

@@ -57,6 +57,8 @@ class Node:
     outputs: tuple[Value | None, ...] = ()
     bodies: dict[str, "Graph"] = field(default_factory=dict)
     captures: tuple[Value, ...] = ()  # Outer values that its bodies read.
+    _reads: list[Value] | None = field(default=None, init=False)
+    _writes: list[Value] | None = field(default=None, init=False)
 
     @property
     def op_type(self) -> str:
@@ -68,11 +70,15 @@ class Node:
 
     @property
     def reads(self) -> list[Value]:
-        return [value for value in self.inputs + self.captures if value]
+        if self._reads is None:
+            self._reads = [value for value in self.inputs + self.captures if value]
+        return self._reads
 
     @property
     def writes(self) -> list[Value]:
-        return [value for value in self.outputs if value]
+        if self._writes is None:
+            self._writes = [value for value in self.outputs if value]
+        return self._writes
 
     @property
     def is_random(self) -> bool:

@@ -5,23 +5,15 @@ implies from what it merely declares, and to follow shape arithmetic as the runt
 """
 
 import math
+import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-
-import numpy as np
 
 from dmlcheck.model.facts import MAX_ITEMS, UNKNOWN, Fact, element_name, merge, union
 from dmlcheck.model.graph import Graph, Model, Node, Value
 from dmlcheck.model.infer_node import Inputs, NodeInference
 
-_PLAIN_TYPES = {
-    "int64": "<i8",
-    "int32": "<i4",
-    "float": "<f4",
-    "float16": "<f2",
-    "double": "<f8",
-    "bool": "?",
-}
+_PLAIN_TYPES = {"int64": "q", "int32": "i", "float": "f", "float16": "e", "double": "d", "bool": "?"}
 
 
 @dataclass
@@ -86,9 +78,9 @@ class _Walker:
         type_, shape = element_name(tensor.data_type), tuple(tensor.dims)
         if (count := math.prod(shape)) > MAX_ITEMS or type_ not in _PLAIN_TYPES:
             return Fact(type_, shape)
-        raw = tensor.raw_data
-        array = np.frombuffer(raw, _PLAIN_TYPES[type_], count) if raw else self._weights.array(tensor).ravel()
-        return Fact(type_, shape, tuple(array.tolist()))
+        if raw := tensor.raw_data:
+            return Fact(type_, shape, struct.unpack_from(f"<{count}{_PLAIN_TYPES[type_]}", raw))
+        return Fact(type_, shape, tuple(self._weights.array(tensor).ravel().tolist()))
 
     def _control_flow(self, node: Node, inputs: Inputs) -> Sequence[Fact]:
         known = [fact or UNKNOWN for fact in inputs]

@@ -9,11 +9,21 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from onnx import IR_VERSION, NodeProto, TypeProto, checker, helper, numpy_helper
+from onnx import IR_VERSION, NodeProto, TypeProto, checker, numpy_helper
 
 from dmlcheck import limits
-from dmlcheck.model.evaluate import items_of
-from dmlcheck.model.facts import ELEMENT_CODES, UNKNOWN, Dim, Fact, Shape, element_name, fact_of, type_proto
+from dmlcheck.model.dependence import shaping_inputs
+from dmlcheck.model.evaluate import is_followed, items_of
+from dmlcheck.model.facts import (
+    UNKNOWN,
+    Dim,
+    Fact,
+    Shape,
+    dtype_of,
+    element_name,
+    fact_of,
+    type_proto,
+)
 from dmlcheck.model.graph import Node
 
 Inputs = Sequence[Fact | None]  # None stands for an optional input that is left out.
@@ -24,6 +34,7 @@ _KEEP_SHAPE = frozenset(
     "RotaryEmbedding ScaledTanh SimplifiedLayerNormalization SkipLayerNormalization "
     "SkipSimplifiedLayerNormalization".split()
 )
+_REMEMBERED = 20_000
 _MATRIX_PRODUCTS = frozenset(("DynamicQuantizeMatMul", "FusedMatMul", "MatMulIntegerToFloat"))
 
 
@@ -32,19 +43,29 @@ class Inferred(NamedTuple):
     violation: str | None = None  # How the node breaks its schema.
 
 
+@lru_cache(4)
+def _answers(opsets: object) -> dict[object, Inferred]:
+    """Shared, since one check infers the same model several times."""
+    return {}
+
+
 class NodeInference:
     """Remembers its answers: nine in ten nodes of a real model repeat an earlier one."""
 
     def __init__(self, opsets: dict[str, int]) -> None:
         self._opsets = {domain: version for domain, version in opsets.items() if 0 < version < 2**31}
-        self._known: dict[object, Inferred] = {}
+        self._known = _answers(tuple(self._opsets.items()))
+        if len(self._known) > _REMEMBERED:
+            self._known.clear()
 
     def __call__(self, node: Node, inputs: Inputs) -> Inferred:
         attributes = [attribute.SerializeToString() for attribute in node.proto.attribute]
+        if not shaping_inputs(node.op) and not is_followed(node.op, inputs):
+            inputs = [fact and Fact(fact.type, fact.shape) for fact in inputs]  # So that answers repeat.
         key = (node.op, *attributes, tuple(inputs), *map(bool, node.outputs))
-        if key not in self._known:
-            self._known[key] = self._infer(node, inputs)
-        return self._known[key]
+        if (known := self._known.get(key)) is None:
+            known = self._known[key] = self._infer(node, inputs)
+        return known
 
     def _infer(self, node: Node, inputs: Inputs) -> Inferred:
         outputs = _from_constraints(node, inputs)
@@ -75,7 +96,9 @@ class NodeInference:
         found = node.schema.onnx._infer_node_outputs(  # type: ignore[call-arg]
             proto.SerializeToString(),
             {name: type_proto(fact.type, fact.shape).SerializeToString() for name, fact in given.items()},
-            {name: _tensor(fact) for name, fact in given.items() if fact.numbers is not None},
+            {name: _tensor(fact) for name, fact in given.items() if fact.numbers is not None}
+            if shaping_inputs(node.op)
+            else {},
             {},
             self._opsets,
             IR_VERSION,
@@ -85,7 +108,7 @@ class NodeInference:
 
 @lru_cache(1024)
 def _tensor(fact: Fact) -> bytes:
-    dtype = helper.tensor_dtype_to_np_dtype(ELEMENT_CODES[fact.type or ""])
+    dtype = dtype_of(fact.type or "")
     data: bytes = numpy_helper.from_array(
         np.array(fact.items, dtype).reshape(fact.sizes or ())
     ).SerializeToString()

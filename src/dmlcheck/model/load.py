@@ -25,8 +25,11 @@ def load(path: str | os.PathLike[str]) -> Model:
     path = Path(path)
     try:
         proto = _read(path)
-        mended = _has_bytes_for_text(proto) and _mend_text(proto)
-        return build(proto, path, runs_from_file=path.suffix.lower() not in TEXT_SUFFIXES and not mended)
+        try:
+            return build(proto, path, runs_from_file=path.suffix.lower() not in TEXT_SUFFIXES)
+        except TypeError:  # Protobuf hands over a name that is not UTF-8 as bytes. The runtime accepts those.
+            _mend_text(proto)
+            return build(proto, path)
     except OSError as error:
         raise UnreadableModel(_os_cause(error, path)) from None
 
@@ -96,29 +99,7 @@ def _parse_text(data: bytes) -> ModelProto:
         raise UnreadableModel(f"invalid ONNX text: {' '.join(detail.split())[:300]}") from None
 
 
-def _has_bytes_for_text(proto: ModelProto) -> bool:
-    """Protobuf hands over a string that is not UTF-8 as bytes. The runtime accepts such names."""
-    strings = [entry.domain for entry in proto.opset_import]
-    graphs, nodes = [proto.graph], [node for function in proto.functions for node in function.node]
-    for function in proto.functions:
-        strings += (function.name, *function.input, *function.output)
-    while graphs or nodes:
-        if graphs:
-            graph = graphs.pop()
-            nodes += graph.node
-            for values in (graph.input, graph.output, graph.initializer):
-                strings += [value.name for value in values]
-        while nodes:
-            node = nodes.pop()
-            strings += (node.name, node.op_type, node.domain, *node.output)
-            for attribute in node.attribute:
-                strings.append(attribute.name)
-                if attribute.HasField("g"):
-                    graphs.append(attribute.g)
-    return bytes in set(map(type, strings))
-
-
-def _mend_text(message: Message) -> bool:
+def _mend_text(message: Message) -> None:
     for field, value in message.ListFields():
         repeated = not isinstance(value, (Message, str, bytes, int, float))
         if field.type == field.TYPE_MESSAGE:
@@ -128,7 +109,6 @@ def _mend_text(message: Message) -> bool:
             value[:] = [_text(item) for item in value]
         elif field.type == field.TYPE_STRING:
             setattr(message, field.name, _text(value))
-    return True
 
 
 def _text(value: str | bytes) -> str:

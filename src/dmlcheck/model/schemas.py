@@ -7,7 +7,7 @@ from typing import TypeVar, cast
 
 from onnx import AttributeProto, defs
 
-from dmlcheck.tables import table
+from dmlcheck.tables import rows
 
 T = TypeVar("T")
 _STANDARD_DOMAINS = ("", "ai.onnx.ml")  # The runtime does not know the previews that ONNX also defines.
@@ -43,10 +43,10 @@ def schema(op: str, opset: int) -> Schema | None:
     domain, _, op_type = op.rpartition("::")
     if domain in _STANDARD_DOMAINS and 0 < opset < 2**31 and defs.has(op_type, opset, domain):
         return _from_onnx(defs.get_schema(op_type, opset, domain))
-    rows = [row for row in table("contrib").get(op, ()) if row["since"] <= opset]
-    if not rows:
+    known = [row for row in rows("contrib", op) if row["since"] <= opset]
+    if not known:
         return None
-    row = rows[-1]
+    row = known[-1]
     return Schema(
         row["since"], tuple(row["inputs"].split()), tuple(row["outputs"].split()), row.get("fixed", {})
     )

@@ -111,6 +111,8 @@ class Skimmer:
             position = field.end
 
     def _varint(self, head: bytes, start: int, end: int) -> tuple[int, int]:
+        if start < len(head) and head[start] < 0x80:
+            return head[start], start + 1
         value = 0
         for index in range(start, min(len(head), start + 10)):
             value |= (head[index] & 0x7F) << 7 * (index - start)

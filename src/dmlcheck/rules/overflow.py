@@ -36,9 +36,8 @@ _VARIANCES = ("InstanceNormalization", "LayerNormalization", "MeanVarianceNormal
     ),
 )
 def float16_overflow(site: Site) -> str | None:
-    if not any(
-        o.fact.type == "float16" and o.fact.range and np.isinf(o.fact.range).any() for o in site.outputs
-    ):
+    outputs = [site.facts[value] for value in site.node.writes] if site.is_traced else []
+    if not any(fact.type == "float16" and fact.range and np.isinf(fact.range).any() for fact in outputs):
         return None
     ranges = [site.facts[value].range or (0, 0) for value in site.node.reads]
     # A mask of the lowest number stands for minus infinity, so nothing is lost when it becomes that.

@@ -16,6 +16,10 @@ from dmlcheck.runtime.job import end_with_us
 from dmlcheck.runtime.worker import protocol
 
 _START_TIMEOUT = 120.0  # Importing the runtime is not the model's time, and a virus scanner can be slow.
+_ENVIRONMENT = {
+    "ORT_DISABLE_TELEMETRY": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+}
 _WINDOWS_CRASHES = {
     0xC0000005: "access violation",
     0xC0000094: "integer division by zero",
@@ -53,7 +57,7 @@ class Worker:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                env={**os.environ, "ORT_DISABLE_TELEMETRY": "1", "OPENBLAS_NUM_THREADS": "1"},
+                env={**os.environ, **_ENVIRONMENT},
             )
         except OSError as error:
             raise WorkerDied(f"cannot start {self.python}: {error.strerror}") from None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from dmlcheck.tables import table
+from dmlcheck.tables import rows
 from dmlcheck.target.releases import Span, Version
 
 _INTS = ("int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64")
@@ -66,7 +66,7 @@ class Kernel:
 @cache
 def history(provider: str, op: str) -> tuple[Kernel, ...]:
     """Every kernel that "directml" or "cpu" has had for an operator, written domain::Name."""
-    return tuple(Kernel.from_row(row) for row in table(provider).get(op, ()))
+    return tuple(Kernel.from_row(row) for row in rows(provider, op))
 
 
 def kernels(provider: str, op: str, since: int, version: Version) -> list[Kernel]:

@@ -1,5 +1,6 @@
 """The device stage: the whole model, then each node alone, then the search for a cause if they disagree."""
 
+from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 
 from dmlcheck.errors import ProviderUnavailable
@@ -58,15 +59,15 @@ class DeviceStage:
         self._title = device.provider.title
         self._whole = WholeModel(scene, traced.tracer, traced.runs, options)
 
-    def run(self) -> Tried:
-        pending = self._device.background.submit(self._whole.run, self._device)
+    def run(self, session: Future[None]) -> Tried:
+        pending = self._device.background.submit(self._whole.run, self._device, session=session)
         isolation = self._isolate()
+        faults = [result.fault for result in isolation.results.values() if result.fault]
         try:
-            whole = self._whole.judge(pending.result())
+            whole = self._whole.judge(pending.result(), is_explained=bool(faults))
         except ProviderUnavailable as error:
             whole = Verdict(unjudged=str(error))
         observations = self._node_observations(isolation, whole)
-        faults = [result.fault for result in isolation.results.values() if result.fault]
         # Wrong values cannot explain an error or a crash; any fault may explain wrong values.
         if whole.fault and not any(whole.fault.is_wrong_result or not f.is_wrong_result for f in faults):
             observations.append(self._explain(whole, whole.fault))
@@ -94,7 +95,9 @@ class DeviceStage:
             show()
 
         for run in self._traced.runs:
-            if not self._device.lost:
+            for step in run.trace.steps or ():
+                observe(step)
+            if run.trace.steps is None and not self._device.lost:
                 tracer.run(run.inputs.feeds, observe, skip=run.trace.stop and run.trace.stop.node)
         while isolation.waiting:
             isolation.settle_one()

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from dmlcheck.errors import UsageError, unknown
-from dmlcheck.model.facts import Fact, Shape, contradicts, shape_text, type_name
+from dmlcheck.model.facts import Fact, Shape, contradicts, dtype_of, shape_text, type_name
 from dmlcheck.model.graph import Model, Value
 from dmlcheck.model.infer import input_fact
 from dmlcheck.model.weights import Array
@@ -103,8 +103,6 @@ def _fitting(value: Value, shape: tuple[int, ...], so_far: Given, flag: str) -> 
 
 def _converted(value: Value, data: Any, flag: str) -> Array:
     """In the input's own type, if that loses nothing but the precision of a float."""
-    from dmlcheck.trials.sample import dtype_of
-
     array, dtype = np.asarray(data), dtype_of(value.declared.type or "")
     if array.dtype == dtype:
         return array

@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from dmlcheck.model.facts import Fact
+from dmlcheck.model.facts import Fact, dtype_of
 from dmlcheck.model.graph import Node, Value
 from dmlcheck.model.weights import Array
-from dmlcheck.trials.sample import dtype_of
 
 Facts = Mapping[Value, Fact]
 

@@ -6,23 +6,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, numpy_helper
 
-from dmlcheck.model.facts import ELEMENT_CODES, MAX_ITEMS, Fact, element_name
+from dmlcheck.model.facts import ELEMENT_CODES, MAX_ITEMS, Fact, dtype_of, element_name
 from dmlcheck.model.weights import Array, Weights
 from dmlcheck.runtime.device import Device
 from dmlcheck.runtime.worker.protocol import Kept, OnDisk, Packed, value_range
 
-_DTYPES = {
-    name: helper.tensor_dtype_to_np_dtype(code)
-    for name, code in ELEMENT_CODES.items()
-    if code in helper.get_all_tensor_dtypes()
-}
-_ELEMENTS = {dtype: name for name, dtype in _DTYPES.items()}
-
-
-def dtype_of(element: str) -> np.dtype[Any]:
-    return _DTYPES[element]
+_ELEMENTS = {dtype_of(name): name for name in ELEMENT_CODES}
 
 
 def is_native(dtype: np.dtype[Any]) -> bool:
@@ -94,6 +85,10 @@ class Sample:
     @property
     def array(self) -> Array:
         return np.asarray(self.data)
+
+    @property
+    def is_in_worker(self) -> bool:
+        return isinstance(self._handle, Kept)
 
     @property
     def for_cpu(self) -> Any:

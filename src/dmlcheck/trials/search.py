@@ -11,11 +11,11 @@ import numpy as np
 
 from dmlcheck import limits
 from dmlcheck.model.dependence import DATA, NOTHING, SIZES
-from dmlcheck.model.facts import Fact, Shape, byte_size, fact_of
+from dmlcheck.model.facts import Fact, Shape, byte_size, dtype_of, fact_of
 from dmlcheck.model.graph import Model, Node, Value
 from dmlcheck.trials.given import Given
 from dmlcheck.trials.makeup import Boldness, compared_with, make_up, uses
-from dmlcheck.trials.sample import dtype_of, fact_of_data
+from dmlcheck.trials.sample import fact_of_data
 from dmlcheck.trials.sizes import FreeSizes, Sizes, repairs
 from dmlcheck.trials.trace import Trace
 

@@ -10,6 +10,7 @@ from onnx import NodeProto, TensorProto, helper
 
 from dmlcheck import limits
 from dmlcheck.model.cut import cut
+from dmlcheck.model.dependence import shaping_inputs
 from dmlcheck.model.facts import Fact, byte_size
 from dmlcheck.model.graph import Graph, Model, Node, Value
 from dmlcheck.model.infer_node import NodeInference
@@ -46,6 +47,7 @@ class Trace:
     ran: set[Node] = field(default_factory=set)
     outputs: list[Sample] = field(default_factory=list)
     stop: Stop | None = None
+    steps: list[Step] | None = None  # All of them, where someone found them small enough to keep.
 
 
 def run_alone(
@@ -69,8 +71,10 @@ def run_alone(
 
 
 class Tracer:
-    def __init__(self, model: Model, facts: Mapping[Value, Fact], cpu: Device) -> None:
-        self.model, self.cpu = model, cpu
+    def __init__(
+        self, model: Model, facts: Mapping[Value, Fact], cpu: Device, keep_outputs: bool = True
+    ) -> None:
+        self.model, self.cpu, self._keep_outputs = model, cpu, keep_outputs
         self._static = facts
         self._infer = NodeInference(model.opsets)
 
@@ -82,10 +86,13 @@ class Tracer:
         self._trace, self._observe, self._rounds = Trace(), observe, Counter[Node]()
         self._ended = False
         inputs = {value: Sample.of(data, value.declared.type) for value, data in feeds.items()}
-        self._trace.outputs = self._graph(self.model.graph, ChainMap(inputs)) or []
+        outputs = self._graph(self.model.graph, ChainMap(inputs))
+        if outputs and not self._ended:  # Out of the worker, which a later trace may crash.
+            self._trace.outputs = [Sample.of(sample.data, sample.fact.type) for sample in outputs]
         return self._trace
 
     def _graph(self, graph: Graph, scope: Scope) -> list[Sample] | None:
+        kept = set(graph.outputs if graph.owner or self._keep_outputs else ())
         last_reader = {value: node for node in graph.nodes for value in node.writes + node.reads}
         self._trace.facts.update({value: sample.fact for value, sample in scope.maps[0].items()})
         for node in graph.nodes:
@@ -93,7 +100,7 @@ class Tracer:
             if samples is not None and node.writes and node is not self._skip and not self._ended:
                 self._step(node, samples, scope)
             for value in node.reads + node.writes:
-                if last_reader[value] is node and not value.is_output:
+                if last_reader[value] is node and value not in kept:
                     scope.maps[0].pop(value, None)
         outputs = self._gather(graph.outputs, scope)
         return None if outputs is None else [outputs[value] for value in graph.outputs]
@@ -135,10 +142,10 @@ class Tracer:
 
     def _refuse_huge(self, node: Node, samples: dict[Value, Sample]) -> None:
         inputs = [samples[value].fact if value else None for value in node.inputs]
-        # Contents can only shape an output if they are few, and leaving the rest out makes answers repeat.
+        shaping = shaping_inputs(node.op)
         plain = [
-            fact and Fact(fact.type, fact.shape, fact.items if len(fact.shape or ()) < 2 else None)
-            for fact in inputs
+            fact and Fact(fact.type, fact.shape, fact.items if i in shaping else None)
+            for i, fact in enumerate(inputs)
         ]
         limit = max(
             [limits.TENSOR_BYTES, *(byte_size(fact.type, fact.count or 0) for fact in inputs if fact)]

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from dmlcheck.model.facts import byte_size
 from dmlcheck.model.graph import Node
 from dmlcheck.options import Options
 from dmlcheck.report.result import Finding
@@ -13,6 +14,8 @@ from dmlcheck.runtime.messages import essence
 from dmlcheck.trials.given import Given
 from dmlcheck.trials.search import Inputs, NoInputs, Run, Search
 from dmlcheck.trials.trace import Step, Trace, Tracer
+
+_RECORDED_BYTES = 64 * 2**20
 
 Progress = Callable[[str, int, int], None]
 
@@ -29,13 +32,32 @@ class Traced:
         return {node for run in self.runs for node in run.trace.ran}
 
 
-def trace_stage(judge: Judge, given: Given, cpu: Device, options: Options, progress: Progress) -> Traced:
+class _Recording:
+    """Keeps the steps of a trace while they are small, which saves tracing again for the device."""
+
+    def __init__(self, wanted: bool) -> None:
+        self.steps: list[Step] | None = [] if wanted else None
+        self._room = _RECORDED_BYTES
+
+    def add(self, step: Step) -> None:
+        if self.steps is not None:
+            results = [step.samples[value] for value in step.node.writes]
+            self._room -= sum(byte_size(result.fact.type, result.fact.count or 0) for result in results)
+            self.steps.append(step)
+            if self._room < 0 or any(result.is_in_worker for result in results):
+                self.steps = None
+
+
+def trace_stage(
+    judge: Judge, given: Given, cpu: Device, options: Options, progress: Progress, for_device: bool = True
+) -> Traced:
+    """With `for_device`, keeps what a comparison needs: the outputs, and the steps of a small trace."""
     scene = judge.scene
-    traced = Traced(Tracer(scene.model, scene.assumed.facts, cpu))
+    traced = Traced(Tracer(scene.model, scene.assumed.facts, cpu, keep_outputs=for_device))
     looks: dict[int, Verdicts] = {}
 
     def trace(inputs: Inputs) -> Trace:
-        verdicts, done = Verdicts(), set[Node]()
+        verdicts, done, recording = Verdicts(), set[Node](), _Recording(for_device)
 
         def observe(step: Step) -> None:
             facts = {value: sample.fact for value, sample in step.samples.items()}
@@ -43,10 +65,11 @@ def trace_stage(judge: Judge, given: Given, cpu: Device, options: Options, progr
                 step.node, facts, lambda value: step.samples[value].array, inputs.made_up, verdicts
             )
             done.add(step.node)
+            recording.add(step)
             progress("tracing on the CPU", len(done), len(scene.model.nodes))
 
         result = traced.tracer.run(inputs.feeds, observe)
-        looks[id(result)] = verdicts
+        looks[id(result)], result.steps = verdicts, recording.steps
         return result
 
     search = Search(scene.model, scene.assumed.facts, trace, options.seed, options.timeout)

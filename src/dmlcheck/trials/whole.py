@@ -1,6 +1,7 @@
 """Runs the whole model on the device as users do: from its file, optimised, several times in one session."""
 
 from collections.abc import Sequence
+from concurrent.futures import Future
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ import numpy as np
 
 from dmlcheck.model.cut import Pieces, whole
 from dmlcheck.model.dependence import DATA
-from dmlcheck.model.graph import Value
+from dmlcheck.model.graph import Model, Value
 from dmlcheck.model.weights import Array, Span
 from dmlcheck.options import Options
 from dmlcheck.rules.site import Scene
@@ -44,6 +45,15 @@ class Verdict(NamedTuple):
         return not self.fault and not self.unjudged
 
 
+def source(model: Model) -> Path | Pieces:
+    if not model.runs_from_file:
+        return whole(model)
+    if model.path.name.isascii() or model.weights.files:
+        return model.path
+    # On Windows the runtime cannot open a file whose name is outside the code page.
+    return [Span(str(model.path.absolute()), 0, model.path.stat().st_size)]
+
+
 class WholeModel:
     def __init__(self, scene: Scene, tracer: Tracer, runs: Sequence[Run], options: Options) -> None:
         self._scene, self._tracer, self._options = scene, tracer, options
@@ -51,22 +61,20 @@ class WholeModel:
         self._expected = {id(run): [sample.data for sample in run.trace.outputs] for run in self.runs}
         self._noises: dict[int, list[Array | None]] = {}
 
-    @cached_property
-    def _source(self) -> Path | Pieces:
-        model = self._scene.model
-        if not model.runs_from_file:
-            return whole(model)
-        if model.path.name.isascii() or model.weights.files:
-            return model.path
-        # On Windows the runtime cannot open a file whose name is outside the code page.
-        return [Span(str(model.path.absolute()), 0, model.path.stat().st_size)]
-
     def run(
-        self, device: Device, settings: Settings = AS_USERS_DO, runs: Sequence[Run] | None = None
+        self,
+        device: Device,
+        settings: Settings = AS_USERS_DO,
+        runs: Sequence[Run] | None = None,
+        session: Future[None] | None = None,
     ) -> Outputs:
+        """`session` is the making of the session, if that was started in advance."""
         results = []
         try:
-            device.create(self._source, settings)
+            if session:
+                session.result()
+            else:
+                device.create(source(self._scene.model), settings)
             for run in self.runs if runs is None else runs:
                 feeds = {value.name: to_wire(data) for value, data in run.inputs.feeds.items()}
                 results.append([from_wire(result) for result in device.run(feeds)])
@@ -74,7 +82,10 @@ class WholeModel:
             return Outputs(results, failure)
         return Outputs(results, None)
 
-    def judge(self, outputs: Outputs, runs: Sequence[Run] | None = None) -> Verdict:
+    def judge(
+        self, outputs: Outputs, runs: Sequence[Run] | None = None, is_explained: bool = False
+    ) -> Verdict:
+        """With `is_explained`, a node is known to be wrong, so a difference needs no second look."""
         runs = self.runs if runs is None else runs
         if failure := outputs.failure:
             on_cpu = None if failure.kind == "lost" else self.run(self._tracer.cpu, runs=runs).failure
@@ -83,7 +94,8 @@ class WholeModel:
             at_run = failure.kind != "create-error" and len(outputs.results) < len(runs)
             return Verdict(Fault.of(failure), runs[len(outputs.results)] if at_run else None)
         differences = [
-            self._difference(run, results) for run, results in zip(runs, outputs.results, strict=True)
+            self._difference(run, results, is_explained)
+            for run, results in zip(runs, outputs.results, strict=True)
         ]
         found = worst(differences)
         if found.is_fault:
@@ -92,9 +104,9 @@ class WholeModel:
             return Verdict(unjudged=found.detail or "no inputs were found for the whole model")
         return Verdict()
 
-    def _difference(self, run: Run, actual: list[Any]) -> Difference:
+    def _difference(self, run: Run, actual: list[Any], is_explained: bool) -> Difference:
         found = self._compare(self._expected[id(run)], actual, ())
-        if not found.is_fault:
+        if not found.is_fault or is_explained:
             return found
         # The trace is not quite what the CPU makes of the whole model, least of all in float16.
         on_cpu = self.run(self._tracer.cpu, runs=[run])

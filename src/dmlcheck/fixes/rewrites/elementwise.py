@@ -5,7 +5,7 @@ import numpy as np
 from dmlcheck.fixes.change import NoRewrite
 from dmlcheck.fixes.draft import Draft
 from dmlcheck.fixes.rewrites.rewrite import rewrite
-from dmlcheck.trials.sample import dtype_of
+from dmlcheck.model.facts import dtype_of
 
 _FLOATS = ("float16", "float", "double")
 

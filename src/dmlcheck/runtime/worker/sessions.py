@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import itertools
 import json
+import mmap
 import platform
 import sys
 import tempfile
@@ -154,13 +155,16 @@ class Sessions:
         return Kept(key, value.dtype.str, list(value.shape), list(value_range(value) or ()) or None)
 
 
-def _piece(piece: bytes | list[Any]) -> bytes:
+def _piece(piece: bytes | list[Any]) -> bytes | memoryview:
     if isinstance(piece, bytes):
         return piece
     path, offset, length = piece
-    with Path(path).open("rb") as file:
-        file.seek(offset)
-        return file.read(length)
+    with Path(path).open("rb") as file:  # Mapped, to save a copy of the weights.
+        return (
+            memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))[offset : offset + length]
+            if length
+            else b""
+        )
 
 
 def _forbid_cpu_retry() -> None:
