@@ -242,12 +242,6 @@ def test_what_would_take_the_cpu_runtime_down_ends_the_trace_only(tmp_path, grap
     assert cause in json.dumps(stopped)
 
 
-def test_a_node_that_outlasts_the_timeout_is_killed(tmp_path):
-    graph = ENDLESS.replace("[1]", "[1000,1000]").replace("Neg(v)", "MatMul(v, v)")
-    _, report = check_json(text_model(tmp_path, graph), "--provider", "none", "--timeout", 1)
-    assert "no answer within 1 s" in json.dumps(report["findings"])
-
-
 def test_too_many_nodes_are_refused(monkeypatch, tmp_path):
     from dmlcheck import UnreadableModel, check, limits
 

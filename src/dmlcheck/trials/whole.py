@@ -11,7 +11,7 @@ import numpy as np
 from dmlcheck.model.cut import Pieces, whole
 from dmlcheck.model.dependence import DATA
 from dmlcheck.model.graph import Model, Value
-from dmlcheck.model.weights import Array, Span
+from dmlcheck.model.weights import Array
 from dmlcheck.options import Options
 from dmlcheck.rules.site import Scene
 from dmlcheck.runtime.device import Device, Failure
@@ -48,10 +48,9 @@ class Verdict(NamedTuple):
 def source(model: Model) -> Path | Pieces:
     if not model.runs_from_file:
         return whole(model)
-    if model.path.name.isascii() or model.weights.files:
-        return model.path
-    # On Windows the runtime cannot open a file whose name is outside the code page.
-    return [Span(str(model.path.absolute()), 0, model.path.stat().st_size)]
+    # On Windows the runtime cannot open a file whose name is outside the code page. Protobuf ends at 2 GiB.
+    size = sum(file.stat().st_size for file in (model.path, *model.weights.files.values()))
+    return model.path if model.path.name.isascii() or size >= 2**31 else whole(model)
 
 
 class WholeModel:
