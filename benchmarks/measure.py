@@ -1,7 +1,6 @@
 """Times a whole process, and watches the memory of it and all its children."""
 
 import contextlib
-import os
 import statistics
 import subprocess
 import time
@@ -41,9 +40,16 @@ def megabytes(command: Command) -> float:
     return peak / 1e6
 
 
+def side_by_side(ours: Command, theirs: Command, repeats: int) -> tuple[Cost, Cost]:
+    """Turn about, so that a busy spell of the machine hits both."""
+    peaks = megabytes(ours), megabytes(theirs)
+    times = zip(*((seconds(ours)[0], seconds(theirs)[0]) for _ in range(repeats)), strict=True)
+    first, second = (Cost(statistics.median(runs), peak, "") for runs, peak in zip(times, peaks, strict=True))
+    return first, second
+
+
 def measure(command: Command, repeats: int = 3) -> Cost:
     """The median time, with warm caches. Memory has a run of its own, since watching it costs time."""
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     peak = megabytes(command)
     runs = [seconds(command) for _ in range(repeats)]
     return Cost(statistics.median(run[0] for run in runs), peak, runs[-1][1])

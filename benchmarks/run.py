@@ -12,7 +12,7 @@ from pathlib import Path
 import click
 import models
 import onnx
-from measure import measure, seconds
+from measure import measure, seconds, side_by_side
 
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.append(str(ROOT / "tests"))
@@ -41,8 +41,8 @@ def tool(name: str) -> Path:
 
 def static() -> Rows:
     for name in ("minilm", "piper", "kokoro"):
-        ours = measure([tool("dmlcheck"), "--static", real_model(name)], 7)
-        theirs = measure([tool("trtcheck"), real_model(name)], 7)
+        path = real_model(name)
+        ours, theirs = side_by_side([tool("dmlcheck"), "--static", path], [tool("trtcheck"), path], 11)
         yield (
             f"`--static`, {name}",
             ours,

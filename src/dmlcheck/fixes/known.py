@@ -8,7 +8,6 @@ a declaration, or from a run where nothing on the way can change it.
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
-from dmlcheck.model.build import build
 from dmlcheck.model.facts import Fact
 from dmlcheck.model.graph import Graph, Model, Value
 from dmlcheck.model.infer import infer
@@ -35,21 +34,21 @@ class Known:
 
     @cached_property
     def _proved(self) -> dict[Value, Fact]:
-        """Inferred for a twin of the model that declares ranks, and no sizes but those of its inputs."""
-        twin = build(self.model.proto, self.model.path)
-        twins = dict(zip(self.values, _values(twin.graph), strict=True))
-        for value in set(twins.values()).difference(twin.graph.inputs):
-            shape = value.declared.shape
-            value.declared = Fact(value.declared.type, shape and (None,) * len(shape))
-        facts, has_learnt = infer(twin).facts, False
-        varying = _of_varying_rank(twin, facts)
-        for value, same in twins.items():
-            if facts[same].shape is None and (seen := [fact for fact in self.seen(value) if fact.type]):
+        """Inferred as if the model declared ranks, and no sizes but those of its inputs."""
+        declared = {
+            value: Fact(value.declared.type, (None,) * len(value.declared.shape))
+            for value in self.values
+            if value.declared.shape and value not in self.model.graph.inputs
+        }
+        facts, learnt = infer(self.model, declared=declared).facts, {}
+        varying = _of_varying_rank(self.model, facts)
+        for value in self.values:
+            if facts[value].shape is None and (seen := [fact for fact in self.seen(value) if fact.type]):
                 ranks = {len(fact.shape) for fact in seen if fact.shape is not None}
-                shape = (None,) * ranks.pop() if len(ranks) == 1 and same not in varying else None
-                same.declared, has_learnt = Fact(seen[0].type, shape), True
-        facts = infer(twin).facts if has_learnt else facts
-        return {value: facts[same] for value, same in twins.items()}
+                shape = (None,) * ranks.pop() if len(ranks) == 1 and value not in varying else None
+                if shape is not None or not facts[value].type:
+                    learnt[value] = Fact(seen[0].type, shape)
+        return infer(self.model, declared=declared | learnt).facts if learnt else facts
 
 
 def _of_varying_rank(model: Model, facts: Mapping[Value, Fact]) -> set[Value]:

@@ -69,14 +69,14 @@ class _Builder:
             return outer[name]
 
         for node in graph.nodes:
+            names = node.proto.input[:]  # A slice is much faster than iterating over a repeated field.
             node.inputs = tuple(
-                (own.get(name) or resolve(name, f"node '{node.path}'")) if name else None
-                for name in node.proto.input
+                [(own.get(name) or resolve(name, f"node '{node.path}'")) if name else None for name in names]
             )
             for value in node.inputs:
                 if value:
                     value.consumers.append(node)
-            for attribute in node.proto.attribute:
+            for attribute in node.proto.attribute[:]:
                 if attribute.type == AttributeProto.GRAPH:
                     body = Graph(f"{node.path}/{attribute.name}/", node)
                     node.bodies[attribute.name], reads = self.graph(attribute.g, body, scope)
@@ -116,7 +116,9 @@ class _Builder:
                 continue
             found = schema(op, self.opsets.get(op.rpartition("::")[0], 0))
             node = Node(node_proto, op, name, path, graph, found)
-            node.outputs = tuple(define(output, node) if output else None for output in node_proto.output)
+            node.outputs = tuple(
+                [define(output, node) if output else None for output in node_proto.output[:]]
+            )
             graph.nodes.append(node)
 
     def _expanded(self, nodes: Iterable[NodeProto], prefix: str) -> Iterator[tuple[NodeProto, str, str, str]]:

@@ -93,7 +93,7 @@ class Node:
     def attribute(self, name: str, default: Any = None) -> Any:
         """Its value, else the schema's default, else `default`. A value of the wrong type is ignored."""
         kind, fallback = self.schema.attribute(name) if self.schema else (None, None)
-        for attribute in self.proto.attribute:
+        for attribute in self.proto.attribute[:]:
             if attribute.name == name and attribute.type and kind in (None, attribute.type):
                 return attribute_value(attribute)
         return default if fallback is None else attribute_value(fallback)

@@ -34,15 +34,18 @@ def input_fact(value: Value) -> Fact:
     )
 
 
-def infer(model: Model, given: Mapping[Value, Fact] | None = None) -> Inference:
-    """`given` replaces what inputs declare."""
-    walker = _Walker(model)
+def infer(
+    model: Model, given: Mapping[Value, Fact] | None = None, declared: Mapping[Value, Fact] | None = None
+) -> Inference:
+    """`given` replaces what the model's inputs declare, and `declared` what other values do."""
+    walker = _Walker(model, declared or {})
     walker.graph(model.graph, [(given or {}).get(value) or input_fact(value) for value in model.graph.inputs])
     return walker.result
 
 
 class _Walker:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, declared: Mapping[Value, Fact]) -> None:
+        self._declared = declared
         self.result = Inference()
         self._weights = model.weights
         self._infer_node = NodeInference(model.opsets)
@@ -67,7 +70,8 @@ class _Walker:
         return [facts[value] for value in graph.outputs]
 
     def _record(self, value: Value, fact: Fact) -> None:
-        merged = fact if value.declared is UNKNOWN else merge(fact, value.declared)
+        declared = self._declared.get(value, value.declared)
+        merged = fact if declared is UNKNOWN else merge(fact, declared)
         self.result.facts[value] = merged
         if merged.shape != fact.shape:
             self.result.undeclared[value] = fact
@@ -75,7 +79,7 @@ class _Walker:
     def _constant(self, value: Value) -> Fact:
         tensor = value.initializer
         assert tensor is not None
-        type_, shape = element_name(tensor.data_type), tuple(tensor.dims)
+        type_, shape = element_name(tensor.data_type), tuple(tensor.dims[:])
         if (count := math.prod(shape)) > MAX_ITEMS or type_ not in _PLAIN_TYPES:
             return Fact(type_, shape)
         if raw := tensor.raw_data:

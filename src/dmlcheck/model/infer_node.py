@@ -59,7 +59,7 @@ class NodeInference:
             self._known.clear()
 
     def __call__(self, node: Node, inputs: Inputs) -> Inferred:
-        attributes = [attribute.SerializeToString() for attribute in node.proto.attribute]
+        attributes = [attribute.SerializeToString() for attribute in node.proto.attribute[:]]
         if not shaping_inputs(node.op) and not is_followed(node.op, inputs):
             inputs = [fact and Fact(fact.type, fact.shape) for fact in inputs]  # So that answers repeat.
         key = (node.op, *attributes, tuple(inputs), *map(bool, node.outputs))

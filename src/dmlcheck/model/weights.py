@@ -36,8 +36,8 @@ class Weights:
 
     def validate(self, tensor: TensorProto) -> None:
         """Refuses a tensor whose data is missing, out of bounds, or shorter than its shape claims."""
-        element = element_name(tensor.data_type)
-        if element is None or min(tensor.dims, default=0) < 0:
+        element, dims = element_name(tensor.data_type), tensor.dims[:]
+        if element is None or (dims and min(dims) < 0):
             raise UnreadableModel(f"tensor '{tensor.name}' has an invalid type or shape")
         if span := self.raw_span(tensor):
             present = span.length
@@ -46,7 +46,7 @@ class Weights:
         else:  # In a typed field, one byte of the file holds at most one element of eight bytes.
             message = self._own_span(tensor, MESSAGE_SPAN)
             present = 8 * (message.length if message else tensor.ByteSize())
-        if present < (claimed := byte_size(element, math.prod(tensor.dims))):
+        if present < (claimed := byte_size(element, math.prod(dims))):
             raise UnreadableModel(f"tensor '{tensor.name}' claims {claimed:,} bytes, which are not there")
 
     def raw_span(self, tensor: TensorProto) -> Span | None:

@@ -17,7 +17,8 @@ from dmlcheck.errors import UnreadableModel
 RAW_SPAN = "dmlcheck.raw"  # Of its raw_data.
 MESSAGE_SPAN = "dmlcheck.message"  # Of the whole TensorProto, whose data is in typed fields.
 
-LARGE = 1024
+LARGE = 1024  # Smaller messages are copied as they are. Must be below 2**14, a length of two bytes.
+_WINDOW = 4096
 _VARINT, _FIXED64, _DELIMITED, _FIXED32 = 0, 1, 2, 5
 # The fields of onnx.proto that lead to tensors.
 _CHILDREN = {
@@ -51,8 +52,8 @@ def field_header(number: int, length: int) -> bytes:
 
 
 class Skimmer:
-    def __init__(self, file: BinaryIO, size: int, large: int = LARGE) -> None:
-        self._file, self._size, self._large = file, size, large
+    def __init__(self, file: BinaryIO, size: int) -> None:
+        self._file, self._size = file, size
 
     def model(self) -> bytes:
         """A serialised ModelProto whose large tensors only say where their data is."""
@@ -62,11 +63,11 @@ class Skimmer:
         if depth > 3 * limits.NESTING + 5:
             raise UnreadableModel(f"subgraphs are nested more than {limits.NESTING} deep")
         pieces, copied = [], start
-        for field in self._fields(start, end):
+        for field in self._fields(start, end, small_too=kind == "attribute"):
             if kind == "attribute" and field.number in _ATTRIBUTE_LISTS:
                 break  # It holds no tensor, and may have millions of entries.
             child = _CHILDREN[kind].get(field.number)
-            if child and field.delimited and field.end - field.payload > self._large:
+            if child and field.delimited and field.end - field.payload > LARGE:
                 if child == "tensor":
                     body = self._tensor(field.payload, field.end)
                 else:
@@ -92,9 +93,12 @@ class Skimmer:
             kept.append(stub.SerializeToString())
         return b"".join(kept)
 
-    def _fields(self, position: int, end: int) -> Iterator[_Field]:
+    def _fields(self, position: int, end: int, *, small_too: bool = True) -> Iterator[_Field]:
         while position < end:
-            head = self._read(position, min(position + 20, end))
+            head = self._read(position, min(position + (20 if small_too else _WINDOW), end))
+            if not small_too and (skipped := self._small_fields(head)):
+                position += skipped
+                continue
             tag, used = self._varint(head, 0, end)
             kind = tag & 7
             if kind in (_VARINT, _DELIMITED):
@@ -109,6 +113,18 @@ class Skimmer:
                 raise self._overrun(end, field.end)
             yield field
             position = field.end
+
+    def _small_fields(self, window: bytes) -> int:
+        """How many bytes at its start are whole small messages. Nearly every node is one."""
+        at, last = 0, len(window) - 3
+        while at < last and window[at] & 0x87 == _DELIMITED:  # A tag of one byte.
+            length, header = window[at + 1], 2
+            if length > 0x7F:
+                length, header = length & 0x7F | window[at + 2] << 7, 3
+            if length > LARGE or at + header + length > len(window):
+                break
+            at += header + length
+        return at
 
     def _varint(self, head: bytes, start: int, end: int) -> tuple[int, int]:
         if start < len(head) and head[start] < 0x80:
