@@ -48,6 +48,22 @@ SimplifiedLayerNormalization:
   - {since: 1, inputs: T V, outputs: V U}
 ThresholdedRelu:
   - {since: 1, inputs: T, outputs: T}
+com.microsoft.nchwc::AveragePool:
+  - {since: 1, inputs: T, outputs: T, fixed: {T: float}}
+com.microsoft.nchwc::Conv:
+  - {since: 1, inputs: T T T T, outputs: T, fixed: {T: float}}
+com.microsoft.nchwc::GlobalAveragePool:
+  - {since: 1, inputs: T, outputs: T, fixed: {T: float}}
+com.microsoft.nchwc::GlobalMaxPool:
+  - {since: 1, inputs: T, outputs: T, fixed: {T: float}}
+com.microsoft.nchwc::MaxPool:
+  - {since: 1, inputs: T, outputs: T, fixed: {T: float}}
+com.microsoft.nchwc::ReorderInput:
+  - {since: 1, inputs: T, outputs: T, fixed: {T: float}}
+com.microsoft.nchwc::ReorderOutput:
+  - {since: 1, inputs: T, outputs: T, fixed: {T: float}}
+com.microsoft.nchwc::Upsample:
+  - {since: 1, inputs: T, outputs: T, fixed: {T: float}}
 com.microsoft::Attention:
   - {since: 1, inputs: T T T M T T M, outputs: T T}
 com.microsoft::AttnLSTM:

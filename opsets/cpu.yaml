@@ -775,6 +775,22 @@ ai.onnx.ml::TreeEnsembleRegressor:
   - {since: 3, types: {T: double float}}
 ai.onnx.ml::ZipMap:
   - {since: 1, types: {T: 'seq(map(int64,float)) seq(map(string,float))'}}
+com.microsoft.nchwc::AveragePool:
+  - {since: 1, types: {T: float}}
+com.microsoft.nchwc::Conv:
+  - {since: 1, types: {T: float}}
+com.microsoft.nchwc::GlobalAveragePool:
+  - {since: 1, types: {T: float}}
+com.microsoft.nchwc::GlobalMaxPool:
+  - {since: 1, types: {T: float}}
+com.microsoft.nchwc::MaxPool:
+  - {since: 1, types: {T: float}}
+com.microsoft.nchwc::ReorderInput:
+  - {since: 1, types: {T: float}}
+com.microsoft.nchwc::ReorderOutput:
+  - {since: 1, types: {T: float}}
+com.microsoft.nchwc::Upsample:
+  - {since: 1, types: {T: float}}
 com.microsoft::Attention:
   - {since: 1, types: {T: float}}
 com.microsoft::AttnLSTM:

@@ -9,7 +9,7 @@ from table_format import qualified, type_cell, write_rows
 
 from dmlcheck.tables import FOLDER
 
-INTERNAL_DOMAINS = ("com.microsoft.nchwc", "com.ms.internal.nhwc")
+INTERNAL_DOMAINS = ("com.ms.internal.nhwc",)
 OPEN_ENDED = 2**31 - 1
 
 

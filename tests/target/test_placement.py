@@ -53,6 +53,19 @@ def test_one_node(tmp_path, graph, opset, ort, expected):
     assert placements(static(tmp_path, graph, opset, ort))["n"] == expected
 
 
+@pytest.mark.parametrize(
+    ("op", "expected"),
+    [
+        ("com.microsoft.nchwc.Conv", "cpu"),
+        ("com.microsoft.dml.DmlFusedConv", "dml"),
+        ("ai.onnx.contrib.Decode", "cpu"),
+    ],
+)
+def test_operators_of_optimised_models_and_of_the_extensions_have_a_kernel(tmp_path, op, expected):
+    report = static(tmp_path, CONV.replace("Conv", op), domains=f', "{op.rpartition(".")[0]}": 1')
+    assert placements(report)["n"] == expected
+
+
 def test_a_fallback_says_what_would_avoid_it(tmp_path):
     assert findings(static(tmp_path, CONV, 22), "cpu-fallback")[0].help.startswith(
         "Conv runs on DirectML up to opset 21"

@@ -126,7 +126,7 @@ def cpu_fallback(scene: Scene) -> Iterator[Hit]:
         yield Hit(
             "; ".join(remedies[:4]) + ("; and so on" if len(remedies) > 4 else ""),
             nodes=tuple(node for nodes in too_new for node in nodes),
-            message=f"these nodes fall back to the CPU at opset {scene.model.opsets['']}, and not at lower ones",
+            message=f"these nodes fall back to the CPU at opset {scene.model.opsets['']}, not at lower ones",
             advice=f"export at opset {min(placed[nodes[0]].opset or 0 for nodes in too_new)}",
         )
     for nodes in groups:

@@ -6,6 +6,7 @@ from dmlcheck.model.expand import function_body
 from dmlcheck.model.facts import type_name
 from dmlcheck.model.graph import Graph, Model, Node, Value
 from dmlcheck.model.infer import infer
+from dmlcheck.target.kernels import kernels
 from dmlcheck.target.lookup import Placed, cpu_has_kernel, on_directml
 from dmlcheck.target.queries import Facts
 from dmlcheck.target.releases import LAST_WHEEL, Release
@@ -56,6 +57,8 @@ class _Finder:
             return Placed("cpu", f"{node.op_type} comes from onnxruntime-extensions, which runs on the CPU")
         if not node.schema:
             domain = node.op.rpartition("::")[0]
+            if domain == "com.microsoft.dml" and kernels("directml", node.op, 1, self._release.version):
+                return Placed("dml", "DirectML's own fused operator, from a model saved after optimisation")
             if domain not in self._model.opsets:
                 return Placed("none", f"the model does not import the domain {domain or 'ai.onnx'}")
             return self._nowhere(node, f"onnxruntime has no operator {node.op}")

@@ -16,6 +16,7 @@ from dmlcheck.trials.fairness import tolerance_for
 from dmlcheck.trials.sample import Sample, from_wire
 from dmlcheck.trials.search import Run
 from dmlcheck.trials.trace import Step, Tracer
+from dmlcheck.trials.trace_stage import Progress
 from dmlcheck.trials.whole import AS_USERS_DO
 
 T = TypeVar("T")
@@ -50,10 +51,11 @@ class Reducer:
     def __init__(self, scene: Scene, tracer: Tracer, device: Device, options: Options) -> None:
         self._scene, self._tracer, self._device, self._options = scene, tracer, device, options
 
-    def reduce(self, fault: Fault, runs: Sequence[Run], report: Callable[[int], None]) -> Group | None:
+    def reduce(self, fault: Fault, runs: Sequence[Run], progress: Progress) -> Group | None:
         """None if no cut of the model shows the fault. A group is fed the traced values at its edge."""
         deadline = time.monotonic() + self._options.timeout
         values = [self._all_values(run) for run in runs]
+        total = len(self._scene.model.nodes)
         best: Group | None = None
 
         def fails(nodes: list[Node]) -> bool:
@@ -63,7 +65,7 @@ class Reducer:
             if seen is None or seen.cause != fault.cause:
                 return False
             best = Group(nodes, trial, seen, False)
-            report(len(nodes))
+            progress("reducing", total - len(nodes), total)
             return True
 
         def go_on() -> bool:

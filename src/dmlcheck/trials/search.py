@@ -43,7 +43,7 @@ class Inputs(NamedTuple):
         return ", ".join(words) + more + (" (made up)" if self.made_up else "") if words else "none"
 
 
-@dataclass
+@dataclass(eq=False)
 class Run:
     inputs: Inputs
     trace: Trace

@@ -57,8 +57,8 @@ class WholeModel:
     def __init__(self, scene: Scene, tracer: Tracer, runs: Sequence[Run], options: Options) -> None:
         self._scene, self._tracer, self._options = scene, tracer, options
         self.runs = [run for run in runs if not run.trace.stop]
-        self._expected = {id(run): [sample.data for sample in run.trace.outputs] for run in self.runs}
-        self._noises: dict[int, list[Array | None]] = {}
+        self._expected = {run: [sample.data for sample in run.trace.outputs] for run in self.runs}
+        self._noises: dict[Run, list[Array | None]] = {}
 
     def run(
         self,
@@ -104,21 +104,21 @@ class WholeModel:
         return Verdict()
 
     def _difference(self, run: Run, actual: list[Any], is_explained: bool) -> Difference:
-        found = self._compare(self._expected[id(run)], actual, ())
+        found = self._compare(self._expected[run], actual, ())
         if not found.is_fault or is_explained:
             return found
         # The trace is not quite what the CPU makes of the whole model, least of all in float16.
         on_cpu = self.run(self._tracer.cpu, runs=[run])
-        expected = on_cpu.results[0] if on_cpu.results else self._expected[id(run)]
+        expected = on_cpu.results[0] if on_cpu.results else self._expected[run]
         found = self._compare(expected, actual, ())
         if found.kind != "values" or self._options.atol is not None or self._options.rtol is not None:
             return found
-        if id(run) not in self._noises:
+        if run not in self._noises:
             rng = np.random.default_rng(self._options.seed)
-            self._noises[id(run)] = noise_between(
+            self._noises[run] = noise_between(
                 expected, lambda: self._jittered_outputs(run, rng), _NOISE_FACTOR
             )
-        return self._compare(expected, actual, self._noises[id(run)])
+        return self._compare(expected, actual, self._noises[run])
 
     def _jittered_outputs(self, run: Run, rng: np.random.Generator) -> list[Any]:
         """What the model gives when its inputs, knobs aside, and its sums are rounded differently."""

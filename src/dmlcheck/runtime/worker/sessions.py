@@ -9,6 +9,7 @@ import mmap
 import platform
 import sys
 import tempfile
+import time
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +37,7 @@ class Sessions:
         self._pinned: Any = None
         self._profile: tempfile.TemporaryDirectory[str] | None = None
         self._kept: dict[int, np.ndarray[Any, Any]] = {}
-        self._keys = itertools.count()
+        self._keys = itertools.count(time.time_ns())  # A key of a worker that died must not fit this one.
 
     def environment(self) -> dict[str, Any]:
         return {
