@@ -1,11 +1,14 @@
 import json
 import os
+import signal
 from pathlib import Path
 
 import pytest
 from support import ROOT, missing
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+# A shell's background jobs ignore Ctrl-C, and so would the commands that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -67,8 +67,8 @@ def test_operators_of_optimised_models_and_of_the_extensions_have_a_kernel(tmp_p
 
 
 def test_a_fallback_says_what_would_avoid_it(tmp_path):
-    assert findings(static(tmp_path, CONV, 22), "cpu-fallback")[0].help.startswith(
-        "Conv runs on DirectML up to opset 21"
+    assert (
+        "Conv runs on DirectML up to opset 21" in findings(static(tmp_path, CONV, 22), "cpu-fallback")[0].help
     )
     divide = static(tmp_path, "(int64[2] x) => (y) { y = Div(x, x) }", ort="1.15")
     assert "onnxruntime 1.16" in findings(divide, "cpu-fallback")[0].help

@@ -117,10 +117,10 @@ def float16_sum_overflow(site: Site) -> str | None:
     ),
 )
 def exp_overflow(site: Site) -> str | None:
-    type_, highest = site.input().type, site.input().range[1]
-    limit = math.log(FLOAT16_MAX if type_ == "float16" else np.finfo(np.float32).max)
-    return (
-        f"the input reaches {highest:.4g}; exp overflows above {limit:.3g}"
-        if limit < highest < math.inf
-        else None
-    )
+    limits = np.finfo(np.float16 if site.input().type == "float16" else np.float32)
+    highest, ceiling = site.input().range[1], math.log(limits.max)
+    if ceiling < highest < math.inf:
+        return f"the input reaches {highest:.4g}; exp overflows above {ceiling:.3g}"
+    if site.node.op != "Softplus" and -math.inf < highest < math.log(limits.smallest_subnormal):
+        return f"the input stays below {highest:.4g}, so each exp is 0 and the logarithm is infinite"
+    return None

@@ -8,7 +8,7 @@ from dmlcheck.model.facts import Fact, Shape, byte_size, contradicts, shape_text
 from dmlcheck.model.graph import Value
 from dmlcheck.model.infer import input_fact
 from dmlcheck.rules.rule import ISSUES, PROVIDER, Example, Hit, model_rule, node_rule
-from dmlcheck.rules.site import Operand, Scene, Site
+from dmlcheck.rules.site import Scene, Site
 
 _EXECUTION = f"{PROVIDER}/ExecutionProvider.cpp"
 _HANDLE_EMPTY = (
@@ -47,32 +47,44 @@ _MAY_BE_EMPTY = {
     ),
 )
 def declared_shape(site: Site) -> Hit | None:
-    scene = site.scene
-    if site.node.bodies or not scene.assumed.undeclared:
+    scene, assumed = site.scene, site.scene.assumed
+    if site.node.bodies or not assumed.undeclared:
         return None
-    for output in site.outputs:
-        assumed = scene.assumed.facts[output.value].shape
-        inferred = scene.assumed.undeclared.get(output.value)
-        if not contradicts(assumed, output.fact.shape):
-            if inferred and not site.is_traced and (hit := _fixes_a_free_size(scene, output.value)):
+    for output in site.node.writes:
+        value, real = _written_as(scene, output), site.facts[output].shape
+        if not contradicts(assumed.facts[value].shape, real):
+            if (
+                value in assumed.undeclared
+                and not site.is_traced
+                and (hit := _fixes_a_free_size(scene, value))
+            ):
                 return hit
             continue
-        stale = [
-            value
-            for value in site.node.reads
-            if contradicts(scene.assumed.facts[value].shape, site.facts[value].shape)
-        ]
-        own = contradicts(output.value.declared.shape, output.fact.shape)
+        stale = [v for v in site.node.reads if contradicts(assumed.facts[v].shape, site.facts[v].shape)]
+        is_own = contradicts(value.declared.shape, real) and (value in assumed.undeclared or stale)
         # A value without a declaration of its own only counts where the fault first reaches DirectML.
-        if (own and (inferred or stale)) or (stale and not any(scene.on_directml(v.producer) for v in stale)):
-            return _contradiction(site, output)
+        if is_own or (stale and not any(scene.on_directml(v.producer) for v in stale)):
+            return _contradiction(site, value, real or ())
     return None
 
 
-def _contradiction(site: Site, output: Operand) -> Hit:
-    scene, value = site.scene, output.value
+def _written_as(scene: Scene, value: Value) -> Value:
+    """Once an Identity before a graph output is removed, the node before it writes that output."""
+    reader = value.sole_consumer
+    if (
+        reader
+        and reader.op == "Identity"
+        and reader in scene.plan.simplified.removed
+        and reader.writes[0].is_output
+    ):
+        return reader.writes[0] if reader.writes[0] in scene.assumed.undeclared else value
+    return value
+
+
+def _contradiction(site: Site, value: Value, real: Shape) -> Hit:
+    scene = site.scene
     assumed, inferred = scene.assumed.facts[value].shape or (), scene.assumed.undeclared.get(value)
-    detail = f"'{value.name}' is taken to be {shape_text(assumed)}, and is {shape_text(output.shape)}"
+    detail = f"'{value.name}' is taken to be {shape_text(assumed)}, and is {shape_text(real)}"
     if not contradicts(assumed, scene.facts[value].shape):
         site.rests_on |= scene.dependence.shape[value]
     if scene.dependence.shape[value] == NOTHING or (inferred and inferred.shape is None):

@@ -163,7 +163,9 @@ class Search:
         names = list(dict.fromkeys(name for value in inputs for name in free.of_input.get(value, ())))
         first_choice = free.ladder()[0]
         names.sort(key=lambda name: (name in free.batches, run.sizes[name] != first_choice[name]))
-        mended = [(sizes, run.boldness) for sizes in repairs(run.sizes, names, node, run.trace.facts)]
+        mended = [
+            (sizes, run.boldness) for sizes in repairs(run.sizes, names, free.batches, node, run.trace.facts)
+        ]
         if all(value in given.data or value in given.fills for value in inputs):
             return mended[:6]
         integers = any("int" in (value.declared.type or "") for value in inputs)

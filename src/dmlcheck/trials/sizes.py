@@ -52,14 +52,18 @@ class FreeSizes:
         return [base | change for change in (batches | lengths, batches, lengths) if change]
 
 
-def repairs(sizes: Sizes, suspects: list[str], node: Node, facts: Mapping[Value, Fact]) -> Iterator[Sizes]:
+def repairs(
+    sizes: Sizes, suspects: list[str], batches: set[str], node: Node, facts: Mapping[Value, Fact]
+) -> Iterator[Sizes]:
     """Choices that may get past `node`. `suspects` are the sizes that can reach it, the likeliest first."""
     clashes = [(a, b) for a, b in _clashes(node, facts) if a != b and a and b]
     directions = (clashes, [(b, a) for a, b in clashes])
     exact = [
         {name: wanted for got, wanted in way for name in suspects if sizes[name] == got} for way in directions
     ]
-    for change in sorted(filter(None, exact), key=lambda change: max(map(suspects.index, change))):
+    # Two sizes may be equal by chance, so each is also changed alone.
+    exact += [{name: size} for change in exact if len(change) > 1 for name, size in change.items()]
+    for change in sorted(filter(None, exact), key=lambda change: not batches.isdisjoint(change)):
         yield sizes | change
     # Strides and reshapes scale a size on its way, so scale the input's by the same factor.
     for direction in directions:
