@@ -28,9 +28,11 @@ def test_a_crash_is_named_by_its_signal_or_windows_code(tmp_path):
 
 
 def test_a_worker_that_was_killed_for_its_time_is_told_from_one_that_died():
+    others = set(psutil.Process().children())  # Fixtures have workers too.
     with Worker() as worker:
         assert worker.environment["onnxruntime"]
-        psutil.Process().children()[-1].kill()
+        (process,) = set(psutil.Process().children()) - others
+        process.kill()
         with pytest.raises(WorkerDied) as death:
             worker.call("environment", 30)
     assert not death.value.timed_out
