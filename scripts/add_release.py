@@ -7,8 +7,9 @@ from typing import Any
 
 import click
 import yaml
-from table_format import qualified, type_cell, write_rows
+from table_format import type_cell, write_rows
 
+from dmlcheck.model.schemas import qualified
 from dmlcheck.target.releases import Span, Version, parse_version, spell
 
 Row = dict[str, Any]

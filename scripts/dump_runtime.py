@@ -5,8 +5,9 @@ from collections import defaultdict
 from typing import Any
 
 import onnx
-from table_format import qualified, type_cell, write_rows
+from table_format import type_cell, write_rows
 
+from dmlcheck.model.schemas import qualified
 from dmlcheck.tables import FOLDER
 
 INTERNAL_DOMAINS = ("com.ms.internal.nhwc",)

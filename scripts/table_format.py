@@ -10,10 +10,6 @@ import yaml
 from dmlcheck.target.kernels import TYPE_GROUPS
 
 
-def qualified(domain: str, op: str) -> str:
-    return op if domain in ("", "ai.onnx") else f"{domain}::{op}"
-
-
 def type_cell(types: Iterable[str]) -> str:
     """Upstream's types, such as "seq(tensor(float))", in the tables' shorthand."""
     words = {re.sub(r"tensor\((\w+)\)", r"\1", name.replace(" ", "")) for name in types}

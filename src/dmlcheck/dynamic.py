@@ -32,7 +32,7 @@ def run_stages(judge: Judge, given: Given, engines: Engines, options: Options, p
         opening.result()
     except ProviderUnavailable as error:
         outcome.reasons["device"] = str(error)
-        outcome.provider_error = str(error) if options.provider in ("dml", "webgpu") else None
+        outcome.provider_error = str(error) if options.names_provider else None
         if cpu is None:
             outcome.reasons["trace"] = str(error)
             notes = [

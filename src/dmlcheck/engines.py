@@ -19,7 +19,7 @@ class Engines:
 
     def start(self, options: Options) -> None:
         """Lets the workers import the runtime while we read the model."""
-        providers = [CPU, DEVICES[options.provider]] if options.provider in ("dml", "webgpu") else [CPU]
+        providers = [CPU, DEVICES[options.provider]] if options.names_provider else [CPU]
         for provider in providers:
             device = self._device(provider, options)
             if not device.lost and device not in self._refusals:
@@ -31,7 +31,7 @@ class Engines:
         try:
             return self._opened(self._device(CPU, options))
         except ProviderUnavailable as error:
-            if options.python and options.provider in ("auto", "none"):
+            if options.python and not options.names_provider:
                 raise UsageError(f"--python: {error}") from None
             raise
 

@@ -30,10 +30,20 @@ class Options:
     timeout: float = DEFAULT_TIMEOUT
     repro: Path | None = None
 
+    @property
+    def names_provider(self) -> bool:
+        """Whether a device was asked for by name, and so has to work."""
+        return self.provider in ("dml", "webgpu")
+
+    @property
+    def sets_tolerance(self) -> bool:
+        """If so, nothing is allowed for on top of it."""
+        return self.atol is not None or self.rtol is not None
+
     def __post_init__(self) -> None:
         if self.provider not in PROVIDERS:
             raise unknown("provider", self.provider, PROVIDERS)
-        if self.static and self.provider in ("dml", "webgpu"):
+        if self.static and self.names_provider:
             raise UsageError(f"--static runs nothing, so it cannot go with --provider {self.provider}")
         for name in ("device_id", "seed", "atol", "rtol"):
             number = getattr(self, name)

@@ -11,7 +11,7 @@ from dmlcheck.fixes.known import Known
 from dmlcheck.fixes.lowering import lowered
 from dmlcheck.model.facts import ELEMENT_CODES
 from dmlcheck.model.graph import Node
-from dmlcheck.model.schemas import schema
+from dmlcheck.model.schemas import schema, since_version
 from dmlcheck.report.result import Finding
 from dmlcheck.rules.site import Scene
 from dmlcheck.target.lookup import supported_opsets
@@ -125,7 +125,7 @@ class Versions:
         patches: dict[Node, Patch] = {}
         is_known = self._opset <= defs.onnx_opset_version()  # Else any operator may have changed.
         for node in self._model.nodes:
-            if "::" in node.op or (is_known and _since(node.op, opset) == node.since):
+            if "::" in node.op or (is_known and since_version(node.op, opset) == node.since):
                 continue
             try:
                 patches[node] = self._converted(node, opset)
@@ -154,11 +154,6 @@ class Versions:
             from dmlcheck.fixes.raising import raised
 
             return raised(node, self._known, opset)
-
-
-def _since(op: str, opset: int) -> int:
-    found = schema(op, opset)
-    return found.since if found else 0
 
 
 def _is_relabelled(node: Node, patch: Patch) -> bool:

@@ -10,7 +10,7 @@ from dmlcheck.model.build import build
 from dmlcheck.model.facts import Fact, type_proto
 from dmlcheck.model.functions import instantiate
 from dmlcheck.model.graph import Model, Node, Value
-from dmlcheck.model.schemas import schema
+from dmlcheck.model.schemas import since_version
 
 
 def function_body(model: Model, node: Node, facts: Mapping[Value, Fact]) -> Model | None:
@@ -40,18 +40,12 @@ def function_body(model: Model, node: Node, facts: Mapping[Value, Fact]) -> Mode
         return None
 
 
-def _since(node: NodeProto, opset: int) -> int | None:
-    found = schema(node.op_type, opset)
-    return found.since if found else None
-
-
 def _definition(found: Any, opset: int, call: NodeProto, types: list[TypeProto]) -> FunctionProto | None:
     if versions := [v for v in found.function_opset_versions if v <= opset]:
         data = found.get_function_with_opset_version(max(versions))
         # The runtime drops a fixed body if one of its operators has been revised since it was written.
-        if any(
-            _since(node, max(versions)) != _since(node, opset) for node in FunctionProto.FromString(data).node
-        ):
+        ops = {node.op_type for node in FunctionProto.FromString(data).node}
+        if any(since_version(op, max(versions)) != since_version(op, opset) for op in ops):
             return None
     elif versions := [v for v in found.context_dependent_function_opset_versions if v <= opset]:
         try:

@@ -52,6 +52,12 @@ def schema(op: str, opset: int) -> Schema | None:
     )
 
 
+def since_version(op: str, opset: int) -> int:
+    """The opset that introduced that version of the operator; 0 if there is none."""
+    found = schema(op, opset)
+    return found.since if found else 0
+
+
 def _from_onnx(found: defs.OpSchema) -> Schema:
     single = {output.type_str: next(iter(output.types)) for output in found.outputs if len(output.types) == 1}
     return Schema(

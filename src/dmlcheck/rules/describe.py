@@ -6,13 +6,13 @@ from onnx import defs
 
 from dmlcheck.fixes.offers import OFFERS
 from dmlcheck.model.facts import type_name
-from dmlcheck.model.schemas import qualified, schema
+from dmlcheck.model.schemas import qualified
 from dmlcheck.rules import catalogue
 from dmlcheck.rules.ranks import MAX_RANK
 from dmlcheck.rules.rule import Rule
 from dmlcheck.tables import table
 from dmlcheck.target.kernels import Kernel, history
-from dmlcheck.target.lookup import opsets_in_words, runs, supported_opsets
+from dmlcheck.target.lookup import opsets_in_words, runs, schema_versions, supported_opsets
 from dmlcheck.target.releases import release
 
 
@@ -80,8 +80,8 @@ def _operator_text(op: str) -> str:
 
 
 def _opsets(op: str, kernel: Kernel) -> str:
-    schemas = {opset: schema(op, opset) for opset in range(1, (1 if "::" in op else release().opset) + 1)}
-    stretches = runs(opset for opset, found in schemas.items() if found and kernel.implements(found.since))
+    versions = schema_versions(op, release())
+    stretches = runs(opset for opset, since in versions.items() if kernel.implements(since))
     return ", ".join(str(first) if first == last else f"{first}-{last}" for first, last in stretches)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dmlcheck.model.facts import type_name
 from dmlcheck.model.graph import Node
-from dmlcheck.model.schemas import Schema, schema
+from dmlcheck.model.schemas import Schema, since_version
 from dmlcheck.report.result import Placement
 from dmlcheck.target.kernels import TYPE_GROUPS, Kernel, expand_types, history, kernels
 from dmlcheck.target.queries import QUERIES, Facts
@@ -114,10 +114,14 @@ def _by_types(op: str, found: Schema, inputs: Types, outputs: Types, release: Re
 
 def supported_opsets(op: str, release: Release) -> list[int]:
     """The opsets of its domain at which an operator has a DirectML kernel."""
-    schemas = {opset: schema(op, opset) for opset in range(1, (1 if "::" in op else release.opset) + 1)}
-    return [
-        n for n, found in schemas.items() if found and kernels("directml", op, found.since, release.version)
-    ]
+    versions = schema_versions(op, release)
+    return [opset for opset, since in versions.items() if kernels("directml", op, since, release.version)]
+
+
+def schema_versions(op: str, release: Release) -> dict[int, int]:
+    """By opset of its domain, the version of an operator that is in force, wherever there is one."""
+    newest = 1 if "::" in op else release.opset
+    return {opset: since for opset in range(1, newest + 1) if (since := since_version(op, opset))}
 
 
 def runs(numbers: Iterable[int]) -> list[tuple[int, int]]:

@@ -126,8 +126,7 @@ class Isolation:
     def _judge(self, step: Step, actual: list[Any]) -> Difference:
         node, samples = step
         difference = judge_node(node, samples, actual, self._options)
-        is_strict = self._options.atol is not None or self._options.rtol is not None
-        if difference.kind != "values" or not amplifies_rounding(node) or is_strict:
+        if difference.kind != "values" or not amplifies_rounding(node) or self._options.sets_tolerance:
             return difference
         # Where terms cancel, or the function is steep, a correct device is off by more. Measure by how much.
         rng = np.random.default_rng(self._options.seed)

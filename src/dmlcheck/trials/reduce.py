@@ -13,7 +13,7 @@ from dmlcheck.runtime.device import Device, Failure
 from dmlcheck.trials.case import Case, Fault, case
 from dmlcheck.trials.compare import compare, worst
 from dmlcheck.trials.fairness import tolerance_for
-from dmlcheck.trials.sample import Sample, from_wire
+from dmlcheck.trials.sample import Sample
 from dmlcheck.trials.search import Run
 from dmlcheck.trials.trace import Step, Tracer
 from dmlcheck.trials.trace_stage import Progress
@@ -112,7 +112,5 @@ class Reducer:
             return None
         trial.tolerance = tolerance_for(None, expected[0], self._options)
         pairs = zip(expected, actual, strict=True)
-        found = worst(
-            [compare(want, from_wire(got), tolerance_for(None, want, self._options)) for want, got in pairs]
-        )
+        found = worst([compare(want, got, tolerance_for(None, want, self._options)) for want, got in pairs])
         return Fault.of(found) if found.is_fault else None

@@ -57,7 +57,6 @@ class WholeModel:
     def __init__(self, scene: Scene, tracer: Tracer, runs: Sequence[Run], options: Options) -> None:
         self._scene, self._tracer, self._options = scene, tracer, options
         self.runs = [run for run in runs if not run.trace.stop]
-        self._expected = {run: [sample.data for sample in run.trace.outputs] for run in self.runs}
         self._noises: dict[Run, list[Array | None]] = {}
 
     def run(
@@ -104,14 +103,15 @@ class WholeModel:
         return Verdict()
 
     def _difference(self, run: Run, actual: list[Any], is_explained: bool) -> Difference:
-        found = self._compare(self._expected[run], actual, ())
+        traced = [sample.data for sample in run.trace.outputs]
+        found = self._compare(traced, actual, ())
         if not found.is_fault or is_explained:
             return found
         # The trace is not quite what the CPU makes of the whole model, least of all in float16.
         on_cpu = self.run(self._tracer.cpu, runs=[run])
-        expected = on_cpu.results[0] if on_cpu.results else self._expected[run]
+        expected = on_cpu.results[0] if on_cpu.results else traced
         found = self._compare(expected, actual, ())
-        if found.kind != "values" or self._options.atol is not None or self._options.rtol is not None:
+        if found.kind != "values" or self._options.sets_tolerance:
             return found
         if run not in self._noises:
             rng = np.random.default_rng(self._options.seed)
