@@ -94,7 +94,7 @@ def _report(path: str, judge: Judge, outcome: Outcome) -> Report:
 
         findings = with_offers(findings, replace(scene, facts=facts))
     of_directml = [f for f in findings if f.stage != "device" or outcome.provider == "dml"]
-    cost = traffic(scene.model, scene.plan)
+    cost = traffic(scene.plan)
     named = {node.path for finding in findings for node in finding.nodes}
     report = Report(
         path=path,

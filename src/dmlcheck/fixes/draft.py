@@ -183,9 +183,12 @@ class Draft:
         op = qualified(proto.domain, proto.op_type)
         if op != "Constant":
             found = schema(op, self._opsets.get(op.rpartition("::")[0], 0))
-            node = Node(proto, op, proto.name, name, graph, found)
-            node.inputs = tuple(Value(name, graph) if name else None for name in proto.input)
-            node.outputs = tuple(Value(name, graph) if name else None for name in proto.output)
+            settings = tuple(attribute.SerializeToString() for attribute in proto.attribute)
+            node = Node(proto, op, proto.op_type, proto.name, name, graph, found, settings)
+            inputs, outputs = (
+                [Value(n, graph) if n else None for n in names] for names in (proto.input, proto.output)
+            )
+            node.wire(inputs, outputs)
             facts = [self.fact(name) if name else None for name in proto.input]
             self._facts[name] = NodeInference(self._opsets)(node, facts).outputs[0]
         return name

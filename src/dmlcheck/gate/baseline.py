@@ -6,7 +6,6 @@ rewording of the message. Every later release must go on reading version 1.
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
@@ -29,8 +28,7 @@ class Cause(NamedTuple):
         return cls(finding.rule, finding.severity, finding.stage, wording.provider_of(report, finding))
 
 
-@dataclass(frozen=True)
-class Known:
+class Known(NamedTuple):
     """What is accepted in one model."""
 
     nodes: dict[Cause, set[str]]  # Empty for a finding about the whole model.
@@ -48,8 +46,7 @@ class Known:
         )
 
 
-@dataclass(frozen=True)
-class Baseline:
+class Baseline(NamedTuple):
     file: Path
     models: dict[str, Known]  # By path, relative to the file.
 

@@ -6,9 +6,9 @@ which also means that a repository cannot choose a program for dmlcheck to run.
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from dmlcheck import files
 from dmlcheck.errors import UsageError, unknown
@@ -20,8 +20,7 @@ _FLAGS_ONLY = ("static", "provider", "require", "device-id", "python", "repro", 
 _TOP_LEVEL_ONLY = ("baseline", "models")
 
 
-@dataclass(frozen=True)
-class Config:
+class Config(NamedTuple):
     file: Path | None = None
     layers: tuple[Layer, ...] = ()
     baseline: Path | None = None

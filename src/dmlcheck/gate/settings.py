@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from fnmatch import fnmatch
 from functools import cache
 from itertools import chain
@@ -20,8 +20,7 @@ _NAMED = {"dims": "dimension", "shapes": "input", "values": "input"}
 Names = dict[str, set[str]]  # A model's inputs and dimensions.
 
 
-@dataclass(frozen=True)
-class Layer:
+class Layer(NamedTuple):
     """The flags, or one table of the configuration. Its keys are the fields of `Options` and `Policy`."""
 
     settings: Mapping[str, Any]

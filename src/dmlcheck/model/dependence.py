@@ -5,6 +5,7 @@ that the trace merely uncovered from one that it chose.
 """
 
 from collections.abc import Sequence
+from functools import cache
 
 from dmlcheck.model.graph import Graph, Model, Value
 
@@ -25,6 +26,7 @@ _SHAPING_INPUTS: dict[str, Sequence[int]] = {
 }
 
 
+@cache
 def shaping_inputs(op: str) -> Sequence[int]:
     return (1,) if op.startswith("Reduce") else _SHAPING_INPUTS.get(op, ())
 

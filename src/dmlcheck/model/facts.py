@@ -136,9 +136,15 @@ def type_proto(type_: str | None, shape: Shape | None = None) -> TypeProto:
     return proto
 
 
+@lru_cache(4096)
+def parse_type(data: bytes) -> Fact:
+    """`fact_of` a serialised TypeProto. A model has few different ones, and reading one is slow."""
+    return fact_of(TypeProto.FromString(data))
+
+
 def contradicts(a: Shape | None, b: Shape | None) -> bool:
     """Whether two shapes differ in rank, or in a size that both fix."""
-    if a is None or b is None:
+    if a is None or b is None or a == b:
         return False
     return len(a) != len(b) or any(
         x != y and type(x) is int and type(y) is int for x, y in zip(a, b, strict=True)
@@ -154,11 +160,17 @@ def union(a: Fact, b: Fact) -> Fact:
 
 def merge(inferred: Fact, declared: Fact) -> Fact:
     """Fills gaps from a declaration. One that conflicts is dropped, as the runtime drops it."""
-    if declared.shape is None or contradicts(inferred.shape, declared.shape):
-        shape = inferred.shape
-    elif inferred.shape is None:
-        shape = declared.shape
-    else:
-        pairs = zip(inferred.shape, declared.shape, strict=True)
-        shape = tuple(told if found is None or type(told) is int else found for found, told in pairs)
+    shape = _merged_shape(inferred.shape, declared.shape)
+    if inferred.type and shape == inferred.shape:
+        return inferred
     return Fact(inferred.type or declared.type, shape, inferred.items, inferred.range)
+
+
+@lru_cache(4096)
+def _merged_shape(inferred: Shape | None, declared: Shape | None) -> Shape | None:
+    if declared is None or contradicts(inferred, declared):
+        return inferred
+    if inferred is None:
+        return declared
+    pairs = zip(inferred, declared, strict=True)
+    return tuple(told if found is None or type(told) is int else found for found, told in pairs)

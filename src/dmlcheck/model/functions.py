@@ -17,11 +17,11 @@ class Functions:
     def __init__(self, model: ModelProto) -> None:
         self._by_name = {(f.domain, f.name, f.overload): f for f in model.functions}
         self._sizes: dict[int, int] = {}
-        if self._by_name and self._count(model.graph.node, ()) > limits.NODES:
+        if self._count(model.graph.node, ()) > limits.NODES:
             raise UnreadableModel(f"its local functions expand to more than {limits.NODES:,} nodes")
 
     def called_by(self, node: NodeProto) -> FunctionProto | None:
-        return self._by_name.get((node.domain, node.op_type, node.overload)) if self._by_name else None
+        return self._by_name.get((node.domain, node.op_type, node.overload))
 
     def _count(self, nodes: Iterable[NodeProto], callers: tuple[FunctionProto, ...]) -> int:
         total = 0

@@ -4,7 +4,7 @@ It is thinner than onnx-ir, which takes several times as long to import and to b
 each NodeProto as it is, so that a node can be cut out and run unchanged.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -27,6 +27,7 @@ class Value:
     graph: "Graph"
     producer: "Node | None" = None
     initializer: TensorProto | None = None  # Also for the output of a Constant node.
+    stored: Fact = UNKNOWN  # Of the initializer.
     declared: Fact = UNKNOWN
     consumers: list["Node"] = field(default_factory=list)  # In any graph; once for each use.
     is_input: bool = False
@@ -49,36 +50,29 @@ class Value:
 class Node:
     proto: NodeProto
     op: str  # "Conv", or "com.microsoft::Gelu" outside the default domain.
+    op_type: str  # Without the domain.
     name: str
     path: str
     graph: "Graph"
     schema: Schema | None
-    inputs: tuple[Value | None, ...] = ()
-    outputs: tuple[Value | None, ...] = ()
+    settings: tuple[bytes, ...] = ()  # Its attributes, serialised, to tell cheaply which nodes are alike.
     bodies: dict[str, "Graph"] = field(default_factory=dict)
-    captures: tuple[Value, ...] = ()  # Outer values that its bodies read.
-    _reads: list[Value] | None = field(default=None, init=False)
-    _writes: list[Value] | None = field(default=None, init=False)
+    inputs: tuple[Value | None, ...] = field(init=False)  # None stands for one that is left out.
+    outputs: tuple[Value | None, ...] = field(init=False)
+    captures: tuple[Value, ...] = field(init=False)  # Outer values that its bodies read.
+    reads: list[Value] = field(init=False)
+    writes: list[Value] = field(init=False)
 
-    @property
-    def op_type(self) -> str:
-        return self.op.rpartition("::")[2]
+    def wire(
+        self, inputs: Iterable[Value | None], outputs: Iterable[Value | None], captures: Iterable[Value] = ()
+    ) -> None:
+        self.inputs, self.outputs, self.captures = tuple(inputs), tuple(outputs), tuple(captures)
+        self.reads = [*filter(None, self.inputs), *self.captures]
+        self.writes = [*filter(None, self.outputs)]
 
     @property
     def since(self) -> int:
         return self.schema.since if self.schema else 0
-
-    @property
-    def reads(self) -> list[Value]:
-        if self._reads is None:
-            self._reads = [value for value in self.inputs + self.captures if value]
-        return self._reads
-
-    @property
-    def writes(self) -> list[Value]:
-        if self._writes is None:
-            self._writes = [value for value in self.outputs if value]
-        return self._writes
 
     @property
     def is_random(self) -> bool:

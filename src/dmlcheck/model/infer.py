@@ -4,16 +4,12 @@ We go node by node, not through onnx.shape_inference.infer_shapes, to keep apart
 implies from what it merely declares, and to follow shape arithmetic as the runtime's folding does.
 """
 
-import math
-import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from dmlcheck.model.facts import MAX_ITEMS, UNKNOWN, Fact, element_name, merge, union
+from dmlcheck.model.facts import UNKNOWN, Fact, merge, union
 from dmlcheck.model.graph import Graph, Model, Node, Value
 from dmlcheck.model.infer_node import Inputs, NodeInference
-
-_PLAIN_TYPES = {"int64": "q", "int32": "i", "float": "f", "float16": "e", "double": "d", "bool": "?"}
 
 
 @dataclass
@@ -47,13 +43,12 @@ class _Walker:
     def __init__(self, model: Model, declared: Mapping[Value, Fact]) -> None:
         self._declared = declared
         self.result = Inference()
-        self._weights = model.weights
         self._infer_node = NodeInference(model.opsets)
 
     def graph(self, graph: Graph, inputs: Sequence[Fact]) -> list[Fact]:
         facts = self.result.facts
         for value in graph.initializers:
-            facts[value] = self._constant(value)
+            facts[value] = value.stored
         for index, value in enumerate(graph.inputs):
             self._record(value, inputs[index] if index < len(inputs) else UNKNOWN)
         for node in graph.nodes:
@@ -71,20 +66,9 @@ class _Walker:
 
     def _record(self, value: Value, fact: Fact) -> None:
         declared = self._declared.get(value, value.declared)
-        merged = fact if declared is UNKNOWN else merge(fact, declared)
-        self.result.facts[value] = merged
-        if merged.shape != fact.shape:
+        merged = self.result.facts[value] = fact if declared is UNKNOWN else merge(fact, declared)
+        if merged is not fact and merged.shape != fact.shape:
             self.result.undeclared[value] = fact
-
-    def _constant(self, value: Value) -> Fact:
-        tensor = value.initializer
-        assert tensor is not None
-        type_, shape = element_name(tensor.data_type), tuple(tensor.dims[:])
-        if (count := math.prod(shape)) > MAX_ITEMS or type_ not in _PLAIN_TYPES:
-            return Fact(type_, shape)
-        if raw := tensor.raw_data:
-            return Fact(type_, shape, struct.unpack_from(f"<{count}{_PLAIN_TYPES[type_]}", raw))
-        return Fact(type_, shape, tuple(self._weights.array(tensor).ravel().tolist()))
 
     def _control_flow(self, node: Node, inputs: Inputs) -> Sequence[Fact]:
         known = [fact or UNKNOWN for fact in inputs]

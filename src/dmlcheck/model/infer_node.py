@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from onnx import IR_VERSION, NodeProto, TypeProto, checker, numpy_helper
+from onnx import IR_VERSION, AttributeProto, NodeProto, checker, numpy_helper
 
 from dmlcheck import limits
 from dmlcheck.model.dependence import shaping_inputs
@@ -21,7 +21,7 @@ from dmlcheck.model.facts import (
     Shape,
     dtype_of,
     element_name,
-    fact_of,
+    parse_type,
     type_proto,
 )
 from dmlcheck.model.graph import Node
@@ -59,12 +59,10 @@ class NodeInference:
             self._known.clear()
 
     def __call__(self, node: Node, inputs: Inputs) -> Inferred:
-        attributes = [attribute.SerializeToString() for attribute in node.proto.attribute[:]]
-        if not shaping_inputs(node.op) and not is_followed(node.op, inputs):
-            inputs = [fact and Fact(fact.type, fact.shape) for fact in inputs]  # So that answers repeat.
-        key = (node.op, *attributes, tuple(inputs), *map(bool, node.outputs))
+        key = (node.op, node.settings, tuple(inputs), *map(bool, node.outputs))
         if (known := self._known.get(key)) is None:
-            known = self._known[key] = self._infer(node, inputs)
+            plain = _without_idle_contents(node.op, inputs)
+            known = self._known[key] = self._infer(node, inputs) if plain is inputs else self(node, plain)
         return known
 
     def _infer(self, node: Node, inputs: Inputs) -> Inferred:
@@ -88,14 +86,13 @@ class NodeInference:
     def _ask_onnx(self, node: Node, inputs: Inputs) -> list[Fact]:
         assert node.schema
         assert node.schema.onnx
-        names = [f"i{index}" if fact else "" for index, fact in enumerate(inputs)]
-        results = [f"o{index}" if value else "" for index, value in enumerate(node.outputs)]
-        proto = NodeProto(op_type=node.op_type, input=names, output=results, attribute=node.proto.attribute)
+        names = tuple([f"i{index}" if fact else "" for index, fact in enumerate(inputs)])
+        results = tuple([f"o{index}" if value else "" for index, value in enumerate(node.outputs)])
         given = {name: fact for name, fact in zip(names, inputs, strict=True) if fact}
         # The public infer_node_outputs only wraps this, and would serialise every type anew.
         found = node.schema.onnx._infer_node_outputs(  # type: ignore[call-arg]
-            proto.SerializeToString(),
-            {name: type_proto(fact.type, fact.shape).SerializeToString() for name, fact in given.items()},
+            _node(node.op_type, names, results, node.settings),
+            {name: _type(fact.type, fact.shape) for name, fact in given.items()},
             {name: _tensor(fact) for name, fact in given.items() if fact.numbers is not None}
             if shaping_inputs(node.op)
             else {},
@@ -103,7 +100,27 @@ class NodeInference:
             self._opsets,
             IR_VERSION,
         )
-        return [fact_of(TypeProto.FromString(found[name])) if name in found else UNKNOWN for name in results]
+        return [parse_type(found[name]) if name in found else UNKNOWN for name in results]
+
+
+def _without_idle_contents(op: str, inputs: Inputs) -> Inputs:
+    """Drops contents that have no bearing on the outputs, so that more answers repeat."""
+    if shaping_inputs(op) or not any(fact and fact.items is not None for fact in inputs):
+        return inputs
+    return inputs if is_followed(op, inputs) else [fact and Fact(fact.type, fact.shape) for fact in inputs]
+
+
+@lru_cache(256)
+def _node(
+    op_type: str, inputs: tuple[str, ...], outputs: tuple[str, ...], settings: tuple[bytes, ...]
+) -> bytes:
+    attributes = map(AttributeProto.FromString, settings)
+    return NodeProto(op_type=op_type, input=inputs, output=outputs, attribute=attributes).SerializeToString()
+
+
+@lru_cache(4096)
+def _type(type_: str | None, shape: Shape | None) -> bytes:
+    return type_proto(type_, shape).SerializeToString()
 
 
 @lru_cache(1024)
@@ -117,12 +134,17 @@ def _tensor(fact: Fact) -> bytes:
 
 def _safe_for_onnx(node: Node, inputs: Inputs) -> bool:
     """ONNX's inference is C++ that trusts its input: these would make it divide by zero or fill memory."""
-    for name in ("strides", "dilations", "kernel_shape"):
-        if node.has_attribute(name) and min(node.attribute(name) or [0]) < 1:
-            return False
+    if not all(map(_has_positive_steps, node.settings)):
+        return False
     shape_input = {"ConstantOfShape": 0, "Expand": 1, "Reshape": 1}.get(node.op)
     fact = inputs[shape_input] if shape_input is not None and shape_input < len(inputs) else None
     return not fact or (fact.count or 0) <= limits.RANK
+
+
+@lru_cache(1024)
+def _has_positive_steps(setting: bytes) -> bool:
+    attribute = AttributeProto.FromString(setting)
+    return attribute.name not in ("strides", "dilations", "kernel_shape") or min(attribute.ints or [0]) > 0
 
 
 def _plausible(fact: Fact) -> Fact:

@@ -42,7 +42,7 @@ def schema(op: str, opset: int) -> Schema | None:
     """The version of an operator that is in force at an opset of its domain."""
     domain, _, op_type = op.rpartition("::")
     if domain in _STANDARD_DOMAINS and 0 < opset < 2**31 and defs.has(op_type, opset, domain):
-        return _from_onnx(defs.get_schema(op_type, opset, domain))
+        return _from_onnx(op_type, defs.get_schema(op_type, opset, domain).since_version, domain)
     known = [row for row in rows("contrib", op) if row["since"] <= opset]
     if not known:
         return None
@@ -58,7 +58,9 @@ def since_version(op: str, opset: int) -> int:
     return found.since if found else 0
 
 
-def _from_onnx(found: defs.OpSchema) -> Schema:
+@cache
+def _from_onnx(op_type: str, since: int, domain: str) -> Schema:
+    found = defs.get_schema(op_type, since, domain)
     single = {output.type_str: next(iter(output.types)) for output in found.outputs if len(output.types) == 1}
     return Schema(
         since=found.since_version,

@@ -34,20 +34,15 @@ class Weights:
         self._model_path = model_path.absolute()
         self.files: dict[str, Path] = {}  # External data, by the location that the model gives.
 
-    def validate(self, tensor: TensorProto) -> None:
-        """Refuses a tensor whose data is missing, out of bounds, or shorter than its shape claims."""
-        element, dims = element_name(tensor.data_type), tensor.dims[:]
-        if element is None or (dims and min(dims) < 0):
-            raise UnreadableModel(f"tensor '{tensor.name}' has an invalid type or shape")
+    def bytes_present(self, tensor: TensorProto) -> int:
+        """At most how much data it has. Refuses one whose file is missing or too short."""
         if span := self.raw_span(tensor):
-            present = span.length
-        elif tensor.HasField("raw_data"):
-            present = len(tensor.raw_data)
-        else:  # In a typed field, one byte of the file holds at most one element of eight bytes.
-            message = self._own_span(tensor, MESSAGE_SPAN)
-            present = 8 * (message.length if message else tensor.ByteSize())
-        if present < (claimed := byte_size(element, math.prod(dims))):
-            raise UnreadableModel(f"tensor '{tensor.name}' claims {claimed:,} bytes, which are not there")
+            return span.length
+        if tensor.HasField("raw_data"):
+            return len(tensor.raw_data)
+        # In a typed field, one byte of the file holds at most one element of eight bytes.
+        message = self._own_span(tensor, MESSAGE_SPAN)
+        return 8 * (message.length if message else tensor.ByteSize())
 
     def raw_span(self, tensor: TensorProto) -> Span | None:
         """Where the tensor's elements lie on disk, one after the other; None if they do not."""

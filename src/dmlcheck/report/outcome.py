@@ -1,6 +1,5 @@
 """A report together with what the gate made of it. This is what the formats are given."""
 
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from dmlcheck.report.result import Finding, Report
@@ -22,8 +21,7 @@ class Problem(NamedTuple):
     message: str
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
     report: Report
     rulings: tuple[Ruling, ...]
     problems: tuple[Problem, ...]

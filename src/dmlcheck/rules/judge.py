@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from dmlcheck.model.dependence import NOTHING
 from dmlcheck.model.facts import Fact
@@ -33,11 +34,14 @@ class Judge:
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
         self._rules = [rule for rule in catalogue().values() if rule.releases.covers(scene.release.version)]
-        self._by_op: dict[str, list[Rule]] = {}
+        self._rules_for = _by_operator(self._rules)
         self._static = Verdicts()
         self._traces: list[tuple[Verdicts, Mapping[Value, Fact]]] = []
-        for node in scene.model.nodes:
-            self._examine(Site(scene, node), self._static, NOTHING)
+        usual_rules_for = _by_operator([rule for rule in self._rules if not rule.only_with])
+        unusual = _with_unusual_values(scene, self._rules)
+        for node in filter(self._may_run_on_directml, scene.model.nodes):
+            rules = self._worth_a_look(node, scene.facts) if node in unusual else usual_rules_for(node.op)
+            _examine(Site(scene, node), rules, self._static, NOTHING)
 
     def examine_traced(
         self,
@@ -48,7 +52,10 @@ class Judge:
         verdicts: Verdicts,
     ) -> None:
         """`made_up` has the bits of `dependence` for what the user did not give."""
-        self._examine(Site(self.scene, node, facts, array_of), verdicts, made_up)
+        if self._may_run_on_directml(node):
+            _examine(
+                Site(self.scene, node, facts, array_of), self._worth_a_look(node, facts), verdicts, made_up
+            )
 
     def accept(self, verdicts: Verdicts, facts: Mapping[Value, Fact]) -> None:
         """Counts a trace in. Those that failed while we searched for inputs are never accepted."""
@@ -103,32 +110,46 @@ class Judge:
                 return [_finding(rule, stage, hit, hit.nodes) for hit in hits]
         return []
 
-    def _examine(self, site: Site, verdicts: Verdicts, made_up: int) -> None:
-        node = site.node
-        if (
-            self.scene.plan.placed[node].where not in ("dml", "unknown")
-            or node in self.scene.assumed.violations
-        ):
-            return
-        if node.op not in self._by_op:
-            self._by_op[node.op] = [
-                r for r in self._rules if r.check_node and (node.op in r.ops or not r.ops)
-            ]
-        verdicts.seen.add(node)
-        for rule in self._by_op[node.op]:
-            assert rule.check_node
-            site.rests_on = NOTHING
-            try:
-                result = rule.check_node(site)
-            except (Undecided, ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
-                # All but the first mean a malformed node, such as too few strides for its kernel.
-                if not rule.by_value:
-                    verdicts.undecided.add((rule, node))
-                continue
-            if result:
-                hit = _qualified(site, result, made_up)
-                if (rule, node) not in verdicts.hits or not hit.doubt:
-                    verdicts.hits[rule, node] = hit
+    def _worth_a_look(self, node: Node, facts: Mapping[Value, Fact]) -> list[Rule]:
+        own = [facts[value] for value in node.reads + node.writes]
+        return [
+            rule for rule in self._rules_for(node.op) if not rule.only_with or any(map(rule.only_with, own))
+        ]
+
+    def _may_run_on_directml(self, node: Node) -> bool:
+        scene = self.scene
+        return scene.plan.placed[node].where in ("dml", "unknown") and node not in scene.assumed.violations
+
+
+def _by_operator(rules: list[Rule]) -> Callable[[str], list[Rule]]:
+    return cache(lambda op: [rule for rule in rules if rule.check_node and (op in rule.ops or not rule.ops)])
+
+
+def _with_unusual_values(scene: Scene, rules: list[Rule]) -> set[Node | None]:
+    """The nodes that some rule's `only_with` lets through. Each distinct fact is tested once."""
+    distinct = set(scene.facts.values())
+    unusual = {fact for rule in rules if rule.only_with for fact in filter(rule.only_with, distinct)}
+    values = [value for value, fact in scene.facts.items() if fact in unusual] if unusual else []
+    return {node for value in values for node in (value.producer, *value.consumers)}
+
+
+def _examine(site: Site, rules: list[Rule], verdicts: Verdicts, made_up: int) -> None:
+    node = site.node
+    verdicts.seen.add(node)
+    for rule in rules:
+        assert rule.check_node
+        site.rests_on = NOTHING
+        try:
+            result = rule.check_node(site)
+        except (Undecided, ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+            # All but the first mean a malformed node, such as too few strides for its kernel.
+            if not rule.by_value:
+                verdicts.undecided.add((rule, node))
+            continue
+        if result:
+            hit = _qualified(site, result, made_up)
+            if (rule, node) not in verdicts.hits or not hit.doubt:
+                verdicts.hits[rule, node] = hit
 
 
 def _qualified(site: Site, result: Hit | str | bool, made_up: int) -> Hit:

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from dmlcheck.model.facts import Fact
 from dmlcheck.model.weights import Array
 from dmlcheck.rules.rule import ISSUES, PROVIDER, Example, node_rule
 from dmlcheck.rules.site import Site
@@ -17,6 +18,10 @@ _SQUARES = ("LpNormalization", "RMSNormalization", "ReduceL2", "SimplifiedLayerN
 _VARIANCES = ("InstanceNormalization", "LayerNormalization", "MeanVarianceNormalization")
 
 
+def _is_infinite_float16(fact: Fact) -> bool:
+    return fact.type == "float16" and any(map(math.isinf, fact.range or ()))
+
+
 @node_rule(
     slug="float16-overflow",
     message="a float16 value overflows here",
@@ -27,6 +32,7 @@ _VARIANCES = ("InstanceNormalization", "LayerNormalization", "MeanVarianceNormal
     severity="warning",
     evidence="inferred",
     source=_HALF_PRECISION,
+    only_with=_is_infinite_float16,
     by_value=True,
     example=Example(
         13,
@@ -36,8 +42,7 @@ _VARIANCES = ("InstanceNormalization", "LayerNormalization", "MeanVarianceNormal
     ),
 )
 def float16_overflow(site: Site) -> str | None:
-    outputs = [site.facts[value] for value in site.node.writes] if site.is_traced else []
-    if not any(fact.type == "float16" and fact.range and np.isinf(fact.range).any() for fact in outputs):
+    if not any(_is_infinite_float16(output.fact) for output in site.outputs):
         return None
     ranges = [site.facts[value].range or (0, 0) for value in site.node.reads]
     # A mask of the lowest number stands for minus infinity, so nothing is lost when it becomes that.

@@ -39,12 +39,11 @@ def _above_limit(site: Site) -> Hit | None:
     severity="error",
     evidence="source",
     source=f"{PROVIDER}/TensorDesc.cpp",
+    only_with=lambda fact: len(fact.shape or ()) > MAX_RANK,
     by_value=True,
     example=Example(13, "(float[1,1,1,1,1,1,2,2,2] x) => (y) { y = Neg(x) }", {"[1,1,": "[1,"}),
 )
 def tensor_rank(site: Site) -> bool:
-    if max(map(len, site.shapes), default=0) <= MAX_RANK:
-        return False
     if site.node.bodies or site.node.op.startswith(("Sequence", "Optional")):  # Not DirectML operators.
         return False
     return any(

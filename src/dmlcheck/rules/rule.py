@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from dmlcheck.model.facts import Fact
 from dmlcheck.model.graph import Node
 from dmlcheck.report.result import Effect, Evidence, Finding, NodeRef, Severity, Stage
 from dmlcheck.rules.site import Scene, Site
@@ -74,6 +75,8 @@ class Rule:
     releases: Span = field(default_factory=Span)
     example: Example | None = None
     ops: tuple[str, ...] = ()  # Whose nodes `check_node` is given. Empty: all.
+    # True of some value of any node that triggers it. Spares a rule of all operators a look at every node.
+    only_with: Callable[[Fact], bool] | None = None
     by_value: bool = False  # Nearly any node may trigger it for some input, so not knowing is no gap.
     check_node: NodeCheck | None = None
     check_model: ModelCheck | None = None

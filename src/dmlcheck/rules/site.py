@@ -59,8 +59,6 @@ class Site:
         self.is_traced = traced is not None
         self.facts = scene.facts if traced is None else traced
         self.array_of = array_of
-        # For the rules that see every node, to dismiss nearly all of them cheaply.
-        self.shapes = [self.facts[value].shape or () for value in node.reads + node.writes]
         self.rests_on = NOTHING  # The bits of `dependence` behind the answers given so far.
 
     def attribute(self, name: str, default: Any = None) -> Any:

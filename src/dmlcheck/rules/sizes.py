@@ -1,10 +1,9 @@
 """Tensors that are empty, too large, or not of the shape that the model declares."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 
 from dmlcheck.model.dependence import NOTHING
-from dmlcheck.model.facts import Fact, Shape, byte_size, contradicts, shape_text
+from dmlcheck.model.facts import Shape, byte_size, contradicts, shape_text
 from dmlcheck.model.graph import Value
 from dmlcheck.model.infer import input_fact
 from dmlcheck.rules.rule import ISSUES, PROVIDER, Example, Hit, model_rule, node_rule
@@ -114,6 +113,7 @@ def _fixes_a_free_size(scene: Scene, value: Value) -> Hit | None:
     severity="warning",
     evidence="source",
     source=_EXECUTION,
+    only_with=lambda fact: 0 in (fact.shape or ()),
     by_value=True,
     example=Example(
         13,
@@ -122,8 +122,6 @@ def _fixes_a_free_size(scene: Scene, value: Value) -> Hit | None:
     ),
 )
 def empty_tensor(site: Site) -> str | None:
-    if not any(0 in shape for shape in site.shapes):
-        return None
     node = site.node
     empty = [operand for operand in site.gpu_inputs + site.outputs if 0 in (operand.fact.shape or ())]
     if not empty or node.op in _HANDLE_EMPTY or node.op.startswith(("Sequence", "Optional")):
@@ -157,11 +155,6 @@ def empty_output(scene: Scene) -> Iterator[Hit]:
         yield Hit(f"'{empty[0].name}' is {scene.facts[empty[0]]}", nodes=nodes)
 
 
-@lru_cache(1024)
-def _is_large(shape: Shape) -> bool:
-    return byte_size("double", Fact(shape=shape).count or 0) >= 2**32
-
-
 @node_rule(
     slug="tensor-size",
     message="this tensor is too large for DirectML's 32-bit sizes",
@@ -172,6 +165,7 @@ def _is_large(shape: Shape) -> bool:
     severity="warning",
     evidence="source",
     source=_EXECUTION,
+    only_with=lambda fact: byte_size("double", fact.count or 0) >= 2**32,
     by_value=True,
     example=Example(
         13,
@@ -181,8 +175,6 @@ def _is_large(shape: Shape) -> bool:
     ),
 )
 def tensor_size(site: Site) -> str | None:
-    if not any(map(_is_large, site.shapes)):
-        return None
     for operand in site.gpu_inputs + site.outputs:
         count = operand.fact.count or 0
         read_back = operand.value.is_output and not operand.value.graph.owner

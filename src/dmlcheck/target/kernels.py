@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from dmlcheck.tables import rows
 from dmlcheck.target.releases import Span, Version
@@ -28,8 +27,7 @@ def expand_types(text: str) -> frozenset[str]:
     return frozenset(types)
 
 
-@dataclass(frozen=True)
-class Kernel:
+class Kernel(NamedTuple):
     since: int
     end: int | None
     types: Mapping[str, str]  # Type constraint -> a cell for `expand_types`.

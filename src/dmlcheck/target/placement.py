@@ -1,6 +1,6 @@
 """Predicts where the runtime puts each node, in the runtime's own order of steps."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from dmlcheck.model.expand import function_body
 from dmlcheck.model.facts import type_name
@@ -23,9 +23,8 @@ _FUSED_GELU = Placed(
 )
 
 
-@dataclass
-class Plan:
-    placed: dict[Node, Placed]
+class Plan(NamedTuple):
+    placed: dict[Node, Placed]  # In execution order.
     simplified: Simplified
 
 
@@ -84,8 +83,11 @@ class _Finder:
         return Placed("none", reason)
 
     def _expanded(self, node: Node) -> Placed | None:
-        attributes = (attribute.SerializeToString() for attribute in node.proto.attribute)
-        key = (node.op, *attributes, *(value and self._facts[value] for value in node.inputs + node.outputs))
+        key = (
+            node.op,
+            node.settings,
+            *(value and self._facts[value] for value in node.inputs + node.outputs),
+        )
         if key not in self._expansions:
             body = function_body(self._model, node, self._facts)
             self._expansions[key] = self._summary(node, body) if body else None
@@ -102,15 +104,16 @@ class _Finder:
 def _hold_shape_arithmetic(graph: Graph, facts: Facts, plan: Plan) -> None:
     """Follows CPU values from Shape and Size, as GetCpuPreferredNodes does in the runtime."""
     on_cpu: set[Value] = set()
+    aliases, constants = plan.simplified.aliases, plan.simplified.constants
 
     def allows(value: Value | None, index: int, cpu_inputs: tuple[int, ...]) -> bool:
         if value is None:
             return False
-        value = plan.simplified.source(value)
+        value = aliases.get(value, value)
         fact = facts[value]
         if (fact.type or "").startswith(("float16", "bfloat16", "float8", "float4")):
             return False
-        if value in plan.simplified.constants or value.initializer is not None:
+        if value in constants or value.initializer is not None:
             return (fact.count or 0) <= _SMALL_INITIALIZER
         return (value.is_input and value.graph is graph) or (value in on_cpu and index not in cpu_inputs)
 
@@ -119,7 +122,7 @@ def _hold_shape_arithmetic(graph: Graph, facts: Facts, plan: Plan) -> None:
         kernel = placed.kernel
         if placed.where == "folded":
             continue
-        if on_cpu and any(plan.simplified.source(value) in on_cpu for value in node.reads):
+        if not on_cpu.isdisjoint(map(aliases.get, node.reads, node.reads)):
             cpu_inputs = kernel.cpu_inputs if kernel else ()
             held = all(allows(value, index, cpu_inputs) for index, value in enumerate(node.inputs))
             # Without a kernel it is on the CPU in any case. If it is arithmetic too, nothing is lost.
@@ -127,7 +130,7 @@ def _hold_shape_arithmetic(graph: Graph, facts: Facts, plan: Plan) -> None:
                 plan.placed[node] = _SHAPE_ARITHMETIC
             if held or not kernel:
                 on_cpu.update(node.writes)
-        if kernel:
+        if kernel and kernel.cpu_outputs:
             on_cpu.update(filter(None, map(node.output, kernel.cpu_outputs)))
 
 

@@ -1,7 +1,6 @@
 """ONNX Runtime releases, and ranges of them."""
 
 import re
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from dmlcheck.errors import UsageError
@@ -51,8 +50,7 @@ class Span(NamedTuple):
         return f"{start} {spell(self.last)}"
 
 
-@dataclass(frozen=True)
-class Release:
+class Release(NamedTuple):
     version: Version
     opset: int
     ml_opset: int

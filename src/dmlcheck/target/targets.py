@@ -1,15 +1,14 @@
 """What `--target` names: a GPU, an NPU, or the Windows ML that is built into a Windows build."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from dmlcheck.errors import UsageError
 from dmlcheck.report.result import Evidence
 from dmlcheck.tables import table
 
 
-@dataclass(frozen=True)
-class WindowsML:
+class WindowsML(NamedTuple):
     name: str
     opset: int | None = None
     opset_evidence: Evidence = "inferred"
@@ -18,8 +17,7 @@ class WindowsML:
     refused_ir: int | None = None  # An IR version that a user saw refused.
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(NamedTuple):
     name: str
     winml: WindowsML | None = None
 

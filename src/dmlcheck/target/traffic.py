@@ -1,53 +1,56 @@
 """What a placement costs: how the DirectML nodes are split up, and how often data is copied."""
 
 from collections import Counter
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from dmlcheck.model.graph import Model, Node, Value
+from dmlcheck.model.graph import Node, Value
 from dmlcheck.target.placement import Plan
 
 
-@dataclass
-class Traffic:
+class Traffic(NamedTuple):
     partitions: int
     copies: Counter[Node]  # Each copy counts for the first node that needs it.
 
 
-def traffic(model: Model, plan: Plan) -> Traffic:
-    return Traffic(_partitions(model, plan), _copies(model, plan))
+def traffic(plan: Plan) -> Traffic:
+    return Traffic(_partitions(plan), _copies(plan))
 
 
-def _partitions(model: Model, plan: Plan) -> int:
+def _partitions(plan: Plan) -> int:
     """The stretches of DirectML work that fallbacks force apart. Shape arithmetic splits nothing."""
     stretch: dict[Value, int] = {}  # How many times work has come back from the CPU before a value exists.
     partitions = set()
-    for node in model.nodes:
-        where = plan.placed[node].where
-        number = max([stretch.get(value, 0) for value in node.reads], default=0)
+    for node, placed in plan.placed.items():
+        where = placed.where
+        number = 0
+        for value in node.reads:
+            if value in stretch and stretch[value] > number:
+                number = stretch[value]
         # Even numbers are on DirectML, odd ones on the CPU.
         if where == "dml":
             number += number % 2
             partitions.add((node.graph, number))
         elif where == "cpu":
             number |= 1
-        if number:
-            stretch.update(dict.fromkeys(node.writes, number))
+        for value in node.writes if number else ():
+            stretch[value] = number
     return len(partitions)
 
 
-def _copies(model: Model, plan: Plan) -> Counter[Node]:
+def _copies(plan: Plan) -> Counter[Node]:
     """Values that move between CPU and GPU memory inside the graph: the runtime's Memcpy nodes."""
     on_gpu: dict[Value, bool] = {}  # Of a graph input: where its first reader wants it.
     copied: set[Value] = set()
     copies: Counter[Node] = Counter()
-    for node in model.nodes:
-        where, kernel = plan.placed[node].where, plan.placed[node].kernel
+    aliases, constants = plan.simplified.aliases, plan.simplified.constants
+    for node, placed in plan.placed.items():
+        where, kernel = placed.where, placed.kernel
         if where not in ("dml", "cpu", "cpu-shape"):
             continue
         cpu_inputs, cpu_outputs = (kernel.cpu_inputs, kernel.cpu_outputs) if kernel else ((), ())
         for index, operand in enumerate(node.inputs):
-            value = operand and plan.simplified.source(operand)
-            if value and value not in plan.simplified.constants and value not in copied:
+            value = operand and aliases.get(operand, operand)
+            if value and value not in constants and value not in copied:
                 wants_gpu = where == "dml" and index not in cpu_inputs
                 if on_gpu.setdefault(value, wants_gpu) != wants_gpu:
                     copied.add(value)

@@ -225,7 +225,8 @@ class Tracer:
         body = next(attribute.g for attribute in proto.attribute if attribute.name == "body")
         body.node.append(helper.make_node("Identity", [body.input[0].name], ["dmlcheck.round"]))
         body.output.append(helper.make_tensor_value_info("dmlcheck.round", TensorProto.INT64, None))
-        copy = replace(node, proto=proto, inputs=(trips, *node.inputs[1:]), outputs=(*node.outputs, rounds))
+        copy = replace(node, proto=proto)
+        copy.wire((trips, *node.inputs[1:]), (*node.outputs, rounds), node.captures)
         results = self._plain(copy, {**samples, trips: Sample.of(np.array(limits.LOOP_ITERATIONS + 1))})
         if (results.pop(rounds).fact.count or 0) > limits.LOOP_ITERATIONS:
             raise Failure("hang", f"the loop did not end within {limits.LOOP_ITERATIONS:,} rounds")

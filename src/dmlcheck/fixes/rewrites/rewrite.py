@@ -1,15 +1,14 @@
 """A rewrite is one declaration. `fix`, the offers in a report and the tests all read it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from dmlcheck.fixes.draft import Draft
 
 Builder = Callable[[Draft], str]  # Returns the name of what replaces the node's first output.
 
 
-@dataclass(frozen=True)
-class Rewrite:
+class Rewrite(NamedTuple):
     rule: str
     what: str  # Completes "rewrites it as ...".
     ops: tuple[str, ...]  # Empty: every node that the rule names.
