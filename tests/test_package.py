@@ -1,14 +1,17 @@
 """The package as users get it: its API, its examples, and installs away from the checkout."""
 
 import inspect
+import json
 import os
 import subprocess
 import sys
 
 import pytest
+import yaml
 from support import ROOT, check_json, missing
 
 import dmlcheck
+from dmlcheck import tables
 
 EXAMPLES = {
     "healthy": (0, []),
@@ -48,9 +51,7 @@ def test_the_api_keeps_its_names():
     )
 
 
-@pytest.mark.download
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_install_works_outside_the_checkout(tmp_path, source):
+def install(tmp_path, source):
     pip = [sys.executable, "-m", "pip", "--quiet"]
     if source == "wheel":
         subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT], check=True)
@@ -59,12 +60,44 @@ def test_an_install_works_outside_the_checkout(tmp_path, source):
     requirement = next(tmp_path.glob("*.whl")) if source == "wheel" else f"git+{ROOT.as_uri()}"
     subprocess.run([*pip, "install", "--no-deps", "--target", tmp_path / "site", requirement], check=True)
 
+
+def run_installed(tmp_path, program):
+    command = [sys.executable, "-c", program, ROOT / "examples" / "falls-back.onnxtxt"]
+    env = {**os.environ, "PYTHONPATH": str(tmp_path / "site")}
+    result = subprocess.run(command, cwd=tmp_path, env=env, check=True, capture_output=True, text=True)
+    return result.stdout.splitlines()
+
+
+@pytest.mark.download
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_install_works_outside_the_checkout(tmp_path, source):
+    install(tmp_path, source)
     program = (
         "import sys, dmlcheck, dmlcheck.tables as t\n"
         "report = dmlcheck.check(sys.argv[1], provider='none')\n"
         "print(t.FOLDER, report.stages['trace'], report.findings[0].rule, sep='\\n')"
     )
-    command = [sys.executable, "-c", program, ROOT / "examples" / "falls-back.onnxtxt"]
-    env = {**os.environ, "PYTHONPATH": str(tmp_path / "site")}
-    output = subprocess.run(command, cwd=tmp_path, env=env, check=True, capture_output=True, text=True).stdout
-    assert output.splitlines() == [str(tmp_path / "site" / "dmlcheck" / "opsets"), "done", "cpu-fallback"]
+    opsets = tmp_path / "site" / "dmlcheck" / "opsets"
+    assert run_installed(tmp_path, program) == [str(opsets), "done", "cpu-fallback"]
+
+
+def test_preparsed_tables_say_what_their_yaml_says():
+    preparsed = json.loads(tables.preparse())
+    assert len(preparsed) > 200
+    for text, parsed in preparsed.items():
+        assert json.loads(parsed) == yaml.safe_load(text)
+
+
+@pytest.mark.download
+def test_a_wheel_parses_no_yaml_until_a_table_is_edited(tmp_path):
+    install(tmp_path, "wheel")
+    program = (
+        "import sys, dmlcheck\n"
+        "report = dmlcheck.check(sys.argv[1], static=True)\n"
+        "print(report.verdict, 'yaml' in sys.modules)"
+    )
+    assert run_installed(tmp_path, program) == ["at-risk False"]
+
+    table = tmp_path / "site" / "dmlcheck" / "opsets" / "directml.yaml"
+    table.write_text(table.read_text().replace("\nConv:\n", "\nConv:\n  - {since: 22}\n"))
+    assert run_installed(tmp_path, program) == ["no-known-issue True"]
