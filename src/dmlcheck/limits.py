@@ -3,6 +3,9 @@
 NODES = 1_000_000  # After local functions are expanded.
 NESTING = 30  # Of subgraphs, and of function calls. Protobuf itself stops at about 32 subgraphs.
 RANK = 64  # NumPy's own limit.
-TENSOR_BYTES = 4 * 2**30  # Of one tensor that we make up or compute. Weights may be larger.
+DIMENSION_NAME = 1024  # Characters. A size with a longer name is taken as unknown.
+UNFOLDED_BYTES = 2**30  # Of expanded functions, expanded sparse tensors and the paths of nodes, together.
+OFFERED_NODES = 20_000  # A check tries rewrites on this many, to say what `fix` can do.
+TENSOR_BYTES = 4 * 2**30  # Of all inputs that we make up, and of one result. Weights may be larger.
 LOOP_ITERATIONS = 1_000_000
 TEXT_BYTES = 256 * 2**20  # Of an .onnxtxt file.

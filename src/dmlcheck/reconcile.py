@@ -44,7 +44,9 @@ def reconcile(predicted: list[Finding], tried: Tried) -> list[Finding]:
                 )
                 confirmed.update(node.path for node in seen.nodes)
         overruled += [(finding.rule, node) for node in finding.nodes if node.path in passed]
-        if nodes := tuple(node for node in finding.nodes if node.path not in passed | confirmed):
+        if nodes := tuple(
+            node for node in finding.nodes if node.path not in passed and node.path not in confirmed
+        ):
             left.append(replace(finding, nodes=nodes))
     if overruled:
         rules = ", ".join(dict.fromkeys(rule for rule, _ in overruled))

@@ -15,7 +15,7 @@ def corrected(known: Known) -> dict[Value, Shape]:
     shapes = {}
     for value in known.values:
         declared = value.declared.shape
-        if declared is None or value in known.model.graph.inputs:
+        if declared is None or value.is_model_input:
             continue
         seen = [fact.shape for fact in known.seen(value) if fact.shape is not None]
         proved = known[value].shape

@@ -7,6 +7,7 @@ written once for fixed and for free sizes. Asking for what is not known raises N
 
 import itertools
 import math
+from collections import ChainMap
 from collections.abc import Sequence
 from typing import Any
 
@@ -30,7 +31,7 @@ class Draft:
         self.inputs = list(node.proto.input)
         self.nodes: Patch = []
         self.what = ""  # Set by a rewrite that has several ways, to say which it took.
-        self._opsets = {**known.model.opsets, "": self.opset}
+        self._opsets = ChainMap({"": self.opset}, known.model.opsets)
         self._facts = {value.name: known[value] for value in node.reads}
         self._computed: dict[bytes, str] = {}
         self._serials = itertools.count()

@@ -38,7 +38,7 @@ class Known:
         declared = {
             value: Fact(value.declared.type, (None,) * len(value.declared.shape))
             for value in self.values
-            if value.declared.shape and value not in self.model.graph.inputs
+            if value.declared.shape and not value.is_model_input
         }
         facts, learnt = infer(self.model, declared=declared).facts, {}
         varying = _of_varying_rank(self.model, facts)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from dmlcheck import limits
 from dmlcheck.fixes import declarations, versions
 from dmlcheck.fixes.change import Key
 from dmlcheck.fixes.plan import Planner, keys_of
@@ -28,6 +29,8 @@ def with_offers(findings: list[Finding], scene: Scene) -> list[Finding]:
     curable = [finding for finding in findings if finding.rule in OFFERS]
     if not curable:
         return findings
+    if sum(len(finding.nodes) for finding in curable) > limits.OFFERED_NODES:
+        return [_with_untried_offer(finding) if finding.rule in OFFERS else finding for finding in findings]
     planner = Planner(scene, curable, [scene.facts])
     cures: dict[Key, str] = {}
     for change in planner.versions.changes():
@@ -39,6 +42,10 @@ def with_offers(findings: list[Finding], scene: Scene) -> list[Finding]:
         cures |= dict.fromkeys(stale, declarations.OFFER)
     cures = {key: what for key, what in cures.items() if key[1] or key not in planner.refusals}
     return [_with_offer(finding, cures) for finding in findings]
+
+
+def _with_untried_offer(finding: Finding) -> Finding:
+    return replace(finding, help=f"try `dmlcheck fix`; by hand: {finding.help}")
 
 
 def _with_offer(finding: Finding, cures: dict[Key, str]) -> Finding:

@@ -5,17 +5,20 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from onnx import AttributeProto, GraphProto, ModelProto, NodeProto
+from onnx import AttributeProto, GraphProto, ModelProto, NodeProto, ValueInfoProto
 
 from dmlcheck import limits
 from dmlcheck.errors import UnreadableModel
+from dmlcheck.model.allowance import Allowance, check_rank
 from dmlcheck.model.constants import Constants
-from dmlcheck.model.facts import fact_of, parse_type
-from dmlcheck.model.functions import Functions, instantiate
+from dmlcheck.model.facts import Fact, parse_type
+from dmlcheck.model.functions import Functions
 from dmlcheck.model.graph import Call, Graph, Model, Node, Value
 from dmlcheck.model.order import in_execution_order
 from dmlcheck.model.schemas import Schema, qualified, schema
 from dmlcheck.model.weights import Weights
+
+_PATHS = "the paths of its nodes"
 
 
 def build(proto: ModelProto, path: Path, *, runs_from_file: bool = False) -> Model:
@@ -35,10 +38,12 @@ class _Builder:
             "" if entry.domain == "ai.onnx" else entry.domain: entry.version
             for entry in (*imports, *proto.opset_import)
         }
-        self._functions = Functions(proto) if proto.functions else None
+        _demand_text(self.opsets)
+        self._allowance = Allowance()
+        self._functions = Functions(proto, self._allowance) if proto.functions else None
         self._defaults_are_inputs = proto.ir_version >= 4
         self._paths: set[str] = set()
-        self._constants = Constants(weights)
+        self._constants = Constants(weights, self._allowance)
         self._operator = cache(self._find_operator)
 
     def graph(
@@ -49,12 +54,13 @@ class _Builder:
             raise UnreadableModel(f"subgraphs are nested more than {limits.NESTING} deep")
         own: dict[str, Value] = {}
         self._define_sources(proto, graph, own)
+        self._allowance.spend(len(graph.prefix) * len(proto.node), _PATHS)
         self._define_nodes(proto.node[:], graph, graph.prefix, own)
-        if bytes in set(map(type, (*own, *self.opsets))):
-            raise TypeError("a name is not text")
+        self._allowance.spend(len(graph.prefix) * len(own), _PATHS)  # Reports name values by path, too.
+        _demand_text(own)
         for info in (*proto.value_info[:], *proto.output):
             if (value := own.get(info.name)) and not value.is_input and info.HasField("type"):
-                value.declared = parse_type(info.type.SerializeToString())
+                value.declared = _declared(info)
 
         scope = outer.new_child(own)
         captured: dict[Value, None] = {}
@@ -74,15 +80,18 @@ class _Builder:
                 inputs.append(value)
                 if value:
                     value.consumers.append(node)
+            settings: list[bytes] = []
             captures: dict[Value, None] = {}
             for attribute in node.proto.attribute[:]:
                 if attribute.type != AttributeProto.GRAPH:
-                    node.settings += (attribute.SerializeToString(),)
+                    settings.append(attribute.SerializeToString())
                     continue
+                self._allowance.spend(len(node.path), _PATHS)
                 body = Graph(f"{node.path}/{attribute.name}/", node)
                 node.bodies[attribute.name], reads = self.graph(attribute.g, body, scope)
                 captures.update(dict.fromkeys(reads))
                 captured.update({value: None for value in reads if value.graph is not graph})
+            node.settings = tuple(settings)
             node.wire(inputs, node.outputs, captures)
         graph.outputs = [resolve(info.name, "a graph output") for info in proto.output]
         for value in graph.outputs:
@@ -91,7 +100,7 @@ class _Builder:
         return graph, list(captured)
 
     def _define_sources(self, proto: GraphProto, graph: Graph, own: dict[str, Value]) -> None:
-        for tensor in (*proto.initializer[:], *map(self.weights.dense, proto.sparse_initializer)):
+        for tensor in (*proto.initializer[:], *self._constants.dense(proto.sparse_initializer)):
             # The last of a name wins.
             own[tensor.name] = Value(tensor.name, graph, None, tensor, self._constants.fact(tensor))
         graph.initializers = list(own.values())
@@ -100,7 +109,7 @@ class _Builder:
             if value.is_input:
                 raise UnreadableModel(f"two inputs are named '{info.name}'")
             if value.initializer is None or self._defaults_are_inputs:
-                value.is_input, value.declared = True, fact_of(info.type)
+                value.is_input, value.declared = True, _declared(info)
                 graph.inputs.append(value)
 
     def _define_nodes(
@@ -129,7 +138,9 @@ class _Builder:
             path = self._unique(prefix + (name or f"{proto.op_type}({next(filter(None, outputs), '')})"))
             if self._functions and (function := self._functions.called_by(proto)):
                 self.calls.append(Call(name, proto.op_type, path))
-                self._define_nodes(instantiate(function, proto, f"{path}/"), graph, f"{path}/", own)
+                self._define_nodes(
+                    self._functions.expand(function, proto, f"{path}/"), graph, f"{path}/", own
+                )
                 continue
             node = Node(proto, op, op_type, name, path, graph, found)
             node.outputs = tuple([define(Value(each, graph, node)) if each else None for each in outputs])
@@ -147,3 +158,14 @@ class _Builder:
             path = f"{path}#{len(self._paths)}"
         self._paths.add(path)
         return path
+
+
+def _declared(info: ValueInfoProto) -> Fact:
+    fact = parse_type(info.type.SerializeToString())
+    check_rank(len(fact.shape or ()), info.name)
+    return fact
+
+
+def _demand_text(names: Iterable[str]) -> None:
+    if bytes in set(map(type, names)):
+        raise TypeError("a name is not text")

@@ -2,11 +2,13 @@
 
 import math
 import struct
+from collections.abc import Sequence
 
 import numpy as np
-from onnx import AttributeProto, NodeProto, TensorProto, numpy_helper
+from onnx import AttributeProto, NodeProto, SparseTensorProto, TensorProto, numpy_helper
 
 from dmlcheck.errors import UnreadableModel
+from dmlcheck.model.allowance import Allowance, check_rank
 from dmlcheck.model.facts import MAX_ITEMS, Fact, byte_size, element_name
 from dmlcheck.model.graph import attribute_value
 from dmlcheck.model.weights import Weights
@@ -20,8 +22,8 @@ _ATTRIBUTE_TYPES: dict[int, type] = {
 
 
 class Constants:
-    def __init__(self, weights: Weights) -> None:
-        self._weights = weights
+    def __init__(self, weights: Weights, allowance: Allowance) -> None:
+        self._weights, self._allowance = weights, allowance
         # Exporters write thousands of Constant nodes, with a few dozen values between them.
         self._seen: dict[bytes, tuple[TensorProto, Fact]] = {}
 
@@ -30,6 +32,7 @@ class Constants:
         element, shape = element_name(tensor.data_type), tuple(tensor.dims[:])
         if element is None or min(shape, default=0) < 0:
             raise UnreadableModel(f"tensor '{tensor.name}' has an invalid type or shape")
+        check_rank(len(shape), tensor.name)
         count = math.prod(shape)
         if self._weights.bytes_present(tensor) < (claimed := byte_size(element, count)):
             raise UnreadableModel(f"tensor '{tensor.name}' claims {claimed:,} bytes, which are not there")
@@ -49,12 +52,31 @@ class Constants:
                 return found
         raise UnreadableModel(f"Constant node '{node.name}' does not have one value and one output")
 
+    def dense(self, tensors: Sequence[SparseTensorProto]) -> list[TensorProto]:
+        for sparse in tensors:
+            check_rank(len(sparse.dims), sparse.values.name)
+            self.fact(sparse.indices)
+            size = byte_size(self.fact(sparse.values).type, math.prod(sparse.dims))
+            self._allowance.spend(max(size, 0), "expanding its sparse tensors")
+        return list(map(self._expanded, tensors))
+
+    def _expanded(self, sparse: SparseTensorProto) -> TensorProto:
+        name, shape = sparse.values.name, tuple(sparse.dims)
+        values, indices = self._weights.array(sparse.values), self._weights.array(sparse.indices)
+        try:
+            dense = np.zeros(shape, values.dtype)
+            positions = np.ravel_multi_index(tuple(indices.T), shape) if indices.ndim > 1 else indices
+            dense.flat[positions] = values
+            return numpy_helper.from_array(dense, name)
+        except (IndexError, TypeError, ValueError, NotImplementedError) as error:
+            raise UnreadableModel(f"sparse tensor '{name}' is damaged: {error}") from None
+
     def _tensor(self, attribute: AttributeProto) -> TensorProto | None:
         if attribute.ref_attr_name:
             return None
         if attribute.type == AttributeProto.TENSOR:
             return attribute.t
         if attribute.type == AttributeProto.SPARSE_TENSOR:
-            return self._weights.dense(attribute.sparse_tensor)
+            return self.dense([attribute.sparse_tensor])[0]
         dtype = _ATTRIBUTE_TYPES.get(attribute.type)
         return numpy_helper.from_array(np.array(attribute_value(attribute), dtype)) if dtype else None

@@ -70,7 +70,10 @@ def cut(
             if fact.type:
                 info.type.CopyFrom(type_proto(fact.type, fact.shape))
     if len(nodes) > 1:
-        for value in (v for node in nodes for v in node.writes if v.declared.type and v not in outputs):
+        declared_already = set(outputs)
+        for value in (
+            v for node in nodes for v in node.writes if v.declared.type and v not in declared_already
+        ):
             graph.value_info.add(name=value.name, type=type_proto(value.declared.type, value.declared.shape))
 
     domains: Iterable[str] = {"", *(node.op.rpartition("::")[0] for node in nodes)} & model.opsets.keys()

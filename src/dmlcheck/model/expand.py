@@ -10,7 +10,7 @@ from dmlcheck.model.build import build
 from dmlcheck.model.facts import Fact, type_proto
 from dmlcheck.model.functions import instantiate
 from dmlcheck.model.graph import Model, Node, Value
-from dmlcheck.model.schemas import since_version
+from dmlcheck.model.schemas import since_version, standard_opsets
 
 
 def function_body(model: Model, node: Node, facts: Mapping[Value, Fact]) -> Model | None:
@@ -27,7 +27,7 @@ def function_body(model: Model, node: Node, facts: Mapping[Value, Fact]) -> Mode
         return None
 
     proto = ModelProto(ir_version=model.proto.ir_version)
-    for domain, version in model.opsets.items():
+    for domain, version in standard_opsets(model.opsets).items():
         proto.opset_import.add(domain=domain, version=version)
     proto.graph.node.extend(instantiate(function, call, f"{node.path}/"))
     for value in dict.fromkeys(node.reads):

@@ -6,7 +6,9 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from onnx import TensorProto, TypeProto, helper
+from onnx import TensorProto, TensorShapeProto, TypeProto, helper
+
+from dmlcheck import limits
 
 Dim = int | str | None  # A size, the name of one, or unknown.
 Item = int | float | str | None  # An element: a number, the name of a size, or unknown.
@@ -93,14 +95,7 @@ def fact_of(declared: TypeProto) -> Fact:
         tensor = declared.tensor_type
         if not tensor.HasField("shape"):
             return Fact(element_name(tensor.elem_type))
-        # The runtime reads a negative size as unknown. Some exporters name every free size "?".
-        shape = tuple(
-            (dim.dim_value if dim.dim_value >= 0 else None)
-            if dim.HasField("dim_value")
-            else (None if dim.dim_param in ("", "?") else str(dim.dim_param))
-            for dim in tensor.shape.dim
-        )
-        return Fact(element_name(tensor.elem_type), shape)
+        return Fact(element_name(tensor.elem_type), tuple(map(_dim_of, tensor.shape.dim[:])))
     if kind == "map_type":
         key, value = element_name(declared.map_type.key_type), fact_of(declared.map_type.value_type).type
         return Fact(key and value and f"map({key},{value})")
@@ -134,6 +129,14 @@ def type_proto(type_: str | None, shape: Shape | None = None) -> TypeProto:
                 elif dim is not None:
                     entry.dim_value = dim
     return proto
+
+
+def _dim_of(dim: TensorShapeProto.Dimension) -> Dim:
+    """The runtime reads a negative size as unknown. Some exporters name every free size "?"."""
+    if dim.HasField("dim_value"):
+        return dim.dim_value if dim.dim_value >= 0 else None
+    name = str(dim.dim_param)
+    return None if name in ("", "?") or len(name) > limits.DIMENSION_NAME else name
 
 
 @lru_cache(4096)

@@ -3,30 +3,61 @@
 onnx.inliner would lose which call each node came from, and does not bound the expansion.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from onnx import AttributeProto, FunctionProto, GraphProto, ModelProto, NodeProto, helper
+from onnx import (
+    AttributeProto,
+    FunctionProto,
+    GraphProto,
+    ModelProto,
+    NodeProto,
+    TensorProto,
+    ValueInfoProto,
+    helper,
+)
 
 from dmlcheck import limits
 from dmlcheck.errors import UnreadableModel
+from dmlcheck.model.allowance import Allowance
+
+_EXPANDING = "expanding its local functions"
+
+
+class _Size(NamedTuple):
+    nodes: int
+    copied: int  # Bytes of function bodies.
 
 
 class Functions:
     """A model's local functions."""
 
-    def __init__(self, model: ModelProto) -> None:
+    def __init__(self, model: ModelProto, allowance: Allowance) -> None:
+        self._allowance = allowance
         self._by_name = {(f.domain, f.name, f.overload): f for f in model.functions}
-        self._sizes: dict[int, int] = {}
-        if self._count(model.graph.node, ()) > limits.NODES:
+        self._places = {id(function): _places(function.node) for function in self._by_name.values()}
+        self._sizes: dict[int, _Size] = {}
+        size = self._measure(model.graph.node, ())
+        if size.nodes > limits.NODES:
             raise UnreadableModel(f"its local functions expand to more than {limits.NODES:,} nodes")
+        allowance.spend(size.copied, _EXPANDING)
 
     def called_by(self, node: NodeProto) -> FunctionProto | None:
         return self._by_name.get((node.domain, node.op_type, node.overload))
 
-    def _count(self, nodes: Iterable[NodeProto], callers: tuple[FunctionProto, ...]) -> int:
-        total = 0
+    def expand(self, function: FunctionProto, call: NodeProto, prefix: str) -> Iterator[NodeProto]:
+        """A call's names and attributes are copied to wherever its function uses them."""
+        longest = max(map(len, (prefix, *call.input, *call.output)))
+        largest = max((a.ByteSize() for a in (*call.attribute, *function.attribute_proto)), default=0)
+        names, references = self._places[id(function)]
+        self._allowance.spend(names * longest + references * largest, _EXPANDING)
+        return instantiate(function, call, prefix)
+
+    def _measure(self, nodes: Iterable[NodeProto], callers: tuple[FunctionProto, ...]) -> _Size:
+        parts = []
         for node in nodes:
-            total += 1 + sum(self._count(a.g.node, callers) for a in node.attribute if a.HasField("g"))
+            parts.append(_Size(1, 0))
+            parts += [self._measure(a.g.node, callers) for a in node.attribute if a.HasField("g")]
             if (function := self.called_by(node)) is None:
                 continue
             if any(function is caller for caller in callers):
@@ -34,9 +65,26 @@ class Functions:
             if len(callers) == limits.NESTING:
                 raise UnreadableModel(f"local functions are nested more than {limits.NESTING} deep")
             if id(function) not in self._sizes:
-                self._sizes[id(function)] = self._count(function.node, (*callers, function))
-            total += self._sizes[id(function)]
-        return total
+                body = self._measure(function.node, (*callers, function))
+                self._sizes[id(function)] = _Size(body.nodes, body.copied + function.ByteSize())
+            parts.append(self._sizes[id(function)])
+        return _Size(sum(part.nodes for part in parts), sum(part.copied for part in parts))
+
+
+def _places(nodes: Iterable[NodeProto]) -> tuple[int, int]:
+    """How many names `_bind` rewrites in these nodes, and how many attributes it fills in."""
+    names = references = 0
+    for node in nodes:
+        names += 1 + len(node.input) + len(node.output)
+        references += sum(bool(attribute.ref_attr_name) for attribute in node.attribute)
+        for graph in (attribute.g for attribute in node.attribute if attribute.HasField("g")):
+            inner = _places(graph.node)
+            names, references = names + inner[0] + sum(map(len, _named(graph))), references + inner[1]
+    return names, references
+
+
+def _named(graph: GraphProto) -> tuple[Sequence[ValueInfoProto | TensorProto], ...]:
+    return graph.input, graph.output, graph.value_info, graph.initializer
 
 
 def instantiate(function: FunctionProto, call: NodeProto, prefix: str) -> Iterator[NodeProto]:
@@ -74,7 +122,7 @@ def _bind(node: NodeProto, names: dict[str, str], prefix: str, given: dict[str, 
 def _bind_graph(
     graph: GraphProto, names: dict[str, str], prefix: str, given: dict[str, AttributeProto]
 ) -> None:
-    for values in (graph.input, graph.output, graph.value_info, graph.initializer):
+    for values in _named(graph):
         for value in values:
             value.name = names.get(value.name, prefix + value.name)
     for node in graph.node:

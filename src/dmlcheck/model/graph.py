@@ -39,6 +39,10 @@ class Value:
         return self.initializer is not None and not self.is_input
 
     @property
+    def is_model_input(self) -> bool:
+        return self.is_input and self.graph.owner is None
+
+    @property
     def sole_consumer(self) -> "Node | None":
         return self.consumers[0] if len(self.consumers) == 1 and not self.is_output else None
 

@@ -4,7 +4,7 @@ ONNX's own inference does the work. It wants constants whole and every type know
 shapes from partly known contents, and types for operators that ONNX does not know.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -25,6 +25,7 @@ from dmlcheck.model.facts import (
     type_proto,
 )
 from dmlcheck.model.graph import Node
+from dmlcheck.model.schemas import standard_opsets
 
 Inputs = Sequence[Fact | None]  # None stands for an optional input that is left out.
 
@@ -52,8 +53,8 @@ def _answers(opsets: object) -> dict[object, Inferred]:
 class NodeInference:
     """Remembers its answers: nine in ten nodes of a real model repeat an earlier one."""
 
-    def __init__(self, opsets: dict[str, int]) -> None:
-        self._opsets = {domain: version for domain, version in opsets.items() if 0 < version < 2**31}
+    def __init__(self, opsets: Mapping[str, int]) -> None:
+        self._opsets = standard_opsets(opsets)
         self._known = _answers(tuple(self._opsets.items()))
         if len(self._known) > _REMEMBERED:
             self._known.clear()

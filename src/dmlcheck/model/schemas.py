@@ -1,6 +1,6 @@
 """Operator schemas: ONNX's own, and the signatures of those that only the runtime defines."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import TypeVar, cast
@@ -35,6 +35,11 @@ class Schema:
 
 def qualified(domain: str, op_type: str) -> str:
     return op_type if domain in ("", "ai.onnx") else f"{domain}::{op_type}"
+
+
+def standard_opsets(opsets: Mapping[str, int]) -> dict[str, int]:
+    """Those that ONNX's own code has a use for. A model may import thousands of others."""
+    return {domain: opsets[domain] for domain in _STANDARD_DOMAINS if 0 < opsets.get(domain, 0) < 2**31}
 
 
 @cache

@@ -6,11 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
-from onnx import GraphProto, NodeProto, SparseTensorProto, TensorProto, numpy_helper
+from onnx import GraphProto, NodeProto, TensorProto, numpy_helper
 
-from dmlcheck import limits
 from dmlcheck.errors import UnreadableModel
 from dmlcheck.model.facts import byte_size, element_name
 from dmlcheck.model.wire import MESSAGE_SPAN, RAW_SPAN
@@ -81,20 +79,6 @@ class Weights:
             return numpy_helper.to_array(self.embedded(tensor))
         except Exception as error:  # Whatever onnx, NumPy or protobuf make of bad bytes.
             raise UnreadableModel(f"the data of tensor '{tensor.name}' is damaged: {error}") from None
-
-    def dense(self, sparse: SparseTensorProto) -> TensorProto:
-        name, shape = sparse.values.name, tuple(sparse.dims)
-        if byte_size(element_name(sparse.values.data_type), math.prod(shape)) > limits.TENSOR_BYTES // 4:
-            raise UnreadableModel(f"sparse tensor '{name}' is too large to expand: {list(shape)}")
-        values, indices = self.array(sparse.values), self.array(sparse.indices)
-        try:
-            dense = np.zeros(shape, values.dtype)
-            dense.flat[np.ravel_multi_index(tuple(indices.T), shape) if indices.ndim > 1 else indices] = (
-                values
-            )
-            return numpy_helper.from_array(dense, name)
-        except (IndexError, TypeError, ValueError, NotImplementedError) as error:
-            raise UnreadableModel(f"sparse tensor '{name}' is damaged: {error}") from None
 
     def _own_span(self, tensor: TensorProto, key: str) -> Span | None:
         for entry in tensor.external_data:

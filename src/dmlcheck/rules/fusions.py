@@ -4,6 +4,7 @@ from dmlcheck.model.graph import Node
 from dmlcheck.rules.site import Scene, Site
 
 _RESHAPES = ("Reshape", "Squeeze", "Unsqueeze")
+_LONGEST_CHAIN = 32  # Each node looks back this far. Real chains have two or three.
 
 
 def becomes_gemm(site: Site) -> bool:
@@ -23,13 +24,15 @@ def joins_reshape_chain(scene: Scene, node: Node | None) -> bool:
     """Whether the node is merged, with those before it, into one Reshape to a fixed shape."""
     if scene.release.version < (1, 21) or scene.model.opsets.get("", 0) > 18:
         return False
-    while node and node.op in _RESHAPES and scene.is_static(node.writes[0]):
+    for _ in range(_LONGEST_CHAIN):
+        if not (node and node.op in _RESHAPES and scene.is_static(node.writes[0])):
+            return False
         if node.reads[0].sole_consumer is not node:
             return False
         node = scene.plan.simplified.source(node.reads[0]).producer
         if node and _starts_reshape_chain(scene, node):
             return True
-    return False
+    return True  # If nothing starts it, the nodes near its start are reported.
 
 
 def _starts_reshape_chain(scene: Scene, node: Node) -> bool:

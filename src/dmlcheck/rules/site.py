@@ -39,6 +39,12 @@ class Scene:
     def dependence(self) -> Dependence:
         return Dependence(self.model)
 
+    @cached_property
+    def free_sizes(self) -> set[str]:
+        """The names of the inputs' sizes that the user did not fix."""
+        shapes = (self.facts[value].shape or () for value in self.model.inputs)
+        return {dim for shape in shapes for dim in shape if isinstance(dim, str)}
+
     def on_directml(self, node: Node | None) -> bool:
         return node is not None and self.plan.placed[node].where == "dml"
 

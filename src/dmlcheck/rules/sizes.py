@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dmlcheck.model.dependence import NOTHING
 from dmlcheck.model.facts import Shape, byte_size, contradicts, shape_text
 from dmlcheck.model.graph import Value
-from dmlcheck.model.infer import input_fact
 from dmlcheck.rules.rule import ISSUES, PROVIDER, Example, Hit, model_rule, node_rule
 from dmlcheck.rules.site import Scene, Site
 
@@ -94,11 +93,9 @@ def _contradiction(site: Site, value: Value, real: Shape) -> Hit:
 def _fixes_a_free_size(scene: Scene, value: Value) -> Hit | None:
     inferred, assumed = scene.assumed.undeclared[value].shape or (), scene.assumed.facts[value].shape or ()
     for name, size in zip(inferred, assumed, strict=False):
-        if isinstance(name, str) and isinstance(size, int):
-            inputs = [source for source in scene.model.inputs if name in (input_fact(source).shape or ())]
-            if inputs and name in (scene.facts[inputs[0]].shape or ()):
-                detail = f"'{value.name}' is declared {shape_text(assumed)}, and is {shape_text(inferred)}"
-                return Hit(detail, doubt=f"harmless while {name} is {size}")
+        if name in scene.free_sizes and isinstance(size, int):
+            detail = f"'{value.name}' is declared {shape_text(assumed)}, and is {shape_text(inferred)}"
+            return Hit(detail, doubt=f"harmless while {name} is {size}")
     return None
 
 

@@ -4,6 +4,7 @@ Each is named as in the `query` column of opsets/directml.yaml, and reads attrib
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
@@ -56,7 +57,7 @@ def _scatter(node: Node, facts: Facts, version: Version) -> Refusal | None:
 def einsum_terms(equation: str) -> tuple[list[str], str]:
     """The labels of each input, and of the output."""
     left, arrow, output = equation.replace(" ", "").partition("->")
-    once = sorted(label for label in left if label.isalpha() and left.count(label) == 1)
+    once = sorted(label for label, count in Counter(left).items() if label.isalpha() and count == 1)
     return left.split(","), output if arrow else "".join(once)
 
 

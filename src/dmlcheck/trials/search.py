@@ -61,6 +61,7 @@ class Search:
         budget: float,
     ) -> None:
         self._model, self._facts, self._trace, self._seed, self._budget = model, facts, trace, seed, budget
+        self._types = {info.name: info.type for info in model.proto.graph.input}
         self._settled: set[str] = set()  # Sizes that the model insisted on.
         self.refused_batch: Run | None = None  # A failed try at batch 2, if batch 1 then worked.
 
@@ -197,7 +198,7 @@ class Search:
 
     def _element(self, value: Value) -> Fact:
         """The tensor inside a sequence or an optional."""
-        declared = next(info.type for info in self._model.proto.graph.input if info.name == value.name)
+        declared = self._types[value.name]
         while (kind := declared.WhichOneof("value")) in ("sequence_type", "optional_type"):
             declared = getattr(declared, str(kind)).elem_type
         return fact_of(declared)
@@ -212,22 +213,17 @@ class Search:
             *(data.shape for data in given.data.values() if isinstance(data, np.ndarray)),
         ]
         length = next((shape[1] for shape in known if len(shape) > 1), 1)
+        self._refuse_impossible(shapes)
         feeds, rng = dict(given.data), np.random.default_rng(self._seed)
         for value, shape in shapes.items():
-            type_ = self._element(value).type
-            if not type_ or "(" in type_ or len(shape) > limits.RANK:
-                raise NoInputs(f"input '{value.name}' is {value.declared}, which dmlcheck cannot make up")
-            if byte_size(type_, math.prod(max(size, 1) for size in shape)) > limits.TENSOR_BYTES:
-                raise NoInputs(
-                    f"input '{value.name}' would be {Fact(type_, shape)}, which is above the limit of 4 GiB"
-                )
+            type_ = self._element(value).type or ""
             if value in given.fills:
                 feeds[value] = _filled(given.fills[value], shape)
                 continue
             made_up |= DATA
             tensors = [
                 make_up(value, type_, shape, self._facts, length, boldness, rng)
-                for _ in range(1 + 2 * _is_list(value))
+                for _ in range(_tensors_in(value))
             ]
             feeds[value] = tensors if _is_list(value) else tensors[0]
         for value in given.fills.keys() - feeds.keys():  # Inputs that have a default.
@@ -237,6 +233,23 @@ class Search:
             )
         ordered = {value: feeds[value] for value in self._model.graph.inputs if value in feeds}
         return Inputs(ordered, made_up | (SIZES if sizes else NOTHING))
+
+    def _refuse_impossible(self, shapes: Mapping[Value, tuple[int, ...]]) -> None:
+        total = 0
+        for value, shape in shapes.items():
+            type_ = self._element(value).type
+            if not type_ or "(" in type_ or len(shape) > limits.RANK:
+                raise NoInputs(f"input '{value.name}' is {value.declared}, which dmlcheck cannot make up")
+            total += byte_size(type_, math.prod(max(size, 1) for size in shape)) * _tensors_in(value)
+            if total > limits.TENSOR_BYTES:
+                raise NoInputs(
+                    f"input '{value.name}' would be {Fact(type_, shape)}, which takes the inputs above the "
+                    "limit of 4 GiB"
+                )
+
+
+def _tensors_in(value: Value) -> int:
+    return 3 if _is_list(value) else 1
 
 
 def _is_list(value: Value) -> bool:

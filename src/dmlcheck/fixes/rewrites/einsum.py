@@ -7,6 +7,8 @@ from dmlcheck.fixes.draft import Draft, Size
 from dmlcheck.fixes.rewrites.rewrite import rewrite
 from dmlcheck.target.queries import einsum_terms
 
+_MOST_OPERANDS = 64
+
 
 def _terms(d: Draft) -> tuple[list[str], str]:
     """The labels of each input and of the output, with any ellipsis spelt out."""
@@ -24,6 +26,8 @@ def _terms(d: Draft) -> tuple[list[str], str]:
 
 def _spread(d: Draft, terms: list[str]) -> list[str]:
     """The inputs, each broadcast to the size that its labels have in the others."""
+    if len(terms) > _MOST_OPERANDS:
+        raise NoRewrite(f"it has more than {_MOST_OPERANDS} operands")
     names = list(d.inputs)
     for index, term in enumerate(terms):
         for other, their_term in zip(d.inputs, terms, strict=True):
