@@ -64,3 +64,38 @@ def heavy(path: Path, layers: int = 36, width: int = 4096) -> Path:
         helper.make_node("MatMul", [f"v{i}", f"w{i}"], [f"v{i + 1}"], f"layer{i}") for i in range(layers)
     ]
     return _save(nodes, weights, width, path)
+
+
+def lopsided(count: int, folder: Path) -> dict[str, Path]:
+    """Models with `count` of one thing that real ones have few of, to show up work that grows by squares."""
+    each, node = range(count), helper.make_node
+
+    def info(name: str, *shape: int | str) -> onnx.ValueInfoProto:
+        return helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)
+
+    def row(op: str, *more: str, **attributes: object) -> list[onnx.NodeProto]:
+        return [node(op, [f"v{i}", *more], [f"v{i + 1}"], **attributes) for i in each]
+
+    ends = [info("v0", 2, 4)], [info(f"v{count}", 2, 4)]
+    shape = node("Constant", [], ["shape"], value_ints=[-1, 4])
+    graphs = {
+        "stale outputs": (
+            [node("Neg", [f"x{i}"], [f"y{i}"]) for i in each],
+            [info(f"x{i}", f"n{i}") for i in each],
+            [info(f"y{i}", 1) for i in each],
+        ),
+        "attributes": ([node("Neg", ["v0"], [f"v{count}"], **{f"a{i}": i for i in each})], *ends),
+        "operands": (
+            [node("Einsum", ["v0"] * count, [f"v{count}"], equation="ab," * (count - 1) + "ab->ab")],
+            *ends,
+        ),
+        "faulty Reshapes": ([shape, *row("Reshape", "shape", allowzero=1)], *ends),
+        "domains": ([node("Elu", [f"v{i}"], [f"v{i + 1}"], alpha=i / count) for i in each], *ends),
+    }
+    paths = {name: folder / f"{name} {count}.onnx" for name in graphs}
+    for name, (nodes, inputs, outputs) in graphs.items():
+        domains = {"": 17} | {f"d{i}": 1 for i in each if name == "domains"}
+        opsets = [helper.make_opsetid(*pair) for pair in domains.items()]
+        graph = helper.make_graph(nodes, "g", inputs, outputs)
+        onnx.save(helper.make_model(graph, ir_version=8, opset_imports=opsets), paths[name])
+    return paths

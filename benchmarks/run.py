@@ -104,6 +104,18 @@ def scaling() -> Rows:
     yield "`--static`, 100,000 nodes", large, f"10,000 nodes: {small}", ratios
 
 
+def lopsided() -> Rows:
+    few, many = (models.lopsided(count, WORK) for count in (2_000, 20_000))
+    for name in few:
+        small, large = (measure([tool("dmlcheck"), "--static", paths[name]], 1) for paths in (few, many))
+        yield (
+            f"`--static`, 20,000 {name}",
+            large,
+            f"2,000: {small}",
+            f"{large.seconds / small.seconds:.1f}x the time",
+        )
+
+
 def weights() -> Rows:
     model = models.heavy(WORK / "heavy.onnx")
     for label, flags in {
@@ -123,7 +135,7 @@ def start() -> Rows:
 
 
 BENCHMARKS: dict[str, Callable[[], Rows]] = {
-    f.__name__: f for f in (static, culprit, memory, scaling, weights, start)
+    f.__name__: f for f in (static, culprit, memory, scaling, lopsided, weights, start)
 }
 
 

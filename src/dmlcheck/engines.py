@@ -49,7 +49,7 @@ class Engines:
 
     def directml_version(self, options: Options) -> str | None:
         """Of the runtime in use, if it is a DirectML build."""
-        environment = self.cpu(options).worker.environment
+        environment = self.cpu(options).environment
         return environment["onnxruntime"] if DIRECTML.name in environment["providers"] else None
 
     def _opened(self, device: Device) -> Device:
@@ -71,8 +71,7 @@ class Engines:
 
 def environment(cpu: Device, device: Device | None) -> dict[str, str]:
     """What a bug report should say about where it ran."""
-    found = cpu.worker.environment
-    facts = {name: found[name] for name in ("onnxruntime", "python", "platform")}
+    facts = {name: cpu.environment[name] for name in ("onnxruntime", "python", "platform")}
     if device:
         adapter = device.adapter
         facts["provider"] = device.provider.name

@@ -27,7 +27,7 @@ def reconcile(predicted: list[Finding], tried: Tried) -> list[Finding]:
     left, overruled = [], []
     for finding in predicted:
         rule = catalogue()[finding.rule]
-        if not (rule.check_node or rule.by_value) or rule.slug.startswith("npu-"):
+        if not (rule.check_node or rule.by_value) or rule.of_npu:
             left.append(finding)
             continue
         paths, confirmed = {node.path for node in finding.nodes}, set[str]()

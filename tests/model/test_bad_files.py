@@ -1,5 +1,6 @@
 """Whatever a file holds, the answer is a result or one line that names the cause. All under a memory cap."""
 
+import itertools
 import json
 import os
 import pickle
@@ -12,7 +13,9 @@ import numpy as np
 import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper, parser
-from support import check_json, dmlcheck, text_model
+from support import check_json, dmlcheck, findings, text_model
+
+from dmlcheck import UnreadableModel, check, limits
 
 POSIX_ONLY = pytest.mark.skipif(sys.platform == "win32", reason="needs symbolic links and named pipes")
 
@@ -24,6 +27,7 @@ def cap_memory():
 
 
 CAPPED = {"preexec_fn": cap_memory} if sys.platform == "linux" else {}
+WITH_CAP = pytest.mark.skipif(not CAPPED, reason="needs a memory cap")
 
 
 def parse(graph, opset=17, functions=""):
@@ -80,6 +84,44 @@ def without_opset(_):
     return model
 
 
+def of_rank(rank, where):
+    model = weighted()
+    if where == "initializer":
+        model.graph.initializer[0].dims[:] = [2**60] * rank
+    else:
+        getattr(model.graph, where)[0].type.CopyFrom(helper.make_tensor_type_proto(1, [2**60] * rank))
+    return model
+
+
+def with_sparse_gigabytes(_):
+    model = weighted()
+    for name in "abcdefgh":
+        values, at = numpy_helper.from_array(np.float32([7]), name), numpy_helper.from_array(np.int64([0]))
+        model.graph.sparse_initializer.append(helper.make_sparse_tensor(values, at, [2**27]))
+    return model
+
+
+def with_a_large_function(_):
+    model = doubling(12)
+    model.functions[-1].node.append(helper.make_node("Constant", [], ["k"], value_floats=[1.0] * 10**6))
+    return model
+
+
+def with_a_large_argument(_):
+    model = doubling(1)
+    model.graph.node[0].attribute.append(helper.make_attribute("table", [1.0] * 10**6))
+    for index in range(2000):
+        node = model.functions[0].node.add(op_type="Constant", output=[f"k{index}"])
+        node.attribute.add(name="value_floats", ref_attr_name="table", type=onnx.AttributeProto.FLOATS)
+    return model
+
+
+def under_a_long_name(model, nodes):
+    model.graph.node[0].name = "n" * 10**6
+    nodes.extend(helper.make_node("Constant", [], [f"k{index}"], value_int=1) for index in range(5000))
+    return model
+
+
 def zipped(folder):
     with zipfile.ZipFile(folder / "archive", "w") as archive:
         archive.writestr("model/data.pkl", b"")
@@ -126,6 +168,14 @@ UNREADABLE = [
     ("expand to more than 1,000,000 nodes", lambda _: doubling(27)),
     ("functions are nested more than 30", lambda _: doubling(50)),
     ("'F0' calls itself", lambda _: doubling(2, last="f.F0")),
+    ("'x' has 100,000 dimensions", lambda _: of_rank(100_000, "input")),
+    ("'y' has 65 dimensions", lambda _: of_rank(65, "output")),
+    ("'w' has 300 dimensions", lambda _: of_rank(300, "initializer")),
+    ("sparse tensors would take more than 1,024 MiB", with_sparse_gigabytes),
+    ("local functions would take more", with_a_large_function),
+    ("local functions would take more", with_a_large_argument),
+    ("local functions would take more", lambda _: under_a_long_name(m := doubling(1), m.functions[0].node)),
+    ("paths of its nodes", lambda _: under_a_long_name(m := nested(1), m.graph.node[0].attribute[0].g.node)),
 ]
 
 
@@ -225,6 +275,8 @@ SHAPED = "(float[1] x) => (y) <int64[2] s={100000,100000}> "
         (SHAPED + "{ [culprit] a = ConstantOfShape(s) y = Add(a, x) }", "37 GiB"),
         (SHAPED + "{ [culprit] y = Expand(x, s) }", "37 GiB"),
         ("(float[100000,100000] x) => (y) { y = Neg(x) }", "above the limit"),
+        ("(int8[20000,20000] a, int8[20000,20000] b) => (y) { y = Add(a, b) }", "above the limit"),
+        pytest.param("(int64[530000000] x) => (y) { y = Neg(x) }", "no memory", marks=WITH_CAP),
         (ENDLESS, "did not end within 1,000,000 rounds"),
         ("(int32[2] x) => (y) { z = Sub(x, x) [culprit] y = Div(x, z) }", ""),
         ("(float[1,1,4] x) => (y) { [culprit] y = MaxPool<kernel_shape=[2], strides=[0]>(x) }", ""),
@@ -242,9 +294,59 @@ def test_what_would_take_the_cpu_runtime_down_ends_the_trace_only(tmp_path, grap
     assert cause in json.dumps(stopped)
 
 
-def test_too_many_nodes_are_refused(monkeypatch, tmp_path):
-    from dmlcheck import UnreadableModel, check, limits
+LOOP = """({trips} n, float[1] x) => (y) {{ [culprit] y = Loop(n, "", x) <body = b (int64 i, bool go,
+    float[1] v) => (more, w) {{ more = {condition} w = Neg(v) }}> }}"""
+SCAN = """(float[3] x) => (y) { [culprit] y = Scan(x) <num_scan_inputs=9223372036854775807,
+    body = b (float v) => (float w) { w = Neg(v) }> }"""
 
+
+@pytest.mark.parametrize(
+    "graph",
+    [
+        LOOP.format(trips="string", condition="Identity(go)"),
+        LOOP.format(trips="int64[0]", condition="Identity(go)"),
+        LOOP.format(trips="int64", condition="SequenceConstruct(v, r) r = Concat<axis=0>(v, v)"),
+        SCAN,
+    ],
+)
+def test_malformed_control_flow_is_left_to_the_runtime_to_refuse(tmp_path, graph):
+    code, report = check_json(text_model(tmp_path, graph), "--provider", "none", **CAPPED)
+    blamed = [f["nodes"] for f in report["findings"] if f["rule"] in ("trace-incomplete", "no-kernel")]
+    assert (code < 2, [node["name"] for nodes in blamed for node in nodes]) == (True, ["culprit"])
+
+
+def test_a_rewrite_is_not_offered_for_a_node_of_the_wrong_type(tmp_path):
+    path = text_model(tmp_path, "(string[2,3] a, string[3,2] b) => (y) { y = Gemm(a, b) }", 11, ir=4)
+    (finding,) = findings(check(path, static=True, target="winml-19041"), "winml-version")
+    assert not finding.fixable
+
+
+def test_paths_that_part_and_meet_again_do_not_multiply(tmp_path):
+    """There are 32 to the power of 6 ways from the input to the last layer."""
+    layers = [["x"], *([f"v{depth}_{index}" for index in range(32)] for depth in range(7))]
+    nodes = (
+        f"{name} = Concat<axis=0>({', '.join(before)})"
+        for before, after in itertools.pairwise(layers)
+        for name in after
+    )
+    path = text_model(tmp_path, f"(float[0] x) => (v6_0) {{ {' '.join(nodes)} }}")
+    assert check_json(path, "--provider", "none", **CAPPED)[1]["stages"]["trace"] == "done"
+
+
+def test_a_size_with_an_endless_name_is_unknown(tmp_path):
+    path = text_model(tmp_path, f"(float[2] x) => (float[{'n' * 2000}] y) {{ y = Unique(x) }}")
+    assert str(check(path, static=True).nodes[0].outputs[0].type) == "float32[?]"
+
+
+def test_rewrites_are_not_tried_on_too_many_nodes(monkeypatch, tmp_path):
+    path = text_model(tmp_path, "(float[2,2,2,2,2] x) => (y) { a = MatMul(x, x) y = MatMul(a, x) }")
+    assert check(path, static=True).findings[0].fixable
+    monkeypatch.setattr(limits, "OFFERED_NODES", 1)
+    (finding,) = check(path, static=True).findings
+    assert (finding.fixable, len(finding.nodes), "try `dmlcheck fix`" in finding.help) == (False, 2, True)
+
+
+def test_too_many_nodes_are_refused(monkeypatch, tmp_path):
     monkeypatch.setattr(limits, "NODES", 2)
     with pytest.raises(UnreadableModel, match="more than 2 nodes"):
         check(text_model(tmp_path, "(float[2] x) => (y) { a = Neg(x) b = Neg(a) y = Neg(b) }"), static=True)

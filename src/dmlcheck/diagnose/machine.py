@@ -13,11 +13,11 @@ from dmlcheck.diagnose.binaries import DamagedBinary, read_binary
 from dmlcheck.diagnose.checkup import Check
 from dmlcheck.diagnose.log import read_log
 from dmlcheck.diagnose.versions import DIRECTML, judge_directml
-from dmlcheck.errors import ProviderUnavailable, UsageError
+from dmlcheck.errors import UsageError
 from dmlcheck.options import Options
 from dmlcheck.runtime import providers
 from dmlcheck.runtime.client import WorkerDied, WorkerError
-from dmlcheck.runtime.device import Device
+from dmlcheck.runtime.device import CannotOpen, Device
 from dmlcheck.target.releases import parse_version
 
 QUESTION_TIMEOUT = 30.0
@@ -131,9 +131,8 @@ def _trivial_model(device: Device) -> Check:
     title = device.provider.title
     try:
         device.open()
-    except ProviderUnavailable as error:
-        cause = str(error).removeprefix(f"{title} cannot be used: ").removesuffix("; run `dmlcheck doctor`")
-        return Check("problem", title, *_cause_and_remedy(cause, device.provider))
+    except CannotOpen as error:
+        return Check("problem", title, *_cause_and_remedy(error.cause, device.provider))
     where = f"--device-id {device.adapter.get('device_id', 0)}"
     text = f"a trivial model ran correctly on {device.adapter.get('name') or 'the device'} ({where})"
     if device.provider is not providers.DIRECTML:
@@ -143,9 +142,7 @@ def _trivial_model(device: Device) -> Check:
 
 def _cause_and_remedy(cause: str, provider: providers.Provider) -> tuple[str, str]:
     if provider is not providers.DIRECTML:
-        return cause.removesuffix(
-            f"; {provider.remedy}"
-        ), f"{provider.remedy[:1].upper()}{provider.remedy[1:]}."
+        return cause, f"{provider.remedy[:1].upper()}{provider.remedy[1:]}."
     steps = f"Deal with any problem above first. Then try another `--device-id`. {do.UPDATE_DRIVER}"
     log = read_log(cause)
     for failure in (failure for failure in log.failures if failure.concerns_directml):

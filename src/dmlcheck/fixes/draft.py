@@ -93,6 +93,8 @@ class Draft:
         type_ = self.fact(like).type if like else "int64"
         if type_ is None or type_ not in ELEMENT_CODES:
             raise NoRewrite(f"the type of '{like}' is not known")
+        if type_ == "string":
+            raise NoRewrite(f"'{like}' holds text")
         return self.tensor(np.array(data, helper.tensor_dtype_to_np_dtype(ELEMENT_CODES[type_])), type_)
 
     def tensor(self, array: Any, type_: str) -> str:

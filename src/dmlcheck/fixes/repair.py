@@ -57,7 +57,7 @@ class Repair:
         self._reference: Reference | None = None
         self._barred: dict[Key, tuple[Change, str]] = {}
         self._own_findings = _keys(self._first.findings)
-        self._loadable = release(bench.cpu.worker.environment["onnxruntime"]).opset
+        self._loadable = release(bench.cpu.environment["onnxruntime"]).opset
 
     def run(self, path: Path) -> Result:
         """Leaves the fixed model at `path`."""

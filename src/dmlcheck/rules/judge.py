@@ -188,7 +188,7 @@ def _severity(rule: Rule, hit: Hit) -> Severity:
 
 def _finding(rule: Rule, stage: Stage, hit: Hit, nodes: Iterable[Node]) -> Finding:
     consequence = ""
-    if rule.check_node and not rule.slug.startswith("npu-"):
+    if rule.check_node and not rule.of_npu:
         evidence = hit.evidence or rule.evidence
         basis = "read in the source" if evidence == "source" else evidence
         consequence = f"{_CONSEQUENCES[rule.effect]} {rule.releases.in_words()} ({basis})"

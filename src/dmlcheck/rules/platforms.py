@@ -67,6 +67,7 @@ def npu_float32(scene: Scene) -> Iterator[Hit]:
     severity="warning",
     evidence="reported",
     source=f"{_REPORTS}/611",
+    of_npu=True,
     example=Example(
         13,
         "(float16[1,2,8] x, float16[2,2,3] w) => (y) { y = Conv(x, w) }",

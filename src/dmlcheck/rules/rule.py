@@ -78,6 +78,7 @@ class Rule:
     # True of some value of any node that triggers it. Spares a rule of all operators a look at every node.
     only_with: Callable[[Fact], bool] | None = None
     by_value: bool = False  # Nearly any node may trigger it for some input, so not knowing is no gap.
+    of_npu: bool = False  # A node rule about NPU drivers, which no run on a GPU can settle.
     check_node: NodeCheck | None = None
     check_model: ModelCheck | None = None
 

@@ -32,6 +32,14 @@ class Failure(Exception):
         self.kind: FailureKind = kind
 
 
+class CannotOpen(ProviderUnavailable):
+    def __init__(self, provider: Provider, cause: str) -> None:
+        lacking = re.search(r" has no \w+Provider|No module named 'onnxruntime_", cause)
+        remedy = provider.remedy if lacking else "run `dmlcheck doctor`"
+        super().__init__(f"{provider.title} cannot be used: {cause}; {remedy}")
+        self.cause = cause
+
+
 class Device:
     """After a crash, the next session gets a new worker. After a lost device, there is no next one."""
 
@@ -39,6 +47,7 @@ class Device:
         self.provider = provider
         self.timeout = DEFAULT_TIMEOUT
         self.adapter: dict[str, Any] = {}  # device_id, and where known name, driver and DirectML.dll.
+        self.environment: dict[str, Any] = {}  # The worker's, once it has been opened.
         self.lost: str | None = None
         self._python, self._device_id = python, device_id
         self._worker: Worker | None = None
@@ -79,10 +88,7 @@ class Device:
                 self._probe()
         except (WorkerDied, WorkerError, Failure) as error:
             self.close()
-            cause = " ".join(str(error).split())
-            lacking = re.search(r" has no \w+Provider|No module named 'onnxruntime_", cause)
-            remedy = self.provider.remedy if lacking else "run `dmlcheck doctor`"
-            raise ProviderUnavailable(f"{self.provider.title} cannot be used: {cause}; {remedy}") from None
+            raise CannotOpen(self.provider, " ".join(str(error).split())) from None
 
     def create(self, model: Pieces | Path, settings: Settings) -> None:
         """Makes the session that `run` runs."""
@@ -103,8 +109,8 @@ class Device:
             self._worker.close()
 
     def _select_provider(self) -> None:
-        provider, environment = self.provider, self.worker.environment
-        version = environment["onnxruntime"]
+        environment = self.environment = self.worker.environment
+        provider, version = self.provider, environment["onnxruntime"]
         if provider.name not in environment["providers"] and parse_version(version) < provider.plugin_needs:
             raise WorkerError(f"its plugin needs onnxruntime {spell(provider.plugin_needs)}, not {version}")
         self.adapter = self.worker.call(

@@ -41,13 +41,16 @@ class Boldness(IntEnum):
     ZEROS = 3
 
 
-def uses(value: Value, depth: int = 6) -> Iterator[tuple[Node, int]]:
+def uses(value: Value, depth: int = 6, seen: set[Node] | None = None) -> Iterator[tuple[Node, int]]:
     """The nodes that read a value, each with the input's index, also after it has been moved about."""
+    seen = set() if seen is None else seen  # Paths that part and meet again would multiply.
     for node in dict.fromkeys(value.consumers[:32]):
         index = node.inputs.index(value)
         yield node, index
-        if depth and node.op in _PASS_ON and (index == 0 or node.op == "Concat") and node.writes:
-            yield from uses(node.writes[0], depth - 1)
+        passes_on = node.op in _PASS_ON and (index == 0 or node.op == "Concat") and node.writes
+        if depth and passes_on and node not in seen:
+            seen.add(node)
+            yield from uses(node.writes[0], depth - 1, seen)
 
 
 def compared_with(value: Value, facts: Facts) -> list[float]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from dmlcheck import limits
 from dmlcheck.model.dependence import DATA, NOTHING, SIZES
-from dmlcheck.model.facts import Fact, Shape, byte_size, dtype_of, fact_of
+from dmlcheck.model.facts import Fact, Shape, dtype_of, fact_of
 from dmlcheck.model.graph import Model, Node, Value
 from dmlcheck.trials.given import Given
 from dmlcheck.trials.makeup import Boldness, compared_with, make_up, uses
@@ -221,10 +221,13 @@ class Search:
                 feeds[value] = _filled(given.fills[value], shape)
                 continue
             made_up |= DATA
-            tensors = [
-                make_up(value, type_, shape, self._facts, length, boldness, rng)
-                for _ in range(_tensors_in(value))
-            ]
+            try:
+                tensors = [
+                    make_up(value, type_, shape, self._facts, length, boldness, rng)
+                    for _ in range(_tensors_in(value))
+                ]
+            except MemoryError:
+                raise NoInputs(f"there is no memory for input '{value.name}', {Fact(type_, shape)}") from None
             feeds[value] = tensors if _is_list(value) else tensors[0]
         for value in given.fills.keys() - feeds.keys():  # Inputs that have a default.
             feeds[value] = _filled(
@@ -240,11 +243,11 @@ class Search:
             type_ = self._element(value).type
             if not type_ or "(" in type_ or len(shape) > limits.RANK:
                 raise NoInputs(f"input '{value.name}' is {value.declared}, which dmlcheck cannot make up")
-            total += byte_size(type_, math.prod(max(size, 1) for size in shape)) * _tensors_in(value)
-            if total > limits.TENSOR_BYTES:
+            total += math.prod(max(size, 1) for size in shape) * _tensors_in(value)
+            if total > limits.INPUT_ELEMENTS:
                 raise NoInputs(
                     f"input '{value.name}' would be {Fact(type_, shape)}, which takes the inputs above the "
-                    "limit of 4 GiB"
+                    f"limit of {limits.INPUT_ELEMENTS:,} elements"
                 )
 
 

@@ -1,5 +1,6 @@
 """Runs a model on the CPU one node at a time, into its branches and loops, and shows each step."""
 
+import math
 from collections import ChainMap, Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -188,11 +189,11 @@ class Tracer:
         return self._graph(body, scope.new_child(given)) if self._rounds[node] <= STEPPED_ROUNDS else None
 
     def _step_loop(self, node: Node, given: list[Sample | None], scope: Scope) -> bool:
-        """Whether the loop came to its end while we watched."""
+        """Whether the loop came to its end while we watched. A malformed one is left to the runtime."""
         trips, go_on, *carried = given
         counter, condition = (_scalar_shape(value) for value in node.bodies["body"].inputs[:2])
         index = 0
-        while (not trips or (index < trips.array).all()) and (not go_on or go_on.array.all()):
+        while index < _number(trips, "int64", math.inf) and _number(go_on, "bool", True):
             own = Sample.of(np.full(counter, index, np.int64)), Sample.of(np.full(condition, True))
             if not (outputs := self._round(node, [*own, *carried], scope)):
                 return False
@@ -202,6 +203,8 @@ class Tracer:
     def _step_scan(self, node: Node, given: list[Sample], scope: Scope) -> None:
         """Shapes cannot change from round to round, so the first one tells all."""
         count = node.attribute("num_scan_inputs", 0)
+        if not 0 < count <= len(given):
+            return
         axes, backwards = (
             node.attribute(f"scan_input_{name}") or [0] * count for name in ("axes", "directions")
         )
@@ -215,8 +218,8 @@ class Tracer:
     def _bounded_loop(self, node: Node, samples: dict[Value, Sample]) -> dict[Value, Sample]:
         """Runs a copy of the loop that stops at the limit, and counts its rounds."""
         trips, rounds = Value("dmlcheck.trips", node.graph), Value("dmlcheck.rounds", node.graph)
-        asked = samples[node.inputs[0]].array.min() if node.inputs[0] else limits.LOOP_ITERATIONS + 1
-        if asked <= limits.LOOP_ITERATIONS:
+        asked = samples[node.inputs[0]] if node.inputs[0] else None
+        if _number(asked, "int64", math.inf) <= limits.LOOP_ITERATIONS:
             return self._plain(node, samples)
         proto = NodeProto()
         proto.CopyFrom(node.proto)
@@ -231,6 +234,13 @@ class Tracer:
         if (results.pop(rounds).fact.count or 0) > limits.LOOP_ITERATIONS:
             raise Failure("hang", f"the loop did not end within {limits.LOOP_ITERATIONS:,} rounds")
         return results
+
+
+def _number(sample: Sample | None, type_: str, default: float) -> float:
+    """A loop's trip count or condition. Anything but one number of that type is taken as 0."""
+    if sample is None:
+        return default
+    return sample.array.item() if (sample.fact.type, sample.fact.count) == (type_, 1) else 0
 
 
 def _scalar_shape(value: Value) -> tuple[int, ...]:
