@@ -134,7 +134,7 @@ def _tensor(fact: Fact) -> bytes:
 
 
 def _safe_for_onnx(node: Node, inputs: Inputs) -> bool:
-    """ONNX's inference is C++ that trusts its input: these would make it divide by zero or fill memory."""
+    """ONNX's inference is C++ in our own process. Keep from it what it divides by, or loops over."""
     if not all(map(_has_positive_steps, node.settings)):
         return False
     shape_input = {"ConstantOfShape": 0, "Expand": 1, "Reshape": 1}.get(node.op)

@@ -14,6 +14,8 @@ def _terms(d: Draft) -> tuple[list[str], str]:
     """The labels of each input and of the output, with any ellipsis spelt out."""
     equation = d.node.attribute("equation")
     terms, output = einsum_terms(equation)
+    if len(terms) > _MOST_OPERANDS:
+        raise NoRewrite(f"it has more than {_MOST_OPERANDS} operands")
     if "..." not in equation:
         return terms, output
     hidden = [d.rank(name) - len(term.replace("...", "")) for name, term in zip(d.inputs, terms, strict=True)]
@@ -26,8 +28,6 @@ def _terms(d: Draft) -> tuple[list[str], str]:
 
 def _spread(d: Draft, terms: list[str]) -> list[str]:
     """The inputs, each broadcast to the size that its labels have in the others."""
-    if len(terms) > _MOST_OPERANDS:
-        raise NoRewrite(f"it has more than {_MOST_OPERANDS} operands")
     names = list(d.inputs)
     for index, term in enumerate(terms):
         for other, their_term in zip(d.inputs, terms, strict=True):
