@@ -42,7 +42,7 @@ def tool(name: str) -> Path:
 def static() -> Rows:
     for name in ("minilm", "piper", "kokoro"):
         path = real_model(name)
-        ours, theirs = side_by_side([tool("dmlcheck"), "--static", path], [tool("trtcheck"), path], 11)
+        ours, theirs = side_by_side([tool("dmlcheck"), "--static", path], [tool("trtcheck"), path], 21)
         yield (
             f"`--static`, {name}",
             ours,

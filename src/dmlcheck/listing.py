@@ -30,7 +30,7 @@ def listing(
     results: Mapping[Node, "NodeResult"],
     named: set[str],
 ) -> tuple[NodeReport, ...]:
-    """`named` has the paths of the nodes that findings name."""
+    """`named` has the paths of the nodes that findings name. Without `facts`, no values are listed."""
     values = {value: ValueReport(value.graph.prefix + value.name, str(fact)) for value, fact in facts.items()}
     report_of, reports = values.__getitem__, []
     for node in scene.model.nodes:
@@ -43,8 +43,8 @@ def listing(
                 placed.where,
                 placed.reason,
                 result.state if result else "not-run",
-                tuple(map(report_of, node.reads)),
-                tuple(map(report_of, node.writes)),
+                tuple(map(report_of, node.reads)) if values else (),
+                tuple(map(report_of, node.writes)) if values else (),
                 _attributes(node) if node.path in named else "",
                 copies.get(node, 0),
                 result.ratio if result else None,

@@ -31,6 +31,9 @@ if TYPE_CHECKING:
 class Checker:
     """Checks models one after another, with the same workers."""
 
+    def __init__(self, *, lists_values: bool = True) -> None:
+        self._lists_values = lists_values  # Each node's inputs and outputs, which few formats show.
+
     def __enter__(self) -> Self:
         self._stack = ExitStack()
         return self
@@ -58,7 +61,7 @@ class Checker:
             from dmlcheck.dynamic import run_stages
 
             outcome = run_stages(judge, said, self.engines, options, progress or (lambda *_: None))
-        return _report(path, judge, outcome)
+        return _report(path, judge, outcome, self._lists_values)
 
     def release(self, options: Options) -> Release:
         """The one asked for, else the DirectML build in use, else the last wheel."""
@@ -85,7 +88,7 @@ def static_scene(model: Model, release: Release, options: Options, said: Given) 
     return Scene(model, release, target(options.target), assumed, facts, place(model, assumed.facts, release))
 
 
-def _report(path: str, judge: Judge, outcome: Outcome) -> Report:
+def _report(path: str, judge: Judge, outcome: Outcome, lists_values: bool) -> Report:
     scene = judge.scene
     facts = {**scene.facts, **outcome.facts}
     findings = sorted(outcome.findings, key=lambda finding: SEVERITIES.index(finding.severity))
@@ -104,7 +107,7 @@ def _report(path: str, judge: Judge, outcome: Outcome) -> Report:
         stages={"static": "done", **outcome.stages},
         stage_reasons=outcome.reasons,
         findings=tuple(findings),
-        nodes=listing(scene, facts, cost.copies, outcome.results, named),
+        nodes=listing(scene, facts if lists_values else {}, cost.copies, outcome.results, named),
         ort=str(scene.release),
         target=scene.target.name,
         partitions=cost.partitions,

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from gate.kit import broken, good, write
-from support import dmlcheck
+from support import dmlcheck, text_model
 
 from dmlcheck import files
 from dmlcheck.cli.main import main
@@ -40,6 +40,12 @@ def test_help_imports_nothing_heavy(args):
     modules = imported(*args.split())
     assert "click" in modules
     assert not modules & {"onnx", "numpy", "onnxruntime", "rich"}
+
+
+def test_a_page_written_beside_another_format_has_the_graphs_values(tmp_path):
+    model = text_model(tmp_path, "(float[7,9] x) => (y) { between = Neg(x) y = Abs(between) }")
+    dmlcheck(model, "--static", "--format", "json", "--also", f"html={tmp_path / 'report.html'}")
+    assert "float32[7,9]" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_a_static_check_into_a_pipe_imports_neither_rich_nor_a_runtime():

@@ -75,7 +75,8 @@ def check(
     given = Layer({name: value for name, value in settings.items() if value is not None})
     jobs = plan(list(found), [*configured.layers, given])
 
-    reports = _check_each(jobs, found, quiet)
+    draws_graph = any(destination.format == "html" for destination in destinations)
+    reports = _check_each(jobs, found, quiet=quiet, lists_values=draws_graph)
     if accepted and update_baseline:
         accepted.record(reports)
     outcomes = [jobs[r.path].policy.judge(r, accepted.known(r.path) if accepted else None) for r in reports]
@@ -97,12 +98,14 @@ def _open_baseline(file: Path | None, update: bool) -> Baseline | None:
     return Baseline.read(file, missing_ok=update)
 
 
-def _check_each(jobs: Mapping[str, Job], absent: Mapping[str, str | None], quiet: bool) -> list[Report]:
+def _check_each(
+    jobs: Mapping[str, Job], absent: Mapping[str, str | None], *, quiet: bool, lists_values: bool
+) -> list[Report]:
     """Whatever goes wrong with one model, the others are still checked."""
     from dmlcheck.pipeline import Checker  # Late: it imports onnx and numpy.
 
     reports, misuses = [], []
-    with Checker() as checker:
+    with Checker(lists_values=lists_values) as checker:
         for path, job in jobs.items():
             try:
                 if reason := absent[path]:

@@ -23,6 +23,11 @@ def _listed(scene: Scene, values: list[Value]) -> str:
     return f"'{values[0].name}' is {scene.assumed.facts[values[0]]}{more}"
 
 
+def _has_free_size(scene: Scene, value: Value) -> bool:
+    """Much quicker than `is_static`, and settles most outputs."""
+    return not scene.free_sizes.isdisjoint(scene.assumed.facts[value].shape or ())
+
+
 def _free_inputs(scene: Scene) -> list[Value]:
     return [
         value for value in scene.model.inputs if value.declared.is_tensor and value.declared.sizes is None
@@ -160,7 +165,7 @@ def winml_limits_unknown(scene: Scene) -> Iterator[Hit]:
 )
 def dynamic_output(scene: Scene) -> Iterator[Hit]:
     tensors = [value for value in scene.model.graph.outputs if scene.assumed.facts[value].is_tensor]
-    if free := [value for value in tensors if not scene.is_static(value)]:
+    if free := [value for value in tensors if _has_free_size(scene, value) or not scene.is_static(value)]:
         yield Hit(_listed(scene, free))
 
 
