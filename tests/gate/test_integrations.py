@@ -37,7 +37,7 @@ def commit():
 @pytest.mark.download
 def test_the_hook_lets_a_good_model_through_and_blocks_the_others(project, monkeypatch):
     source = project / "dmlcheck"
-    for folder in ("src", "opsets"):
+    for folder in ("src", "opsets", "scripts"):
         shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__"))
     for file in ("pyproject.toml", "README.md", "LICENSE", ".pre-commit-hooks.yaml"):
         shutil.copy(ROOT / file, source)
