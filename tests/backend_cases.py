@@ -1,6 +1,8 @@
 """ONNX's own node tests: models that we did not write."""
 
 import warnings
+from copy import deepcopy
+from dataclasses import replace
 from functools import cache
 
 import onnx
@@ -12,7 +14,8 @@ def backend_cases(max_opset=25):
     """Each test by name, at the highest opset up to `max_opset`, with an IR version that 1.24 loads."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        cases = collect_testcases(None)
+        # Copies: ONNX hands out the same objects each time, and one caller's opset would cap the next's.
+        cases = [replace(case, model=deepcopy(case.model)) for case in collect_testcases(None)]
     for case in cases:
         case.model.ir_version = min(case.model.ir_version, 13)
         for entry in case.model.opset_import:
