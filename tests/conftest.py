@@ -12,13 +12,20 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
-def check():
-    """Like dmlcheck.check, with workers that live on from test to test."""
-    from dmlcheck.options import Options
+def checker():
+    """Its workers live on from test to test."""
     from dmlcheck.pipeline import Checker
 
     with Checker() as checker:
-        yield lambda path, **options: checker.check(str(path), Options(**{"provider": "none", **options}))
+        yield checker
+
+
+@pytest.fixture(scope="session")
+def check(checker):
+    """Like dmlcheck.check, on the shared checker."""
+    from dmlcheck.options import Options
+
+    return lambda path, **options: checker.check(str(path), Options(**{"provider": "none", **options}))
 
 
 @pytest.fixture(scope="session")

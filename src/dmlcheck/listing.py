@@ -32,7 +32,7 @@ def listing(
 ) -> tuple[NodeReport, ...]:
     """`named` has the paths of the nodes that findings name. Without `facts`, no values are listed."""
     values = {value: ValueReport(value.graph.prefix + value.name, str(fact)) for value, fact in facts.items()}
-    report_of, reports = values.__getitem__, []
+    reports = []
     for node in scene.model.nodes:
         placed, result = scene.plan.placed[node], results.get(node)
         reports.append(
@@ -43,8 +43,8 @@ def listing(
                 placed.where,
                 placed.reason,
                 result.state if result else "not-run",
-                tuple(map(report_of, node.reads)) if values else (),
-                tuple(map(report_of, node.writes)) if values else (),
+                tuple([values[value] for value in node.reads]) if values else (),
+                tuple([values[value] for value in node.writes]) if values else (),
                 _attributes(node) if node.path in named else "",
                 copies.get(node, 0),
                 result.ratio if result else None,

@@ -14,7 +14,7 @@ from dmlcheck.model.infer import infer
 from dmlcheck.model.load import load
 from dmlcheck.options import Options
 from dmlcheck.outcome import Outcome
-from dmlcheck.report.result import SEVERITIES, Report, verdict_of
+from dmlcheck.report.result import Report, by_severity, verdict_of
 from dmlcheck.rules.judge import Judge
 from dmlcheck.rules.site import Scene
 from dmlcheck.target.placement import place
@@ -91,7 +91,7 @@ def static_scene(model: Model, release: Release, options: Options, said: Given) 
 def _report(path: str, judge: Judge, outcome: Outcome, lists_values: bool) -> Report:
     scene = judge.scene
     facts = {**scene.facts, **outcome.facts}
-    findings = sorted(outcome.findings, key=lambda finding: SEVERITIES.index(finding.severity))
+    findings = by_severity(outcome.findings)
     if verdict_of(findings) != "no-known-issue":
         from dmlcheck.fixes.offers import with_offers
 

@@ -8,13 +8,6 @@ from dmlcheck.fixes.look import Bench
 from dmlcheck.fixes.repair import Repair
 from dmlcheck.model.load import load
 from dmlcheck.options import Options
-from dmlcheck.pipeline import Checker
-
-
-@pytest.fixture(scope="session")
-def checker():
-    with Checker() as checker:
-        yield checker
 
 
 @pytest.fixture

@@ -72,8 +72,7 @@ def check(
     destinations = outputs.choose(format_name, output, also)
     in_use = [*map(Path, found), configured.file, accepted.file if accepted else None, settings["inputs"]]
     outputs.check_destinations(destinations, filter(None, in_use))
-    given = Layer({name: value for name, value in settings.items() if value is not None})
-    jobs = plan(list(found), [*configured.layers, given])
+    jobs = plan(list(found), [*configured.layers, Layer.of_flags(settings)])
 
     draws_graph = any(destination.format == "html" for destination in destinations)
     reports = _check_each(jobs, found, quiet=quiet, lists_values=draws_graph)

@@ -53,10 +53,9 @@ def fix(
     if output is None and not dry_run:
         raise UsageError("say where to write the fixed model with -o OUT, or pass --dry-run")
     configured = configuration.load(None)
-    given = Layer({name: value for name, value in flags.items() if value is not None})
+    job = plan([path], [*configured.layers, Layer.of_flags(flags)])[path]
     # Tolerances in the configuration are for a GPU. A rewrite has to do better.
-    options = replace(plan([path], [*configured.layers, given])[path].options, atol=None, rtol=None)
-    options = replace(options, provider="none")
+    options = replace(job.options, provider="none", atol=None, rtol=None)
 
     from dmlcheck.fixes import save, summary  # Late: these import onnx and numpy.
     from dmlcheck.fixes.look import Bench

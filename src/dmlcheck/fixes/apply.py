@@ -9,6 +9,7 @@ from dmlcheck.fixes.change import Change
 from dmlcheck.model.build import build
 from dmlcheck.model.facts import type_proto
 from dmlcheck.model.graph import Graph, Model, Node
+from dmlcheck.model.schemas import canonical
 
 _IR_WITH_CONSTANT_INITIALIZERS, _IR_WITH_FUNCTIONS = 4, 8
 _OPSET_WITH_SHORT_CONSTANTS = 12  # Such as value_ints.
@@ -35,12 +36,12 @@ def applied(model: Model, changes: Sequence[Change]) -> Model:
     if expands:
         _drop_functions(proto, model)
     for entry in proto.opset_import:
-        entry.version = opsets.get("" if entry.domain == "ai.onnx" else entry.domain, entry.version)
+        entry.version = opsets.get(canonical(entry.domain), entry.version)
     return build(proto, model.path)
 
 
 def _drop_functions(proto: ModelProto, model: Model) -> None:
-    imported = {"" if entry.domain == "ai.onnx" else entry.domain for entry in proto.opset_import}
+    imported = {canonical(entry.domain) for entry in proto.opset_import}
     for domain in sorted(model.opsets.keys() - imported):
         proto.opset_import.add(domain=domain, version=model.opsets[domain])
     del proto.functions[:]
@@ -92,9 +93,9 @@ class _Editor:
             if value.name not in stored:
                 yield helper.make_node("Constant", [], [value.name], value=value.initializer), None
         for node in graph.nodes:
-            source, label = _copy(node.proto), node.path.removeprefix(graph.prefix)
-            if node.name or not label.startswith(f"{node.op_type}("):  # Every node keeps its path.
-                source.name = label
+            source = _copy(node.proto)
+            if node.name or not node.label.startswith(f"{node.op_type}("):  # Every node keeps its path.
+                source.name = node.label
             yield source, node
 
     def _unused_constants(self, graph: Graph) -> set[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from onnx import NodeProto
 
 from dmlcheck.model.facts import Shape
-from dmlcheck.model.graph import Node, Value
+from dmlcheck.model.graph import MALFORMED_NODE, Node, Value
 
 Patch = list[NodeProto]  # Takes a node's place: reads only what it read, and writes what it wrote.
 Key = tuple[str, str]  # A rule, and the path of a node or the name of a version.
@@ -48,5 +48,5 @@ def malformed_is_refused() -> Iterator[None]:
     """Lets a rewrite read as if its node were valid, with as many pads as axes and so on."""
     try:
         yield
-    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+    except MALFORMED_NODE as error:
         raise NoRewrite(f"its inputs and attributes do not fit each other ({error})") from None

@@ -16,7 +16,7 @@ from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from dmlcheck.fixes.change import MARK, NoRewrite, Patch
 from dmlcheck.fixes.known import Known
-from dmlcheck.model.facts import ELEMENT_CODES, UNKNOWN, Fact, Shape
+from dmlcheck.model.facts import ELEMENT_CODES, UNKNOWN, Fact, Shape, dtype_of
 from dmlcheck.model.graph import Node, Value
 from dmlcheck.model.infer_node import NodeInference
 from dmlcheck.model.schemas import qualified, schema
@@ -84,7 +84,7 @@ class Draft:
         proto.attribute.extend(helper.make_attribute(k, v) for k, v in attributes.items() if v is not None)
         name = self._add(proto)
         if self.node.name and not self._is_kept:
-            proto.name = self.node.path.removeprefix(self.node.graph.prefix)
+            proto.name = self.node.label
         self._is_kept = True
         return name
 
@@ -95,7 +95,7 @@ class Draft:
             raise NoRewrite(f"the type of '{like}' is not known")
         if type_ == "string":
             raise NoRewrite(f"'{like}' holds text")
-        return self.tensor(np.array(data, helper.tensor_dtype_to_np_dtype(ELEMENT_CODES[type_])), type_)
+        return self.tensor(np.array(data, dtype_of(type_)), type_)
 
     def tensor(self, array: Any, type_: str) -> str:
         name = self.op("Constant", value=numpy_helper.from_array(array))
@@ -167,9 +167,9 @@ class Draft:
 
     def fresh(self, word: str) -> str:
         """What to put after the node's path, or after its name, to get a name that nothing has."""
-        label = self.node.path.removeprefix(self.node.graph.prefix)
+        path, label = self.node.path, self.node.label
         suffixes = (f"{MARK}{word}_{serial}" for serial in self._serials)
-        return next(s for s in suffixes if self.known.names.isdisjoint((self.node.path + s, label + s)))
+        return next(s for s in suffixes if self.known.names.isdisjoint((path + s, label + s)))
 
     def _on_axes(self, op_type: str, name: str, axes: Sequence[int]) -> str:
         if not axes:
@@ -181,7 +181,7 @@ class Draft:
     def _add(self, proto: NodeProto) -> str:
         suffix, graph = self.fresh(proto.op_type), self.node.graph
         name = self.node.path + suffix
-        proto.name, proto.output[:1] = name.removeprefix(graph.prefix), [name]
+        proto.name, proto.output[:1] = self.node.label + suffix, [name]
         self.nodes.append(proto)
         op = qualified(proto.domain, proto.op_type)
         if op != "Constant":

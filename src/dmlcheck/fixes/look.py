@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from dmlcheck.model.graph import Model
 from dmlcheck.options import Options
 from dmlcheck.pipeline import static_scene
-from dmlcheck.report.result import SEVERITIES, Finding
+from dmlcheck.report.result import Finding, by_severity
 from dmlcheck.rules.judge import Judge
 from dmlcheck.rules.site import Scene
 from dmlcheck.runtime.device import Device
@@ -44,4 +44,4 @@ class Bench:
         judge = Judge(static_scene(model, self.release, self.options, said))
         traced = trace_stage(judge, said, self.cpu, self.options, self.progress) if trace else None
         findings = judge.findings() + (traced.findings if traced else [])
-        return Look(judge.scene, sorted(findings, key=lambda f: SEVERITIES.index(f.severity)), traced)
+        return Look(judge.scene, by_severity(findings), traced)

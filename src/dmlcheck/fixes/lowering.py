@@ -64,7 +64,7 @@ def _expanded(node: Node, known: Known, opset: int) -> Patch:
             raise NoRewrite(f"opset {opset} has no {node.op}")
         patch += lowered(part, inner, opset) if part.since > opset else [part.proto]
     for proto in patch:
-        proto.name = node.path.removeprefix(node.graph.prefix) + d.fresh(proto.op_type)
+        proto.name = node.label + d.fresh(proto.op_type)
     return patch
 
 

@@ -38,8 +38,7 @@ def with_offers(findings: list[Finding], scene: Scene) -> list[Finding]:
     for change in planner.rewrites():
         cures[change.key] = change.what
     if scene.assumed.undeclared:  # Otherwise no declaration is behind the finding.
-        stale = (key for finding in curable if finding.rule == declarations.RULE for key in keys_of(finding))
-        cures |= dict.fromkeys(stale, declarations.OFFER)
+        cures |= dict.fromkeys(planner.stale, declarations.OFFER)
     cures = {key: what for key, what in cures.items() if key[1] or key not in planner.refusals}
     return [_with_offer(finding, cures) for finding in findings]
 

@@ -32,6 +32,7 @@ class Planner:
         self.known = Known(scene.model, seen)
         self.versions = Versions(scene, self.known, findings, loadable)
         self.refusals = self.versions.refusals
+        self.stale = frozenset(key for f in findings if f.rule == declarations.RULE for key in keys_of(f))
 
     def next_changes(self, barred: Container[Key]) -> list[Change]:
         """Changes that can be made together. Each kind goes alone, since it decides what the next may do."""
@@ -42,13 +43,10 @@ class Planner:
                 if change.key not in barred:
                     by_node.setdefault(change.subject, change)
             changes = list(by_node.values())
-        stale = [key for f in self._findings if f.rule == declarations.RULE for key in keys_of(f)]
         # The runtime folds a Shape into what is declared, so a stale size would be built into the rewrite.
         asks_sizes = any(_adds_shape(change) for change in changes)
-        if (stale or asks_sizes) and (shapes := declarations.corrected(self.known)):
-            first = Change(
-                rule=declarations.RULE, what=declarations.OFFER, cures=frozenset(stale), shapes=shapes
-            )
+        if (self.stale or asks_sizes) and (shapes := declarations.corrected(self.known)):
+            first = Change(rule=declarations.RULE, what=declarations.OFFER, cures=self.stale, shapes=shapes)
             return changes if first.key in barred else [first]
         return changes
 

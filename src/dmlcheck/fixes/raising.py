@@ -37,7 +37,7 @@ def raised(node: Node, known: Known, opset: int) -> Patch:
     names = {name: name for name in ("", *node.proto.input, *node.proto.output)}
     for proto in patch:
         suffix = d.fresh(proto.op_type)
-        proto.name = node.path.removeprefix(node.graph.prefix) + suffix
+        proto.name = node.label + suffix
         proto.input[:] = [names[name] for name in proto.input]
         proto.output[:] = [names.setdefault(name, node.path + suffix + name) for name in proto.output]
     return patch

@@ -1,6 +1,5 @@
 """Chooses the opset and the IR version that a model should have."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 
@@ -102,7 +101,7 @@ class Versions:
         }
         if not wishes:
             return
-        held = Counter(node.op for node in placed if placed[node].kernel and "::" not in node.op)
+        held = {node.op for node in placed if placed[node].kernel and "::" not in node.op}
         cures, gains = {}, {}
         for opset in range(self._opset - 1, _OLDEST_BY_CHOICE - 1, -1):
             cures[opset] = frozenset(key for key, opsets in wishes.items() if opset in opsets)

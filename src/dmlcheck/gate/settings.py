@@ -28,6 +28,11 @@ class Layer(NamedTuple):
     root: Path | None = None  # The folder of the configuration file.
     glob: str | None = None
 
+    @classmethod
+    def of_flags(cls, flags: Mapping[str, Any]) -> "Layer":
+        """A flag that was left out is None, and overrides nothing."""
+        return cls({name: value for name, value in flags.items() if value is not None})
+
     def applies_to(self, model: str) -> bool:
         if self.glob is None or self.root is None:
             return True

@@ -15,7 +15,7 @@ from dmlcheck.model.facts import Fact, parse_type
 from dmlcheck.model.functions import Functions
 from dmlcheck.model.graph import Call, Graph, Model, Node, Value
 from dmlcheck.model.order import in_execution_order
-from dmlcheck.model.schemas import Schema, qualified, schema
+from dmlcheck.model.schemas import Schema, canonical, qualified, schema
 from dmlcheck.model.weights import Weights
 
 _PATHS = "the paths of its nodes"
@@ -34,10 +34,7 @@ class _Builder:
         self.weights = weights
         self.calls: list[Call] = []
         imports = [entry for function in proto.functions for entry in function.opset_import]
-        self.opsets = {
-            "" if entry.domain == "ai.onnx" else entry.domain: entry.version
-            for entry in (*imports, *proto.opset_import)
-        }
+        self.opsets = {canonical(entry.domain): entry.version for entry in (*imports, *proto.opset_import)}
         _demand_text(self.opsets)
         self._allowance = Allowance()
         self._functions = Functions(proto, self._allowance) if proto.functions else None

@@ -13,7 +13,7 @@ import numpy as np
 from onnx import numpy_helper
 
 from dmlcheck.model.facts import MAX_ITEMS, Fact, Item
-from dmlcheck.model.graph import Node
+from dmlcheck.model.graph import MALFORMED_NODE, Node
 from dmlcheck.model.weights import Array
 
 _SAME_ITEMS = ("Identity", "Reshape", "Squeeze", "Unsqueeze", "Flatten")
@@ -40,7 +40,7 @@ def items_of(node: Node, inputs: Sequence[Fact | None], output: Fact) -> tuple[I
         try:
             result = _OPERATIONS[node.op](node, output, *(fact and _array(fact) for fact in inputs))
             items = tuple(np.asarray(result, object).ravel().tolist())
-        except (ArithmeticError, LookupError, TypeError, ValueError, AttributeError):
+        except MALFORMED_NODE:
             return None  # An index is unknown, or the model is wrong; the trace will tell which.
     else:
         return None

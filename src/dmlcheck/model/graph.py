@@ -19,6 +19,8 @@ from dmlcheck.model.weights import Weights
 RANDOM_OPS = frozenset(
     ("Bernoulli", "Multinomial", "RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike")
 )
+# What code that takes a node to be valid raises when it is not, as with too few strides for its kernel.
+MALFORMED_NODE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 
 @dataclass(eq=False, slots=True, repr=False)
@@ -73,6 +75,11 @@ class Node:
         self.inputs, self.outputs, self.captures = tuple(inputs), tuple(outputs), tuple(captures)
         self.reads = [*filter(None, self.inputs), *self.captures]
         self.writes = [*filter(None, self.outputs)]
+
+    @property
+    def label(self) -> str:
+        """Its path within its own graph: unique there, as its name may not be."""
+        return self.path.removeprefix(self.graph.prefix)
 
     @property
     def since(self) -> int:

@@ -33,8 +33,13 @@ class Schema:
                 yield formal[min(index, len(formal) - 1)], item
 
 
+def canonical(domain: str) -> str:
+    """The default domain has two spellings."""
+    return "" if domain == "ai.onnx" else domain
+
+
 def qualified(domain: str, op_type: str) -> str:
-    return op_type if domain in ("", "ai.onnx") else f"{domain}::{op_type}"
+    return op_type if canonical(domain) == "" else f"{domain}::{op_type}"
 
 
 def standard_opsets(opsets: Mapping[str, int]) -> dict[str, int]:

@@ -6,7 +6,7 @@ from functools import cache
 
 from dmlcheck.model.dependence import NOTHING
 from dmlcheck.model.facts import Fact
-from dmlcheck.model.graph import Node, Value
+from dmlcheck.model.graph import MALFORMED_NODE, Node, Value
 from dmlcheck.model.weights import Array
 from dmlcheck.report.result import Finding, Severity, Stage
 from dmlcheck.rules import catalogue
@@ -141,8 +141,7 @@ def _examine(site: Site, rules: list[Rule], verdicts: Verdicts, made_up: int) ->
         site.rests_on = NOTHING
         try:
             result = rule.check_node(site)
-        except (Undecided, ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
-            # All but the first mean a malformed node, such as too few strides for its kernel.
+        except (Undecided, *MALFORMED_NODE):
             if not rule.by_value:
                 verdicts.undecided.add((rule, node))
             continue

@@ -104,12 +104,12 @@ class _Finder:
 def _hold_shape_arithmetic(graph: Graph, facts: Facts, plan: Plan) -> None:
     """Follows CPU values from Shape and Size, as GetCpuPreferredNodes does in the runtime."""
     on_cpu: set[Value] = set()
-    aliases, constants = plan.simplified.aliases, plan.simplified.constants
+    source, constants = plan.simplified.source, plan.simplified.constants
 
     def allows(value: Value | None, index: int, cpu_inputs: tuple[int, ...]) -> bool:
         if value is None:
             return False
-        value = aliases.get(value, value)
+        value = source(value)
         fact = facts[value]
         if (fact.type or "").startswith(("float16", "bfloat16", "float8", "float4")):
             return False
@@ -122,7 +122,7 @@ def _hold_shape_arithmetic(graph: Graph, facts: Facts, plan: Plan) -> None:
         kernel = placed.kernel
         if placed.where == "folded":
             continue
-        if not on_cpu.isdisjoint(map(aliases.get, node.reads, node.reads)):
+        if not on_cpu.isdisjoint(map(source, node.reads)):
             cpu_inputs = kernel.cpu_inputs if kernel else ()
             held = all(allows(value, index, cpu_inputs) for index, value in enumerate(node.inputs))
             # Without a kernel it is on the CPU in any case. If it is arithmetic too, nothing is lost.

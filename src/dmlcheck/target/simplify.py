@@ -9,7 +9,6 @@ from dmlcheck.target.queries import Facts
 from dmlcheck.target.releases import Release
 
 _INT64_MAX = 2**63 - 1
-_MAY_DO_NOTHING = frozenset(("Cast", "Dropout", "Identity", "Slice"))
 
 
 @dataclass
@@ -41,7 +40,7 @@ def _visit(graph: Graph, facts: Facts, result: Simplified) -> None:
         elif _folds(node, facts, result.constants):
             result.removed[node] = "constant: computed once, on the CPU"
             result.constants.update(node.writes)
-        elif node.op in _MAY_DO_NOTHING and _does_nothing(node, facts) and _removable(node):
+        elif _does_nothing(node, facts) and _removable(node):
             result.removed[node] = "removed: it changes nothing"
             result.aliases[node.writes[0]] = result.source(node.reads[0])
 

@@ -42,14 +42,14 @@ def _copies(plan: Plan) -> Counter[Node]:
     on_gpu: dict[Value, bool] = {}  # Of a graph input: where its first reader wants it.
     copied: set[Value] = set()
     copies: Counter[Node] = Counter()
-    aliases, constants = plan.simplified.aliases, plan.simplified.constants
+    source, constants = plan.simplified.source, plan.simplified.constants
     for node, placed in plan.placed.items():
         where, kernel = placed.where, placed.kernel
         if where not in ("dml", "cpu", "cpu-shape"):
             continue
         cpu_inputs, cpu_outputs = (kernel.cpu_inputs, kernel.cpu_outputs) if kernel else ((), ())
         for index, operand in enumerate(node.inputs):
-            value = operand and aliases.get(operand, operand)
+            value = operand and source(operand)
             if value and value not in constants and value not in copied:
                 wants_gpu = where == "dml" and index not in cpu_inputs
                 if on_gpu.setdefault(value, wants_gpu) != wants_gpu:
