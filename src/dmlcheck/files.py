@@ -1,7 +1,6 @@
 """Reads small text files however an editor saved them, and writes files whole or not at all."""
 
-import codecs
-import locale
+import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator
@@ -10,25 +9,23 @@ from pathlib import Path
 
 from dmlcheck.errors import UsageError
 
-MODEL_SUFFIXES = (".onnx", ".onnxtxt")
-_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+TEXT_MODEL_SUFFIXES = (".onnxtxt", ".onnxtext")
+MODEL_SUFFIXES = (".onnx", *TEXT_MODEL_SUFFIXES)
 
 
 def read_text(path: Path) -> str:
-    """UTF-8, UTF-16 as PowerShell writes it, or this PC's code page. What fits none becomes U+FFFD."""
     try:
-        data = path.read_bytes()
+        return decode(path.read_bytes())
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
-    if data.startswith(_UTF16_MARKS):
-        text = data.decode("utf-16", "replace")
-    elif b"\0" in data[:2]:  # UTF-16 without its mark.
-        text = data.decode("utf-16-le" if data[0] else "utf-16-be", "replace")
-    else:
-        try:
-            text = data.decode("utf-8")
-        except UnicodeDecodeError:
-            text = data.decode(locale.getencoding(), "replace")
+
+
+def decode(data: bytes) -> str:
+    """UTF-8, or UTF-16 as PowerShell writes it, with any line ends. Other bytes become U+FFFD.
+
+    A code page is never guessed: a wrong guess would change a name without a word.
+    """
+    text = data.decode(json.detect_encoding(data), "replace")
     # Ctrl-Z is the end-of-file mark that `copy` appends.
     return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
 
@@ -109,7 +106,5 @@ def _writing(path: Path) -> Iterator[None]:
 
 def _is_binary(path: Path) -> bool:
     with path.open("rb") as file:
-        start = file.read(4096)
-    if start.startswith(_UTF16_MARKS):
-        start = start.decode("utf-16", "replace").encode()
+        start = decode(file.read(4096)).encode()
     return any(byte < 7 or 13 < byte < 27 for byte in start)

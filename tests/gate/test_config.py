@@ -76,6 +76,8 @@ def test_a_file_saved_on_windows_works(encoding, slash):
     [
         (r'"data\test\new\users"', r"data\test\new\users"),
         (r'"data\set_0\" # a folder', "data\\set_0\\"),
+        (r'"\\server\share\in.npz"', r"\\server\share\in.npz"),
+        (r'"\\\\server\\share\\in.npz"', r"\\server\share\in.npz"),
         (r"'a\\b'", r"a\\b"),
         (r'"\"caf\u00e9\""', '"café"'),
         ('"""a\\\n  b"""', "ab"),

@@ -2,6 +2,7 @@ r"""Reads TOML in which a Windows path was pasted between double quotes.
 
 Strict TOML refuses "data\inputs.npz" and, worse, reads a tab into "models\tts.onnx". No setting has a use
 for a control character, so a backslash is itself unless it starts `\\`, `\"` or a Unicode escape.
+In a network path, such as "\\server\share", the first two backslashes are themselves too.
 """
 
 import re
@@ -29,4 +30,6 @@ def _keep_backslashes(token: re.Match[str]) -> str:
     string = token["string"] or token["folder"]
     if not string:
         return token[0]
+    if string.startswith(r"\\") and "" in _BACKSLASH.findall(string):  # It has a lone backslash.
+        return '"' + string.replace("\\", r"\\") + '"'
     return '"' + _BACKSLASH.sub(lambda match: match[1] or r"\\", string) + '"'
