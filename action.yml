@@ -45,5 +45,6 @@ runs:
         set -o noglob
         IFS=$' \t\r\n' args=($ARGS)
         IFS=$'\r\n' models=($MODELS)
-        "$PYTHON" -P -m dmlcheck check --format github --also "markdown=$GITHUB_STEP_SUMMARY" \
+        [[ " ${args[*]}" == *" --format"* ]] || args+=(--format github)
+        "$PYTHON" -P -m dmlcheck check --also "markdown=$GITHUB_STEP_SUMMARY" \
           "${args[@]}" -- "${models[@]}"

@@ -9,7 +9,8 @@ steps:
   - task: UsePythonVersion@0
     inputs:
       versionSpec: "3.12"
-  - script: pip install "git+https://github.com/OWNER/dmlcheck"
+  # pipx gives it an environment of its own: every build of onnxruntime overwrites the files of the others.
+  - script: pipx install --python python "git+https://github.com/OWNER/dmlcheck"
   - script: dmlcheck models --require trace --also junit=dmlcheck.xml
   - task: PublishTestResults@2
     condition: succeededOrFailed()

@@ -3,8 +3,10 @@
 dmlcheck:
   image: python:3.12
   script:
-    - pip install "git+https://github.com/OWNER/dmlcheck"
-    - dmlcheck models --require trace --also junit=dmlcheck.xml --also html=dmlcheck.html
+    # An environment of its own: every build of onnxruntime overwrites the files of the others.
+    - python -m venv /tmp/dmlcheck
+    - /tmp/dmlcheck/bin/pip install "git+https://github.com/OWNER/dmlcheck"
+    - /tmp/dmlcheck/bin/dmlcheck models --require trace --also junit=dmlcheck.xml --also html=dmlcheck.html
   artifacts:
     when: always
     paths: [dmlcheck.html]

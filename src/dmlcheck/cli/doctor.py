@@ -1,26 +1,28 @@
 """`dmlcheck doctor`: this machine, an application's folder, or the rules themselves."""
 
+import os
 import sys
 from pathlib import Path
 
 import click
 
+from dmlcheck.cli import flags
 from dmlcheck.cli.streams import is_terminal
 from dmlcheck.errors import UsageError
 from dmlcheck.options import Options
 
 
 @click.command()
-@click.option(
+@flags.flag(
     "--app",
-    metavar="DIR",
-    type=click.Path(path_type=Path, readable=False),
-    help="Check the DLLs in an application's output folder instead. Works on any OS.",
+    "DIR",
+    "Check the DLLs in an application's folder instead. Works on any OS.",
+    type=flags.user_path,
 )
 @click.option("--selftest", is_flag=True, help="Try every rule on the device instead.")
-@click.option("--provider", type=click.Choice(["auto", "dml", "webgpu"]), help="A named one must work.")
-@click.option("--device-id", metavar="N", type=int, help="The adapter to use.")
-@click.option("--python", metavar="EXE", help="The interpreter whose onnxruntime to check.")
+@flags.choice("--provider", ("auto", "dml", "webgpu"), "A named one must work.")
+@flags.flag("--device-id", "N", "The adapter to use.", type=int)
+@flags.flag("--python", "EXE", "The interpreter whose onnxruntime to check.", type=os.path.expanduser)
 @click.pass_context
 def doctor(
     ctx: click.Context,

@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING
 
 import click
 
+from dmlcheck.cli import flags, streams
 from dmlcheck.errors import UsageError, unknown
+from dmlcheck.files import MODEL_SUFFIXES
+from dmlcheck.report.escape import clip, shell_word
 
 if TYPE_CHECKING:
     from dmlcheck.diagnose.suspects import CheckedModel
 
-MODEL_SUFFIXES = (".onnx", ".onnxtxt", ".ort")
 PATH_LIKE = re.compile(r"[\\/]|\.\w+$")
 
 
@@ -26,7 +28,7 @@ class TakesNegativeCodes(click.Command):
 
 @click.command(cls=TakesNegativeCodes)
 @click.argument("subject")
-@click.option("--model", metavar="MODEL", help="Find the failing node in this model, and show its findings.")
+@flags.flag("--model", "MODEL", "Find the failing node in this model, and show its findings.")
 def explain(subject: str, model: str | None) -> None:
     """Explain an error, a rule or an operator.
 
@@ -44,14 +46,17 @@ def explain(subject: str, model: str | None) -> None:
     from dmlcheck.diagnose.hresults import parse_code
     from dmlcheck.diagnose.log import read_log
 
+    subject = os.path.expanduser(subject)  # noqa: PTH111
     is_file = subject == "-" or _is_readable_path(subject)
     text = decode(_read(subject), subject) if is_file else subject
     if code := parse_code(text):
         click.echo(explain_code(code, _check(model)))
         return
     log = read_log(text)
-    is_message = " " in subject.strip() and (log.failures or not PATH_LIKE.search(subject))
-    if is_file or is_message:
+    may_be_path = PATH_LIKE.search(subject) or os.path.isdir(subject)  # noqa: PTH112
+    if is_file or (" " in subject.strip() and (log.failures or not may_be_path)):
+        if not is_file and not log.failures:  # Windows hides the suffix of "error log.txt".
+            streams.warn(f"there is no file '{clip(subject)}', so these words were read as an error message")
         click.echo(explain_log(log, _check(model, suspected_target(log))))
     else:
         click.echo(_topic(subject, model))
@@ -72,9 +77,10 @@ def _read(name: str) -> bytes:
             end = "Ctrl+Z and Enter" if os.name == "nt" else "Ctrl+D"
             click.echo(f"Paste the error, then press {end} on a new line.", err=True)
         return sys.stdin.buffer.read()
-    if name.lower().endswith(MODEL_SUFFIXES):
+    if name.lower().endswith((*MODEL_SUFFIXES, ".ort")):
         raise UsageError(
-            f"{name} is a model, not a log; check it with `dmlcheck {name}`, or pass it as --model"
+            f"{name} is a model, not a log; check it with `dmlcheck {shell_word(name)}`, "
+            "or pass it as --model"
         )
     try:
         return Path(name).read_bytes()
@@ -99,10 +105,12 @@ def _topic(name: str, model: str | None) -> str:
 
     if (description := describe(name)) is not None:
         if model is not None:
-            raise UsageError(f"--model goes with a log or an error code; to check it, run `dmlcheck {model}`")
+            command = f"dmlcheck {shell_word(model)}"
+            raise UsageError(f"--model goes with a log or an error code; to check it, run `{command}`")
         return description.rstrip("\n")
     if os.path.isdir(name):  # noqa: PTH112
-        raise UsageError(f"{name} is a folder; name the log in it, or run `dmlcheck doctor --app {name}`")
+        command = f"dmlcheck doctor --app {shell_word(name)}"
+        raise UsageError(f"{name} is a folder; name the log in it, or run `{command}`")
     if PATH_LIKE.search(name):
         raise UsageError(f"no such file: {name}")
     raise unknown("file, code, rule or operator", name, [*topics(), *NAMES])

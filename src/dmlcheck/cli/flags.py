@@ -1,6 +1,8 @@
 """The flags of `dmlcheck check`. One that is left out is None, so that the configuration can supply it."""
 
-from collections.abc import Callable
+import os
+import re
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,44 +16,71 @@ from dmlcheck.options import DEFAULT_TIMEOUT, PROVIDERS
 from dmlcheck.report.formats import FORMATS
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
-_PATH = click.Path(path_type=Path, readable=False)
+# One NAME=SIZES of a list. Polygraphy and trtexec write a colon for the equals sign.
+_NAMED_SIZES = re.compile(r"(.+?)[=:]([\d\sxX\N{MULTIPLICATION SIGN},\[\]()]*)(?:,(?=.+[=:])|\Z)", re.DOTALL)
 
 
-def _flag(names: str, metavar: str | None, help: str, **details: Any) -> Decorator:
-    return click.option(*names.split(), metavar=metavar, help=help, **details)
+def user_path(text: str) -> Path:
+    """A shell leaves `~` alone after an equals sign, and cmd.exe does everywhere."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (Path.expanduser raises on a file such as ~old.json)
+
+
+def flag(names: str, metavar: str, help: str, **details: Any) -> Decorator:
+    """A flag that takes one value. Left to itself, click would drop all but the last without a word."""
+
+    def only_value(ctx: click.Context, param: click.Parameter, values: tuple[object, ...]) -> object:
+        if len(set(values)) > 1:
+            raise click.BadParameter(f"it takes one value, and was given {' and '.join(map(str, values))}")
+        return values[0] if values else None
+
+    return click.option(
+        *names.split(), metavar=metavar, help=help, multiple=True, callback=only_value, **details
+    )
 
 
 def _switch(names: str, help: str) -> Decorator:
-    return _flag(names, None, help, is_flag=True)
+    return click.option(*names.split(), help=help, is_flag=True)
 
 
-def _choice(names: str, choices: tuple[str, ...], help: str) -> Decorator:
-    return _flag(names, "|".join(choices), help, type=click.Choice(choices))
+def choice(names: str, choices: tuple[str, ...], help: str) -> Decorator:
+    return flag(names, "|".join(choices), help, type=click.Choice(choices, case_sensitive=False))
 
 
 def _repeated(names: str, metavar: str, help: str, read: Callable[[tuple[str, ...]], object]) -> Decorator:
     def callback(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> object:
         try:
-            for text in texts:
-                if "=" in metavar and "=" not in text:
-                    raise ValueError(f"expected {metavar}, not '{text}'")
             return read(texts)
         except ValueError as error:
             raise click.BadParameter(str(error)) from None
 
-    return _flag(names, metavar, help, multiple=True, callback=callback)
+    return click.option(*names.split(), metavar=metavar, help=help, multiple=True, callback=callback)
+
+
+def _named_sizes(texts: tuple[str, ...], form: str) -> Iterator[tuple[str, str]]:
+    for text in texts:
+        items = list(_NAMED_SIZES.finditer(text))
+        if items and items[-1].end() == len(text):
+            yield from ((item[1].strip(), item[2]) for item in items)
+        else:  # Whatever follows the sign is no size, and its parser says so.
+            yield _pair(text, form, text.rpartition)
+
+
+def _pair(text: str, form: str, partition: Callable[[str], tuple[str, str, str]]) -> tuple[str, str]:
+    if "=" not in text:
+        raise ValueError(f"expected {form}, not '{text}'")
+    return partition("=")[::2]
 
 
 def _dims(texts: tuple[str, ...]) -> dict[str, int]:
-    return {name: parse_size(size) for name, size in (text.rsplit("=", 1) for text in texts)}
+    return {name: parse_size(size) for name, size in _named_sizes(texts, "NAME=N")}
 
 
 def _shapes(texts: tuple[str, ...]) -> dict[str, tuple[int, ...]]:
-    return {name: parse_shape(shape) for name, shape in (text.rsplit("=", 1) for text in texts)}
+    return {name: parse_shape(shape) for name, shape in _named_sizes(texts, "INPUT=1x3x224x224")}
 
 
 def _values(texts: tuple[str, ...]) -> dict[str, str]:
-    return dict(text.split("=", 1) for text in texts)
+    return dict(_pair(text, "INPUT=16000", text.partition) for text in texts)
 
 
 def _ignores(texts: tuple[str, ...]) -> list[Ignore]:
@@ -59,7 +88,8 @@ def _ignores(texts: tuple[str, ...]) -> list[Ignore]:
 
 
 def _outputs(texts: tuple[str, ...]) -> list[Output]:
-    outputs = [Output(name, Path(file)) for name, file in (text.split("=", 1) for text in texts)]
+    pairs = (_pair(text, "FORMAT=FILE", text.partition) for text in texts)
+    outputs = [Output(name.lower(), user_path(file)) for name, file in pairs]
     for output in outputs:
         if output.format not in FORMATS:
             raise unknown("format", output.format, FORMATS)
@@ -69,53 +99,54 @@ def _outputs(texts: tuple[str, ...]) -> list[Output]:
 SECTIONS = {
     "What to run": [
         _switch("--static", "Only read the file; run nothing."),
-        _choice("--provider", PROVIDERS, "The device. auto (default): DirectML where it works, else none."),
-        _choice("--require", ("trace", "device"), "Exit 3 unless that stage ran to its end."),
-        _flag("--device-id", "N", "The adapter to use.", type=int),
-        _flag("--python", "EXE", "The interpreter whose onnxruntime to test."),
-        _flag(
+        choice("--provider", PROVIDERS, "The device. auto (default): DirectML where it works, else none."),
+        choice("--require", ("trace", "device"), "Exit 3 unless that stage ran to its end."),
+        flag("--device-id", "N", "The adapter to use.", type=int),
+        flag("--python", "EXE", "The interpreter whose onnxruntime to test.", type=os.path.expanduser),
+        flag(
             "--ort", "VERSION", "The release to predict for. Default: the DirectML build in use, else 1.24."
         ),
-        _flag("--target", "gpu|npu|winml-BUILD", "What the model will run on. Default: gpu."),
-        _flag(
-            "--timeout", "SECONDS", f"When a run counts as hung. Default: {DEFAULT_TIMEOUT:g}.", type=float
-        ),
+        flag("--target", "gpu|npu|winml-BUILD", "What the model will run on. Default: gpu."),
+        flag("--timeout", "SECONDS", f"When a run counts as hung. Default: {DEFAULT_TIMEOUT:g}.", type=float),
     ],
     "Inputs and tolerances": [
         _repeated("--dim dims", "NAME=N", "The size of a named dimension. Repeatable.", _dims),
         _repeated("--shape shapes", "INPUT=1x3x224x224", "The shape of an input. Repeatable.", _shapes),
         _repeated("--value values", "INPUT=16000", "The contents of an input. Repeatable.", _values),
-        _flag(
-            "--inputs", "PATH", "Real inputs: an .npz, a folder of .npy, or a test_data_set_N.", type=_PATH
+        flag(
+            "--inputs",
+            "PATH",
+            "Real inputs: an .npz, a folder of .npy, or a test_data_set_N.",
+            type=user_path,
         ),
-        _flag("--seed", "N", "The seed of the inputs that are made up. Default: 0.", type=int),
-        _flag("--atol", "X", "The absolute tolerance. Default: by type.", type=float),
-        _flag("--rtol", "X", "The relative tolerance. Default: by type.", type=float),
+        flag("--seed", "N", "The seed of the inputs that are made up. Default: 0.", type=int),
+        flag("--atol", "X", "The absolute tolerance. Default: by type.", type=float),
+        flag("--rtol", "X", "The relative tolerance. Default: by type.", type=float),
     ],
     "Output": [
-        _choice("--format format_name", FORMATS, "Default: by the suffix of --output, else text."),
-        _flag("-o --output", "FILE", "Write the report here, not to stdout.", type=_PATH),
+        choice("--format format_name", FORMATS, "Default: by the suffix of --output, else text."),
+        flag("-o --output", "FILE", "Write the report here, not to stdout.", type=user_path),
         _repeated("--also", "FORMAT=FILE", "Write one more format to a file. Repeatable.", _outputs),
-        _flag("--repro", "DIR", "Write a small reproduction of each device finding.", type=_PATH),
-        _switch("-q --quiet", "Print only what fails the gate."),
+        flag("--repro", "DIR", "Write a small reproduction of each device finding.", type=user_path),
+        _switch("-q --quiet", "Print only what fails the gate or was not checked."),
         _switch("-v --verbose", "Also print every node's placement, and the waived findings."),
     ],
     "Gate": [
-        _choice("--fail-on", FAIL_ON, "The lowest severity that exits 1. Default: error."),
+        choice("--fail-on", FAIL_ON, "The lowest severity that exits 1. Default: error."),
         _repeated(
             "--ignore", "RULE[:NODE]", "Do not fail on this rule, or only not at NODE. Repeatable.", _ignores
         ),
-        _flag("--baseline", "FILE", "Fail only on findings that are not in this file.", type=_PATH),
+        flag("--baseline", "FILE", "Fail only on findings that are not in this file.", type=user_path),
         _switch("--update-baseline", "Record today's findings in the baseline."),
-        _flag("--max-cpu-nodes", "N", "Exit 1 if more nodes fall back to the CPU.", type=click.IntRange(0)),
-        _flag("--config", "FILE", "Default: the nearest dmlcheck.toml or pyproject.toml.", type=_PATH),
+        flag("--max-cpu-nodes", "N", "Exit 1 if more nodes fall back to the CPU.", type=click.IntRange(0)),
+        flag("--config", "FILE", "Default: the nearest dmlcheck.toml or pyproject.toml.", type=user_path),
     ],
 }
 
 
 def all_flags(command: Callable[..., Any]) -> Callable[..., Any]:
-    for flag in reversed([flag for flags in SECTIONS.values() for flag in flags]):
-        command = flag(command)
+    for add_flag in reversed([each for section in SECTIONS.values() for each in section]):
+        command = add_flag(command)
     return command
 
 

@@ -4,6 +4,7 @@ import atexit
 import gc
 import importlib
 import os
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -41,6 +42,7 @@ class Commands(click.Group):
     def main(self, *args: Any, **kwargs: Any) -> Any:
         streams.tolerate_any_text()
         _tune_for_a_short_life()
+        _clean_up_when_terminated()
         # `check` expands the globs that name models. click would also expand those that name nodes.
         return super().main(*args, **{**kwargs, "windows_expand_args": False})
 
@@ -63,6 +65,24 @@ def _tune_for_a_short_life() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start threads that we never use.
 
 
+class Terminated(KeyboardInterrupt):
+    """A signal that asks us to end, as from a cancelled CI job. It unwinds as Ctrl-C does."""
+
+    def __init__(self, number: int) -> None:
+        self.exit_code = 128 + number
+
+
+def _clean_up_when_terminated() -> None:
+    def terminate(number: int, frame: object) -> None:
+        signal.signal(number, signal.SIG_IGN)  # A second one must not cut the clean-up short.
+        raise Terminated(number)
+
+    for name in ("SIGTERM", "SIGHUP", "SIGBREAK"):
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) is signal.SIG_DFL:  # nohup has asked to ignore SIGHUP.
+            signal.signal(number, terminate)
+
+
 def _refuse_misspelt_command(word: str) -> None:
     if word.isalpha() and not os.path.lexists(word):
         from difflib import get_close_matches
@@ -81,6 +101,9 @@ def _no_traceback() -> Iterator[None]:
                 sys.stdout.flush()  # Here a full disk can still be reported.
     except (Exit, click.ClickException):
         raise
+    except Terminated as terminated:
+        streams.complain("terminated")
+        raise Exit(terminated.exit_code) from None
     except (KeyboardInterrupt, click.Abort):
         streams.complain("interrupted")
         raise Exit(130) from None

@@ -19,8 +19,16 @@ def tolerate_any_text() -> None:
 
 
 def complain(message: str) -> None:
+    _to_stderr(f"error: {message}")
+
+
+def warn(message: str) -> None:
+    _to_stderr(f"warning: {message}")
+
+
+def _to_stderr(line: str) -> None:
     with suppress(OSError):  # With stderr gone too, the exit code is all that is left.
-        click.echo(plain(f"error: {message}"), err=True)
+        click.echo(plain(line), err=True)
 
 
 def describe_bug(error: Exception) -> str:

@@ -1,6 +1,8 @@
 """Makes text from strangers' files safe to show."""
 
 import re
+import shlex
+import sys
 
 # CI runners obey `::command::` at the start of a line, and `##[command]` or `##vso[command]` anywhere in it.
 _RUNNER_COMMAND = re.compile(r"^(\s*):(?=:)|(#)#(?=(?:vso)?\[)", re.IGNORECASE)
@@ -24,6 +26,16 @@ def clip(text: str, limit: int = 200) -> str:
         return text
     half = (limit - 3) // 2
     return f"{text[:half]}...{text[-half:]}"
+
+
+def shell_word(text: str) -> str:
+    """`text` as one word of a command that can be pasted into this system's shell, and runs nothing else."""
+    if sys.platform != "win32":
+        return shlex.quote(text)
+    if re.fullmatch(r"[\w=:./\\-]+", text):
+        return text
+    # cmd.exe and PowerShell share double quotes, but no way to disarm these characters inside them.
+    return "..." if re.search('["%!$`\u201c-\u201e]', text) else f'"{text}"'
 
 
 def _spell_last(match: re.Match[str]) -> str:

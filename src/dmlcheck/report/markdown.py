@@ -15,7 +15,6 @@ MOST_FINDINGS = 50  # GitHub drops a summary above 1 MiB.
 _ACTIVE = re.compile(
     r"[\\`*\[\]|~$#@!]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= )", re.IGNORECASE
 )
-_COMMAND = re.compile(r"(`[\w .=/-]+`)")
 
 
 def render(outcomes: Sequence[Outcome]) -> str:
@@ -43,11 +42,7 @@ def _model(outcome: Outcome) -> Iterator[str]:
 
 def _finding(report: Report, finding: Finding) -> Iterator[str]:
     yield f"**{finding.severity}** `{finding.rule}`: {_text(wording.message(report, finding))}"
-    items = [f"at {_text(wording.location(finding.nodes))}", *map(_text, finding.details)]
-    if finding.help:
-        # The odd parts are commands of ours, with nothing in them that could end the code span.
-        parts = enumerate(_COMMAND.split(finding.help))
-        items.append("help: " + "".join(part if index % 2 else _text(part) for index, part in parts))
+    items = [f"at {_text(wording.location(finding.nodes))}", *map(_text, wording.notes(finding))]
     if finding.source:
         items.append(f"source: <{finding.source}>")
     yield "\n".join(f"- {item}" for item in items)

@@ -13,6 +13,11 @@ class Ruling(NamedTuple):
     waiver: Waiver | None  # What excuses every node of the finding, if anything does.
     blocks: bool  # Not waived, and at or above `--fail-on`.
 
+    @property
+    def leaves_unchecked(self) -> bool:
+        """A warning that part of the check did not happen, which nobody has waived."""
+        return not self.waiver and self.finding.effect == "unchecked" and self.finding.severity != "note"
+
 
 class Problem(NamedTuple):
     """A reason for a non-zero exit code that is not a finding."""
@@ -29,6 +34,11 @@ class Outcome(NamedTuple):
     @property
     def unwaived(self) -> list[Finding]:
         return [ruling.finding for ruling in self.rulings if not ruling.waiver]
+
+    @property
+    def needs_attention(self) -> bool:
+        """Whether even --quiet reports this model."""
+        return not self.passed or any(ruling.leaves_unchecked for ruling in self.rulings)
 
     @property
     def passed(self) -> bool:

@@ -1,6 +1,7 @@
 """SARIF 2.1.0. Waived findings are left out: GitHub would open an alert even for a suppressed result."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -100,4 +101,6 @@ def _uri(report: Report) -> str:
 def _message(lines: Sequence[str]) -> dict[str, str]:
     """Even in SARIF's plain text, `[text](target)` is a link and `{0}` a placeholder."""
     text = "\n".join(map(plain, lines))
-    return {"text": text.replace("](", r"\](").replace("{", "{{").replace("}", "}}")}
+    # A backslash of the name's own must not use up the one that disarms the link.
+    text = re.sub(r"(\\*)\]\(", r"\1\1\\](", text)
+    return {"text": text.replace("{", "{{").replace("}", "}}")}

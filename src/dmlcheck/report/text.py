@@ -39,7 +39,7 @@ def render(outcomes: Sequence[Outcome], detail: Detail = "normal") -> str:
 def lines(outcomes: Sequence[Outcome], detail: Detail, width: int | None = None) -> Iterator[Line]:
     several = len(outcomes) > 1
     # The command has already said on stderr why a model is unreadable.
-    shown = [o for o in outcomes if not o.report.error and not (detail == "quiet" and o.passed)]
+    shown = [o for o in outcomes if not o.report.error and (detail != "quiet" or o.needs_attention)]
     for outcome in shown:
         yield from _model(outcome, detail, several)
         if several:
@@ -53,7 +53,8 @@ def _model(outcome: Outcome, detail: Detail, several: bool) -> Iterator[Line]:
     if detail == "verbose":
         yield from _nodes(report)
     for ruling in outcome.rulings:
-        if ruling.blocks or detail == "verbose" or (detail == "normal" and not ruling.waiver):
+        is_wanted = {"quiet": ruling.leaves_unchecked, "normal": not ruling.waiver, "verbose": True}[detail]
+        if ruling.blocks or is_wanted:
             yield from _finding(report, ruling, f"{report.path}: " if several else "", detail == "verbose")
     stages, *others = wording.coverage(outcome)
     yield Line(wording.headline(report), f" {stages}", STYLES[report.directml_verdict])

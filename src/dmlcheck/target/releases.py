@@ -12,7 +12,7 @@ LAST_WHEEL: Version = (1, 24)  # Of onnxruntime-directml.
 
 
 def parse_version(text: str) -> Version:
-    match = re.fullmatch(r"v?(\d+)\.(\d+)(?:[.+a-z][\w.+]*)?", text.strip())
+    match = re.fullmatch(r"v?(\d+)\.(\d+)(?:[.+a-z][\w.+]*)?(?:-[a-z][\w.+-]*)?", text.strip().lower())
     if not match:
         raise UsageError(f"'{text}' is not an onnxruntime version; write it like 1.24")
     return int(match[1]), int(match[2])
@@ -70,11 +70,18 @@ def releases() -> list[Release]:
 
 
 def release(text: str | None = None) -> Release:
+    """The release that the user asked for, which must be in the table."""
     version = LAST_WHEEL if text is None else parse_version(text)
     known = releases()
-    if version < OLDEST or version[0] != OLDEST[0]:
-        raise UsageError(f"no table for onnxruntime {text}; they cover {known[0]} to {known[-1]}")
-    before = [candidate for candidate in known if candidate.version <= version][-1]
-    if before.version == version:
-        return before
-    return Release(version, before.opset, before.ml_opset, before.ir, "unknown")
+    for candidate in known:
+        if candidate.version == version:
+            return candidate
+    raise UsageError(f"dmlcheck does not know onnxruntime {text}; it knows {known[0]} to {known[-1]}")
+
+
+def installed_release(text: str) -> Release:
+    """The release of the runtime in use. If it is newer than the table, its limits are unknown."""
+    version, newest = parse_version(text), releases()[-1]
+    if version <= newest.version:
+        return release(text)
+    return Release(version, newest.opset, newest.ml_opset, newest.ir, "unknown")

@@ -27,6 +27,7 @@ class Target(NamedTuple):
 
 
 def target(name: str) -> Target:
+    name = name.strip().lower()
     if name in ("gpu", "npu"):
         return Target(name)
     builds = table("winml")

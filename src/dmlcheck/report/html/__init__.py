@@ -98,16 +98,9 @@ def _finding(report: Report, ruling: Ruling) -> str:
 <small><code>{_text(finding.rule)}</code> &middot; {" &middot; ".join(tags)}</small></summary>
 <div class="culprits"></div>
 <ul>{_each("li", finding.details)}</ul>
-{f'<p class="help">{_with_code(finding.help)}</p>' if finding.help else ""}
+{f'<p class="help">{_text(finding.help)}</p>' if finding.help else ""}
 </details>
 """
-
-
-def _with_code(text: str) -> str:
-    parts = text.split("`")
-    if len(parts) % 2 == 0:
-        return _text(text)
-    return "".join(_each("code", [part]) if index % 2 else _text(part) for index, part in enumerate(parts))
 
 
 def _each(tag: str, texts: Iterable[str]) -> str:
