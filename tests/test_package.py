@@ -3,11 +3,14 @@
 import inspect
 import json
 import os
+import shlex
 import subprocess
 import sys
+import tomllib
 
 import pytest
 import yaml
+from packaging.requirements import Requirement
 from support import ROOT, check_json, missing
 
 import dmlcheck
@@ -101,3 +104,12 @@ def test_a_wheel_parses_no_yaml_until_a_table_is_edited(tmp_path):
     table = tmp_path / "site" / "dmlcheck" / "opsets" / "directml.yaml"
     table.write_text(table.read_text().replace("\nConv:\n", "\nConv:\n  - {since: 22}\n"))
     assert run_installed(tmp_path, program) == ["no-known-issue True"]
+
+
+def test_the_install_beside_another_runtime_lists_every_dependency_but_the_runtime():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    needed = {Requirement(text).name for text in project["dependencies"]}
+    page = (ROOT / "docs" / "python-api.md").read_text("utf-8")
+    command = page.split("pip install --no-deps .\n")[1].splitlines()[0]
+    listed = {Requirement(word).name for word in shlex.split(command)[2:]}
+    assert listed == {name for name in needed if not name.startswith("onnxruntime")}
