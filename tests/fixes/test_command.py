@@ -11,6 +11,7 @@ from real_models import real_model
 from support import DATA, check_json, dmlcheck, text_model
 
 RANK_5 = DATA / "cases" / "matmul-rank-5" / "model.onnxtxt"
+MATCH = "Outputs match the original model on the CPU (2 sets of inputs, largest difference"
 
 
 def with_weights(path, location="weights.bin"):
@@ -44,9 +45,7 @@ def test_it_says_what_changed_and_the_result_checks_clean(tmp_path):
     result = dmlcheck("fix", RANK_5, "-o", out)
     assert result.returncode == 0
     assert result.stdout.startswith("fixed[matmul-rank]: rewritten as a product of rank 4 or less")
-    assert (
-        "Proved equal on the CPU: the outputs agree on 2 sets of inputs; largest difference" in result.stdout
-    )
+    assert MATCH in result.stdout
     assert "not run on DirectML" in result.stdout
     assert check_json(out)[1]["findings"] == []
     onnx.checker.check_model(out, full_check=True)
@@ -98,8 +97,8 @@ def test_an_unproved_rewrite_is_written_only_on_request(tmp_path):
     path, out = text_model(tmp_path, graph), tmp_path / "out.onnx"
     result = dmlcheck("fix", path, "-o", out)
     assert result.returncode == 1
-    assert "Unproved" in result.stdout
-    assert "Proved" not in result.stdout
+    assert "1 rewritten node could not be compared" in result.stdout
+    assert "match" not in result.stdout
     assert "--allow-unproved" in result.stderr
     assert contents(tmp_path).keys() == {path.name}
     assert dmlcheck("fix", path, "-o", out, "--allow-unproved").returncode == 0
@@ -160,16 +159,16 @@ def test_external_data_above_2_gib(tmp_path):
     size, copied = data.stat().st_size, np.fromfile(data, "f4", offset=(rows - 1) * last.nbytes)
     data.unlink()
     assert (result.returncode, size) == (0, rows * last.nbytes)
-    assert "the outputs agree on 2 sets" in result.stdout
+    assert MATCH in result.stdout
     np.testing.assert_array_equal(copied, last)
 
 
 @pytest.mark.download
-def test_kokoro_comes_out_clean_and_proved_equal(tmp_path):
+def test_kokoro_comes_out_clean_with_the_same_outputs(tmp_path):
     out = tmp_path / "kokoro.onnx"
     result = dmlcheck("fix", real_model("kokoro"), "-o", out, "--dim", "sequence_length=4")
     assert result.returncode == 0
     assert "rewritten as opset 17, from 20" in result.stdout
     assert "fixed[convtranspose-1d-output-padding]" in result.stdout
-    assert "Proved equal on the CPU: the outputs agree on 2 sets" in result.stdout
+    assert MATCH in result.stdout
     assert {finding["severity"] for finding in check_json(out, "--static")[1]["findings"]} == {"note"}

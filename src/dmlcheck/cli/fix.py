@@ -23,7 +23,7 @@ Examples:
 \b
 Exit codes:
   0  no error is left
-  1  errors are left, or a rewrite is unproved and nothing was written
+  1  errors are left, the result does not load, or a rewrite could not be compared
   2  bad usage, or the model could not be read
 """
 _AS_IN_CHECK = ("ort", "target", "timeout", "dims", "shapes", "values", "inputs", "seed")
@@ -33,7 +33,7 @@ _AS_IN_CHECK = ("ort", "target", "timeout", "dims", "shapes", "values", "inputs"
 @click.argument("path", metavar="MODEL")
 @click.option("-o", "--output", metavar="OUT", type=click.Path(path_type=Path), help="The file to write.")
 @click.option("--dry-run", is_flag=True, help="Only print what would change.")
-@click.option("--allow-unproved", is_flag=True, help="Write OUT even if a rewrite could not be run.")
+@click.option("--allow-unproved", is_flag=True, help="Write OUT even if it could not be loaded or compared.")
 @click.pass_context
 def fix(
     ctx: click.Context,
@@ -65,28 +65,32 @@ def fix(
 
     try:
         model = load(path)
+        in_use = [file for file in (options.inputs, configured.file) if file]
         if output:
-            save.check_output(output, model, filter(None, (options.inputs, configured.file)))
+            save.check_output(output, model, in_use)
         with save.staging(None if dry_run else output) as staged:
             with Checker() as checker, progress_bar(Path(path).name, quiet=False) as progress:
                 cpu = checker.engines.cpu(options)
                 bench = Bench(checker.release(options), options, cpu, progress or (lambda *_: None))
                 result = Repair(model, bench).run(staged)
-            is_accepted = allow_unproved or not result.unproved
+            is_accepted = allow_unproved or (result.loads and not result.unproved)
             if is_written := output is not None and is_accepted and not dry_run:
                 assert output
+                save.check_output(output, model, in_use)  # Again: minutes may have passed.
                 save.publish(staged, output)
     except UnreadableModel as error:
         raise UnreadableModel(f"{path}: {error}") from None
     except ProviderUnavailable as error:
-        raise UsageError(f"nothing can be proved without the runtime: {error}") from None
+        raise UsageError(f"nothing can be compared without the runtime: {error}") from None
 
     for line in summary.lines(result, path, output, is_written=is_written):
         click.echo(plain(line))
-    if not is_accepted:
-        streams.complain("a rewrite is unproved; pass inputs that reach it (--inputs), or --allow-unproved")
+    if not is_accepted and result.loads:
+        streams.complain("a rewrite was not compared; pass --inputs that reach it, or --allow-unproved")
+    elif not is_accepted:
+        streams.complain("the result does not load here; pass --allow-unproved to write it anyway")
     has_errors = any(finding.severity == "error" for finding in result.final.findings)
-    ctx.exit(1 if has_errors or not is_accepted else 0)
+    ctx.exit(1 if has_errors or not is_accepted or not result.loads else 0)
 
 
 fix.params += [param for param in check.params if param.name in _AS_IN_CHECK]

@@ -25,6 +25,7 @@ from dmlcheck.rules.site import Scene
 from dmlcheck.runtime.device import Device, Failure
 from dmlcheck.runtime.messages import essence
 from dmlcheck.runtime.providers import NO_OPTIMISATION
+from dmlcheck.target.releases import installed_release
 from dmlcheck.trials.compare import is_float
 from dmlcheck.trials.fairness import judge_node
 from dmlcheck.trials.given import Given
@@ -35,7 +36,6 @@ from dmlcheck.trials.trace import Step, Trace, Tracer
 Feeds = Mapping[str, Any]
 
 _FLOAT32 = Options(rtol=1e-4, atol=1e-4)  # Tighter than for a GPU: only the order of a sum may differ.
-_IR_VERSION = 10
 
 
 @dataclass
@@ -69,6 +69,7 @@ class Regions:
     def __init__(self, scene: Scene, changes: Sequence[Change], cpu: Device, options: Options) -> None:
         self._scene, self._model, self._cpu, self._options = scene, scene.model, cpu, options
         self._changes = {node: change for change in changes for node in change.patches if not node.bodies}
+        self._ir_version = installed_release(cpu.environment["onnxruntime"]).ir
         self.proofs = {node: Proof() for node in self._changes}
 
     def compare_in_place(self, feeds: Feeds, progress: Callable[[int, int], None]) -> None:
@@ -134,7 +135,7 @@ class Regions:
             proof.largest = max(proof.largest, largest_difference(expected, actual))
 
     def _run_patch(self, node: Node, samples: Mapping[Value, Sample]) -> list[Any]:
-        change, proto = self._changes[node], ModelProto(ir_version=_IR_VERSION)
+        change, proto = self._changes[node], ModelProto(ir_version=self._ir_version)
         graph, reads = proto.graph, dict.fromkeys(node.reads)
         graph.name = "patch"
         graph.node.extend(change.patches[node])

@@ -1,4 +1,4 @@
-"""The whole of `fix`: plan, prove, apply, check again, until nothing is left to change.
+"""The whole of `fix`: plan, compare, apply, check again, until nothing is left to change.
 
 One rewrite can uncover the need for another, so changes come in rounds. A change that turns out to
 do harm is barred, and everything is done again without it.
@@ -13,15 +13,16 @@ from typing import NamedTuple
 from dmlcheck.fixes import save
 from dmlcheck.fixes.apply import applied
 from dmlcheck.fixes.change import Change, Key, origin
-from dmlcheck.fixes.equality import Equality, Reference
+from dmlcheck.fixes.equality import Equality, Reference, load_failure
 from dmlcheck.fixes.look import Bench, Look
 from dmlcheck.fixes.plan import Planner, keys_of
 from dmlcheck.fixes.regions import Proof, Regions
 from dmlcheck.model.graph import Model, Node
+from dmlcheck.model.load import load
 from dmlcheck.report.result import Finding
-from dmlcheck.target.releases import release
+from dmlcheck.target.releases import installed_release
 
-_ROUNDS = 16
+ROUNDS = 16
 
 
 class Made(NamedTuple):
@@ -42,8 +43,13 @@ class Result:
     made: list[Made] = field(default_factory=list)
     dropped: list[tuple[Change, str]] = field(default_factory=list)
     refusals: dict[Key, str] = field(default_factory=dict)
-    equality: Equality | None = None  # None if nothing changed.
+    equality: Equality | None = None  # None if nothing changed, and the copy loads.
     compared_from: int | None = None  # The opset at which the original was run, if its own is too new.
+    ran_out_of_rounds: bool = False
+
+    @property
+    def loads(self) -> bool:
+        return not self.equality or self.equality.kind != "not-loaded"
 
     @property
     def unproved(self) -> list[Node]:
@@ -57,7 +63,7 @@ class Repair:
         self._reference: Reference | None = None
         self._barred: dict[Key, tuple[Change, str]] = {}
         self._own_findings = _keys(self._first.findings)
-        self._loadable = release(bench.cpu.environment["onnxruntime"]).opset
+        self._loadable = installed_release(bench.cpu.environment["onnxruntime"]).opset
 
     def run(self, path: Path) -> Result:
         """Leaves the fixed model at `path`."""
@@ -66,7 +72,7 @@ class Repair:
             harmful = list(self._harmful(result))
             if not harmful:
                 save.write(result.final.scene.model, path)
-                result.equality = self._compare(path) if result.made else None
+                result.equality = self._compare(path) if result.made else self._load_copy(path)
                 if result.equality is None or result.equality.kind != "different":
                     break
                 harmful = [(self._first_to_differ(result.made, path), result.equality.detail)]
@@ -78,7 +84,7 @@ class Repair:
 
     def _rewrite(self) -> Result:
         result = Result(self._first)
-        for _ in range(_ROUNDS):
+        for _ in range(ROUNDS):
             look = result.final
             seen = [run.trace.facts for run in look.runs]
             planner = Planner(look.scene, look.findings, seen, self._loadable)
@@ -97,6 +103,8 @@ class Repair:
                 self._own_findings |= _keys(result.final.findings)
             if is_unlocked and result.final.ran_to_the_end and not look.ran_to_the_end:
                 self._reference = Reference(result.final, self._bench)
+        else:
+            result.ran_out_of_rounds = True
         if not result.final.traced:
             result.final = self._bench.look(result.final.scene.model, trace=True)
         return result
@@ -106,7 +114,9 @@ class Repair:
         bench = self._bench
         regions = Regions(look.scene, changes, bench.cpu, bench.options)
         for feeds in self._original().feeds if regions.proofs else ():
-            regions.compare_in_place(feeds, lambda done, total: bench.progress("proving", done, total))
+            regions.compare_in_place(
+                feeds, lambda done, total: bench.progress("comparing nodes", done, total)
+            )
         if look.scene.model.opsets.get("", 0) <= self._loadable:
             regions.compare_the_rest_alone(planner.known)
         made = []
@@ -126,9 +136,17 @@ class Repair:
     def _compare(self, path: Path) -> Equality:
         self._bench.progress("running both models", 0, 0)
         equality = self._original().compare(path)
-        # On Windows, a session keeps the files that it has mapped from being replaced.
-        self._bench.cpu.worker.call("release", self._bench.options.timeout)
+        self._release_files()
         return equality
+
+    def _load_copy(self, path: Path) -> Equality | None:
+        reason = load_failure(load(path), self._bench.cpu)
+        self._release_files()
+        return Equality("not-loaded", reason) if reason else None
+
+    def _release_files(self) -> None:
+        """On Windows, a session keeps the files that it has mapped from being replaced."""
+        self._bench.cpu.worker.call("release", self._bench.options.timeout)
 
     def _first_to_differ(self, made: list[Made], path: Path) -> Change:
         def differs(last: int) -> bool:

@@ -1,4 +1,4 @@
-"""Writes a model out of sight, and puts it in its place only when it is complete and proved.
+"""Writes a model out of sight, and puts it in its place only when it is complete and compared.
 
 Each tensor stays where it was: in the model file, or in external data, which is copied piece by piece
 into one file beside the output.
@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from google.protobuf.message import EncodeError, Message
+from google.protobuf.message import DecodeError, EncodeError, Message
 from onnx import ModelProto, TensorProto, TypeProto
 
 from dmlcheck import files
@@ -21,7 +21,7 @@ from dmlcheck.model.load import TEXT_SUFFIXES
 from dmlcheck.model.weights import Span
 from dmlcheck.model.wire import MESSAGE_SPAN, RAW_SPAN
 
-_CHUNK = 2**24
+_CHUNK, _LARGEST_MESSAGE = 2**24, 2**31
 # The runtime maps large tensors into memory, which Windows does in steps of 64 KiB.
 _LARGE, _LARGE_ALIGNMENT, _ALIGNMENT = 2**20, 2**16, 64
 
@@ -31,6 +31,7 @@ def data_file(path: Path) -> Path:
 
 
 def check_output(out: Path, model: Model, also_in_use: Iterable[Path]) -> None:
+    """OUT may replace only a model, and OUT.data only the weights of that model and of no other."""
     keep = [model.path, *model.weights.files.values(), *also_in_use]
     if files.same_file(out, model.path):
         raise UsageError(f"will not write {out}: that is the model itself, which is never changed")
@@ -39,6 +40,8 @@ def check_output(out: Path, model: Model, also_in_use: Iterable[Path]) -> None:
         raise UsageError(f"will not write {out}: text would round the weights; give it a name in .onnx")
     if out.exists() and not out.is_file():
         raise UsageError(f"cannot write {out}: it is not a regular file")
+    if out.exists() and out.stat().st_size and not _stored_model(out):
+        raise UsageError(f"will not write {out}: that file exists and is not an ONNX model")
     if model.weights.files:
         data = data_file(out)
         if any(files.same_file(data, other) for other in keep):
@@ -46,10 +49,36 @@ def check_output(out: Path, model: Model, also_in_use: Iterable[Path]) -> None:
                 f"will not write {out}: its weights would go to {data}, which the model itself needs"
             )
         files.check_destination(data)
-        if data.exists() and not out.exists():
-            raise UsageError(
-                f"will not write {out}: its weights would replace {data}, which is something else's"
-            )
+        if data.exists():
+            _check_data_is_replaceable(out, data)
+
+
+def _check_data_is_replaceable(out: Path, data: Path) -> None:
+    refusal = f"will not write {out}: its weights would replace {data}"
+    if not _has_weights_in(out, data):
+        raise UsageError(f"{refusal}, which is something else's")
+    for other in sorted(out.parent.glob("*")):
+        # A hard link keeps the old model when OUT is replaced, so only a symbolic link counts as OUT.
+        is_model = other.suffix.lower() == ".onnx" and other.is_file()
+        if is_model and other.resolve() != out.resolve() and _has_weights_in(other, data):
+            raise UsageError(f"{refusal}, which {other} also needs")
+
+
+def _stored_model(path: Path) -> ModelProto | None:
+    """Without its external data, which may be missing. None if the file is anything else."""
+    try:
+        if not 0 < path.stat().st_size < _LARGEST_MESSAGE:
+            return None
+        proto = ModelProto.FromString(path.read_bytes())
+    except (OSError, DecodeError):
+        return None
+    return proto if proto.ir_version and proto.graph.output else None
+
+
+def _has_weights_in(path: Path, data: Path) -> bool:
+    tensors = _tensors(_stored_model(path) or ModelProto())
+    locations = {e.value for tensor in tensors for e in tensor.external_data if e.key == "location"}
+    return any(files.same_file(path.parent / location, data) for location in locations)
 
 
 @contextmanager

@@ -1,11 +1,11 @@
-"""What `fix` prints: what changed, what was dropped, what is left, and how far equality is shown."""
+"""What `fix` prints: what changed, what was dropped, what is left, and what was compared."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from dmlcheck.fixes.change import Change, origin
 from dmlcheck.fixes.plan import keys_of
-from dmlcheck.fixes.repair import Made, Result
+from dmlcheck.fixes.repair import ROUNDS, Made, Result
 from dmlcheck.model.facts import shape_text
 from dmlcheck.report import wording
 from dmlcheck.report.escape import clip
@@ -33,9 +33,14 @@ def lines(result: Result, model: str, out: Path | None, *, is_written: bool) -> 
         yield from (f"   = {note}" for note in notes)
         yield ""
 
+    if result.ran_out_of_rounds:
+        yield f"Stopped after {ROUNDS} rounds of changes. Run `dmlcheck fix` on the result to continue."
     yield from _equality(result)
     changes = wording.count(len(result.made), "change") if result.made else "no change"
     outcome = f"Wrote {out}: {changes}" if is_written else f"Nothing written; {model} would get {changes}"
+    if not result.loads:
+        yield f"{outcome}."
+        return
     scene = result.final.scene
     yield (
         f"{outcome}, {wording.tally(left) or 'no error or warning'} left. "
@@ -70,33 +75,33 @@ def _proof(group: Sequence[Made]) -> Iterator[str]:
         largest = max(proof.largest for proof in equal)
         yield f"{wording.count(len(equal), 'node')} compared alone; largest difference {largest:.3g}"
     if not_run := len(proofs) - len(equal) - len(unproved):
-        yield f"{wording.count(not_run, 'node')} not run, but unchanged, and defined alike in both opsets"
+        yield f"{wording.count(not_run, 'node')} not run; the operator means the same in both opsets"
     if unproved:
-        yield f"unproved: the CPU could not be made to run {_listed(unproved)}"
+        yield f"not compared: no inputs were found that run {_listed(unproved)}"
 
 
 def _equality(result: Result) -> Iterator[str]:
     if not (equality := result.equality):
         return
+    original = "the original model"
+    if result.compared_from and result.loads:
+        original = f"its conversion to opset {result.compared_from}"
+        yield "The installed onnxruntime cannot load the original model, so that was not run."
+
     if equality.kind == "equal":
         sets = wording.count(len(equality.inputs), "set")
-        whole = f"the outputs agree on {sets} of inputs; largest difference {equality.largest:.3g}"
+        evidence = f"{sets} of inputs, largest difference {equality.largest:.3g}"
+        yield f"Outputs match {original} on the CPU ({evidence})."
+    elif equality.kind == "not-loaded":
+        yield f"The installed onnxruntime cannot load the result: {equality.detail}"
     elif equality.kind == "unstable":
-        whole = "the outputs are random, or move as much with the CPU's own rounding, so they prove nothing"
+        yield "Outputs could not be compared: they are random, or rounding alone changes them as much."
     else:
-        whole = f"the outputs were not compared: {equality.detail}"
-
-    has_compared = any(proof.matches for made in result.made for proof in made.proofs.values())
-    if opset := result.compared_from:
-        too_new = "the runtime here cannot load the original"
-        whole = f"{too_new}, but relabelled as opset {opset}, {whole}" if has_compared else too_new
-
-    if result.unproved:
-        yield f"Unproved: {wording.count(len(result.unproved), 'node')} could not be compared; {whole}."
-    elif equality.kind == "equal" and (has_compared or not opset):
-        yield f"Proved equal on the CPU: {whole}."
-    elif has_compared:
-        yield f"Proved equal on the CPU, for each rewritten node alone; {whole}."
-    else:
-        yield f"No computation changed; {whole}."
+        yield f"Outputs were not compared: {equality.detail.rstrip('.')}."
     yield from (f"  Inputs: {clip(inputs, 300)}" for inputs in equality.inputs)
+
+    compared = sum(bool(proof.matches) for made in result.made for proof in made.proofs.values())
+    if compared and equality.kind != "equal":
+        yield f"{wording.count(compared, 'rewritten node')} matched the original on the CPU, each run alone."
+    if result.unproved:
+        yield f"{wording.count(len(result.unproved), 'rewritten node')} could not be compared."
