@@ -16,15 +16,18 @@ from dmlcheck.target.placement import place
 from dmlcheck.target.releases import parse_version
 from dmlcheck.trials.device_stage import DeviceStage, Tried
 from dmlcheck.trials.given import Given
+from dmlcheck.trials.load_stage import LoadResult, load_stage, with_load_result
 from dmlcheck.trials.trace_stage import Progress, Traced, trace_stage
 from dmlcheck.trials.whole import AS_USERS_DO, source
 
 
 def run_stages(judge: Judge, given: Given, engines: Engines, options: Options, progress: Progress) -> Outcome:
     scene, outcome = judge.scene, Outcome()
-    cpu = traced = None
+    cpu = traced = loaded = None
     try:
         cpu = engines.cpu(options)
+        progress("loading on the CPU", 0, 1)
+        loaded = load_stage(scene, cpu)
         device, opening = engines.device(options)
         # The device loads the whole model while the CPU looks for inputs.
         session = device.background.submit(lambda: opening.result().create(source(scene.model), AS_USERS_DO))
@@ -43,17 +46,27 @@ def run_stages(judge: Judge, given: Given, engines: Engines, options: Options, p
             _record_trace(scene, traced, outcome)
             outcome.environment, notes = environment(cpu, None), traced.findings
         outcome.findings = judge.findings() + notes
+        if loaded:
+            outcome.findings = with_load_result(outcome.findings, loaded, scene)
         return outcome
 
     _record_trace(scene, traced, outcome)
     outcome.provider, outcome.environment = device.provider.key, environment(cpu, device)
     tried = DeviceStage(scene, traced, device, options, progress).run(session)
-    _record_device(judge, traced, tried, device, options, outcome)
+    if device.provider is DIRECTML and not session.exception():  # What only a CPU kernel refuses is no fault.
+        loaded = LoadResult("loaded", loaded.version)
+    _record_device(judge, loaded, traced, tried, device, options, outcome)
     return outcome
 
 
 def _record_device(
-    judge: Judge, traced: Traced, tried: Tried, device: Device, options: Options, outcome: Outcome
+    judge: Judge,
+    loaded: LoadResult,
+    traced: Traced,
+    tried: Tried,
+    device: Device,
+    options: Options,
+    outcome: Outcome,
 ) -> None:
     scene = judge.scene
     outcome.results, outcome.stages["device"] = tried.nodes, "partial" if tried.gap else "done"
@@ -67,7 +80,8 @@ def _record_device(
     predicted = reconcile(judge.findings(), tried) if is_the_target else judge.findings()
     if options.repro:
         _write_repros(tried, device, options, outcome)
-    outcome.findings = [seen.finding for seen in tried.observations] + predicted + traced.findings
+    findings = [seen.finding for seen in tried.observations] + predicted + traced.findings
+    outcome.findings = with_load_result(findings, loaded, scene)
     if is_the_target and scene.target.name == "gpu":
         outcome.verified = is_verified(scene, tried, outcome.findings)
 

@@ -34,7 +34,9 @@ def reconcile(predicted: list[Finding], tried: Tried) -> list[Finding]:
         for seen in tried.observations:
             observed = seen.finding
             is_unclaimed = observed.rule.startswith("device-") and observed.rule != trials.LOST.slug
-            if seen.nodes and is_unclaimed and paths.issuperset(node.path for node in seen.nodes):
+            # Under the rule's name it can be waived, and a waived wrong result must not hide a crash.
+            came_true = is_unclaimed and observed.effect == finding.effect
+            if seen.nodes and came_true and paths.issuperset(node.path for node in seen.nodes):
                 seen.finding = replace(
                     observed,
                     rule=finding.rule,

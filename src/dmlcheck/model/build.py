@@ -40,6 +40,7 @@ class _Builder:
         self._functions = Functions(proto, self._allowance) if proto.functions else None
         self._defaults_are_inputs = proto.ir_version >= 4
         self._paths: set[str] = set()
+        self._node_count = 0
         self._constants = Constants(weights, self._allowance)
         self._operator = cache(self._find_operator)
 
@@ -49,13 +50,19 @@ class _Builder:
         """Fills `graph` in. Also returns the outer values that it reads."""
         if len(outer.maps) > limits.NESTING + 1:
             raise UnreadableModel(f"subgraphs are nested more than {limits.NESTING} deep")
+        self._node_count += len(proto.node)
+        if self._node_count > limits.NODES:
+            raise UnreadableModel(
+                f"it has at least {self._node_count:,} nodes; the limit is {limits.NODES:,}"
+            )
         own: dict[str, Value] = {}
         self._define_sources(proto, graph, own)
         self._allowance.spend(len(graph.prefix) * len(proto.node), _PATHS)
         self._define_nodes(proto.node[:], graph, graph.prefix, own)
         self._allowance.spend(len(graph.prefix) * len(own), _PATHS)  # Reports name values by path, too.
         _demand_text(own)
-        for info in (*proto.value_info[:], *proto.output):
+        # Of several declarations, the runtime takes the output's, and otherwise the first.
+        for info in (*proto.value_info[::-1], *proto.output):
             if (value := own.get(info.name)) and not value.is_input and info.HasField("type"):
                 value.declared = _declared(info)
 
@@ -146,11 +153,11 @@ class _Builder:
     def _find_operator(self, domain: str, op_type: str) -> tuple[str, str, Schema | None]:
         op = qualified(domain, op_type)
         domain, _, op_type = op.rpartition("::")
+        if domain == "com.microsoft":  # The runtime imports its own domain for a model that does not.
+            self.opsets.setdefault(domain, 1)
         return op, op_type, schema(op, self.opsets.get(domain, 0))
 
     def _unique(self, path: str) -> str:
-        if len(self._paths) == limits.NODES:
-            raise UnreadableModel(f"it has more than {limits.NODES:,} nodes")
         if path in self._paths:
             path = f"{path}#{len(self._paths)}"
         self._paths.add(path)

@@ -105,6 +105,13 @@ def fact_of(declared: TypeProto) -> Fact:
     return UNKNOWN
 
 
+def with_named_dims(fact: Fact, input_name: str) -> Fact:
+    """Calls each dynamic dimension that has no name after its input and axis, as in "x[0]"."""
+    if fact.shape is None:
+        return fact
+    return Fact(fact.type, tuple(f"{input_name}[{i}]" if d is None else d for i, d in enumerate(fact.shape)))
+
+
 @lru_cache(4096)
 def type_proto(type_: str | None, shape: Shape | None = None) -> TypeProto:
     """The inverse of `fact_of`. The result is shared: copy it, never change it."""

@@ -7,7 +7,7 @@ implies from what it merely declares, and to follow shape arithmetic as the runt
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from dmlcheck.model.facts import UNKNOWN, Fact, merge, union
+from dmlcheck.model.facts import UNKNOWN, Fact, merge, union, with_named_dims
 from dmlcheck.model.graph import Graph, Model, Node, Value
 from dmlcheck.model.infer_node import Inputs, NodeInference
 
@@ -17,17 +17,13 @@ class Inference:
     facts: dict[Value, Fact] = field(default_factory=dict)
     # What was inferred of a value before its declaration fixed more of its shape.
     undeclared: dict[Value, Fact] = field(default_factory=dict)
-    violations: dict[Node, str] = field(default_factory=dict)
+    violations: dict[Node, str] = field(default_factory=dict)  # Of the nodes' schemas.
+    shape_errors: dict[Node, str] = field(default_factory=dict)
 
 
 def input_fact(value: Value) -> Fact:
     """A model input as declared, with a name for each free size, so that it can be followed."""
-    shape = value.declared.shape
-    if shape is None:
-        return value.declared
-    return Fact(
-        value.declared.type, tuple(f"{value.name}[{i}]" if d is None else d for i, d in enumerate(shape))
-    )
+    return with_named_dims(value.declared, value.name)
 
 
 def infer(
@@ -56,9 +52,11 @@ class _Walker:
             if node.bodies:
                 outputs: Sequence[Fact] = [*self._control_flow(node, known), *[UNKNOWN] * len(node.outputs)]
             else:
-                outputs, violation = self._infer_node(node, known)
+                outputs, violation, shape_error = self._infer_node(node, known)
                 if violation:
                     self.result.violations[node] = violation
+                if shape_error:
+                    self.result.shape_errors[node] = shape_error
             for output, fact in zip(node.outputs, outputs, strict=False):
                 if output:
                     self._record(output, fact)

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from onnx import IR_VERSION, AttributeProto, NodeProto, checker, numpy_helper
+from onnx import AttributeProto, NodeProto, TensorProto, checker, helper, numpy_helper, shape_inference
 
 from dmlcheck import limits
 from dmlcheck.model.dependence import shaping_inputs
@@ -36,12 +36,15 @@ _KEEP_SHAPE = frozenset(
     "SkipSimplifiedLayerNormalization".split()
 )
 _REMEMBERED = 20_000
+# What the C++ library throws where ONNX's inference trusts a senseless attribute.
+_FROM_CPP = (IndexError, RuntimeError, ValueError)
 _MATRIX_PRODUCTS = frozenset(("DynamicQuantizeMatMul", "FusedMatMul", "MatMulIntegerToFloat"))
 
 
 class Inferred(NamedTuple):
     outputs: tuple[Fact, ...]
     violation: str | None = None  # How the node breaks its schema.
+    shape_error: str | None = None  # Why ONNX found no shape. The runtime may be more lenient.
 
 
 @lru_cache(4)
@@ -54,8 +57,9 @@ class NodeInference:
     """Remembers its answers: nine in ten nodes of a real model repeat an earlier one."""
 
     def __init__(self, opsets: Mapping[str, int]) -> None:
-        self._opsets = standard_opsets(opsets)
-        self._known = _answers(tuple(self._opsets.items()))
+        standard = tuple(standard_opsets(opsets).items())
+        self._opsets = [helper.make_opsetid(*entry) for entry in standard]
+        self._known = _answers(standard)
         if len(self._known) > _REMEMBERED:
             self._known.clear()
 
@@ -67,7 +71,7 @@ class NodeInference:
         return known
 
     def _infer(self, node: Node, inputs: Inputs) -> Inferred:
-        outputs = _from_constraints(node, inputs)
+        outputs, shape_error = _from_constraints(node, inputs), None
         if not node.schema or not outputs:
             return Inferred(tuple(outputs))
         if not node.schema.onnx:
@@ -76,13 +80,17 @@ class NodeInference:
             try:
                 found = self._ask_onnx(node, inputs)
             except checker.ValidationError as error:
-                return Inferred(tuple(outputs), str(error).strip().partition("\n")[0])
-            except Exception:  # Shapes that it cannot reconcile. The runtime is more lenient: go on.
+                # ONNX has withdrawn this version, and the runtime still takes it.
+                is_kept = (node.op, node.since) == ("GroupNormalization", 18)
+                return Inferred(tuple(outputs), None if is_kept else _first_line(error))
+            except shape_inference.InferenceError as error:
+                found, shape_error = outputs, _first_line(error)
+            except _FROM_CPP:
                 found = outputs
             outputs = [new if new.type else old for new, old in zip(found, outputs, strict=True)]
             first = Fact(outputs[0].type, _shape_from_items(node, inputs, outputs[0].shape))
             outputs[0] = first._replace(items=items_of(node, inputs, first))
-        return Inferred(tuple(_plausible(fact) for fact in outputs))
+        return Inferred(tuple(_plausible(fact) for fact in outputs), shape_error=shape_error)
 
     def _ask_onnx(self, node: Node, inputs: Inputs) -> list[Fact]:
         assert node.schema
@@ -90,18 +98,20 @@ class NodeInference:
         names = tuple([f"i{index}" if fact else "" for index, fact in enumerate(inputs)])
         results = tuple([f"o{index}" if value else "" for index, value in enumerate(node.outputs)])
         given = {name: fact for name, fact in zip(names, inputs, strict=True) if fact}
-        # The public infer_node_outputs only wraps this, and would serialise every type anew.
-        found = node.schema.onnx._infer_node_outputs(  # type: ignore[call-arg]
+        found = shape_inference.infer_node_outputs(
+            node.schema.onnx,
             _node(node.op_type, names, results, node.settings),
-            {name: _type(fact.type, fact.shape) for name, fact in given.items()},
+            {name: type_proto(fact.type, fact.shape) for name, fact in given.items()},
             {name: _tensor(fact) for name, fact in given.items() if fact.numbers is not None}
             if shaping_inputs(node.op)
             else {},
-            {},
-            self._opsets,
-            IR_VERSION,
+            opset_imports=self._opsets,
         )
-        return [parse_type(found[name]) if name in found else UNKNOWN for name in results]
+        return [parse_type(found[name].SerializeToString()) if name in found else UNKNOWN for name in results]
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]
 
 
 def _without_idle_contents(op: str, inputs: Inputs) -> Inputs:
@@ -114,23 +124,14 @@ def _without_idle_contents(op: str, inputs: Inputs) -> Inputs:
 @lru_cache(256)
 def _node(
     op_type: str, inputs: tuple[str, ...], outputs: tuple[str, ...], settings: tuple[bytes, ...]
-) -> bytes:
+) -> NodeProto:
     attributes = map(AttributeProto.FromString, settings)
-    return NodeProto(op_type=op_type, input=inputs, output=outputs, attribute=attributes).SerializeToString()
-
-
-@lru_cache(4096)
-def _type(type_: str | None, shape: Shape | None) -> bytes:
-    return type_proto(type_, shape).SerializeToString()
+    return NodeProto(op_type=op_type, input=inputs, output=outputs, attribute=attributes)
 
 
 @lru_cache(1024)
-def _tensor(fact: Fact) -> bytes:
-    dtype = dtype_of(fact.type or "")
-    data: bytes = numpy_helper.from_array(
-        np.array(fact.items, dtype).reshape(fact.sizes or ())
-    ).SerializeToString()
-    return data
+def _tensor(fact: Fact) -> TensorProto:
+    return numpy_helper.from_array(np.array(fact.items, dtype_of(fact.type or "")).reshape(fact.sizes or ()))
 
 
 def _safe_for_onnx(node: Node, inputs: Inputs) -> bool:

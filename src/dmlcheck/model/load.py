@@ -1,6 +1,5 @@
 """From a file to a Model, or to one line that says why not."""
 
-import codecs
 import os
 import re
 import stat
@@ -12,13 +11,18 @@ from onnx import ModelProto
 
 from dmlcheck import limits
 from dmlcheck.errors import UnreadableModel
+from dmlcheck.files import read_text
 from dmlcheck.model.build import build
-from dmlcheck.model.facts import fact_of
+from dmlcheck.model.facts import fact_of, with_named_dims
 from dmlcheck.model.graph import Model
 from dmlcheck.model.sniff import other_format
 from dmlcheck.model.wire import Skimmer
 
 TEXT_SUFFIXES = (".onnxtxt", ".onnxtext")
+
+_TOKENS = re.compile(
+    r'(?P<comment>#.*|doc_string\s*:\s*"(?:[^"\\]|\\.)*")|"(?:[^"\\]|\\.)*"|\ufffd|(?P<bracket>[{}()])'
+)
 
 
 def load(path: str | os.PathLike[str]) -> Model:
@@ -40,7 +44,8 @@ def input_names(path: str | os.PathLike[str]) -> tuple[list[str], list[str]]:
         inputs = _read(Path(path)).graph.input
     except OSError as error:
         raise UnreadableModel(_os_cause(error, Path(path))) from None
-    dims = [dim for info in inputs for dim in fact_of(info.type).shape or () if isinstance(dim, str)]
+    shapes = [with_named_dims(fact_of(info.type), info.name).shape or () for info in inputs]
+    dims = [dim for shape in shapes for dim in shape if isinstance(dim, str)]
     return [str(info.name) for info in inputs], list(dict.fromkeys(dims))
 
 
@@ -61,8 +66,11 @@ def _read(path: Path) -> ModelProto:
             raise UnreadableModel(cause)
         if path.suffix.lower() in TEXT_SUFFIXES:
             if status.st_size > limits.TEXT_BYTES:
-                raise UnreadableModel("too large for a text model; save it as .onnx")
-            proto = _parse_text(head + file.read())
+                raise UnreadableModel(
+                    f"it has {status.st_size:,} bytes, and the limit for a text model is "
+                    f"{limits.TEXT_BYTES // 2**20} MiB; save it as .onnx"
+                )
+            proto = _parse_text(read_text(path))
         else:
             if re.fullmatch(rb"[\t\r\n -~]*", head):
                 raise UnreadableModel("this is text, not an ONNX model (textual ONNX must end in .onnxtxt)")
@@ -83,14 +91,16 @@ def _parse_binary(data: bytes) -> ModelProto:
         raise UnreadableModel("not an ONNX model, or damaged") from None
 
 
-def _parse_text(data: bytes) -> ModelProto:
-    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-    text, depth = data.decode(encoding, errors="replace"), 0
-    # The parser recurses without a bound of its own.
-    for bracket in re.findall(r"[{}()]", re.sub(r'"(?:[^"\\]|\\.)*"|#.*', "", text)):
-        depth += 1 if bracket in "{(" else -1
-        if depth > 2 * limits.NESTING:
-            raise UnreadableModel(f"subgraphs are nested more than {limits.NESTING} deep")
+def _parse_text(text: str) -> ModelProto:
+    depth = 0
+    for token in _TOKENS.finditer(text):
+        if token.lastgroup == "bracket":
+            depth += 1 if token[0] in "{(" else -1
+            if depth > 2 * limits.NESTING:  # The parser recurses without a bound of its own.
+                raise UnreadableModel(f"subgraphs are nested more than {limits.NESTING} deep")
+        elif token.lastgroup != "comment" and "\ufffd" in token[0]:
+            line = text.count("\n", 0, token.start()) + 1
+            raise UnreadableModel(f"line {line} has a character that is not UTF-8; save the file as UTF-8")
     try:
         return onnx.parser.parse_model(text)
     except Exception as error:  # Bad numbers arrive as whatever C++ threw.

@@ -1,5 +1,6 @@
 """Sorts a graph's nodes. ONNX asks for them in order, but the runtime accepts any."""
 
+import graphlib
 import heapq
 
 from dmlcheck.errors import UnreadableModel
@@ -11,26 +12,26 @@ def in_execution_order(nodes: list[Node]) -> list[Node]:
     if _is_ordered(nodes):
         return nodes
     position = {node: index for index, node in enumerate(nodes)}
-    needs = [[position[v.producer] for v in node.reads if v.producer in position] for node in nodes]
-    waiting = [len(producers) for producers in needs]
-    readers: list[list[int]] = [[] for _ in needs]
-    for index, producers in enumerate(needs):
-        for need in producers:
-            readers[need].append(index)
-    ready, order = [index for index, count in enumerate(waiting) if not count], []
-    while ready:
-        order.append(heapq.heappop(ready))
-        for reader in readers[order[-1]]:
-            waiting[reader] -= 1
-            if not waiting[reader]:
-                heapq.heappush(ready, reader)
-    if len(order) < len(needs):
-        stuck, seen = next(index for index, count in enumerate(waiting) if count), set()
-        while stuck not in seen:
-            seen.add(stuck)
-            stuck = next(need for need in needs[stuck] if waiting[need])
-        raise UnreadableModel(f"the graph has a cycle through node '{nodes[stuck].path}'")
-    return [nodes[index] for index in order]
+    sorter = graphlib.TopologicalSorter(
+        {
+            position[node]: [position[v.producer] for v in node.reads if v.producer in position]
+            for node in nodes
+        }
+    )
+    try:
+        sorter.prepare()
+    except graphlib.CycleError as error:
+        first = nodes[min(error.args[1])]
+        raise UnreadableModel(f"the graph has a cycle through node '{first.path}'") from None
+    ready: list[int] = []
+    order = []
+    while sorter.is_active():
+        for index in sorter.get_ready():
+            heapq.heappush(ready, index)
+        index = heapq.heappop(ready)
+        order.append(nodes[index])
+        sorter.done(index)
+    return order
 
 
 def _is_ordered(nodes: list[Node]) -> bool:

@@ -3,10 +3,20 @@
 import re
 
 _EXPORT = "not an ONNX model; export it to ONNX first"
+_CONVERT = "convert it with onnx.save(onnx.load(FILE, format='{}'), 'model.onnx')"
 _SIGNATURES = (
     (rb"\Z", "the file is empty"),
     (rb"version https://git-lfs", "this is a Git LFS pointer, not the model; run `git lfs pull`"),
     (rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|head|\?xml)", "this is an HTML page; download the raw file"),
+    (
+        rb'(\xef\xbb\xbf)?\s*\{\s*"(ir_?[vV]ersion|producer_?[nN]ame|opset_?[iI]mport|graph)"',
+        f"this is a model in protobuf JSON; {_CONVERT.format('json')}",
+    ),
+    (rb'(\xef\xbb\xbf)?\s*\{\s*"', "this is JSON, not an ONNX model"),
+    (
+        rb"(\xef\xbb\xbf)?(\s|#[^\n]*\n)*(ir_version:|producer_name:|graph \{)",
+        f"this is a model in protobuf text format; {_CONVERT.format('textproto')}",
+    ),
     (rb"PK\x03\x04", f"this is a zip archive, such as a PyTorch checkpoint, {_EXPORT}"),
     (rb"\x80[\x02-\x05]", f"this is a pickle, such as an old PyTorch checkpoint, {_EXPORT}"),
     (rb'....\0\0\0\0\{\s*["}]', f"this is a safetensors file, {_EXPORT}"),

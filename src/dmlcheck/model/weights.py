@@ -15,6 +15,8 @@ from dmlcheck.model.wire import MESSAGE_SPAN, RAW_SPAN
 
 Array = NDArray[Any]
 
+_EXTERNAL_KEYS = ("location", "offset", "length", "checksum")
+
 
 class Span(NamedTuple):
     path: str
@@ -52,9 +54,7 @@ class Weights:
         location = entries.get("location", "")
         if location not in self.files:
             self.files[location] = self._resolve(location)
-        size = byte_size(element_name(tensor.data_type), math.prod(tensor.dims))
-        offset, length = entries.get("offset") or "0", entries.get("length") or str(size)
-        return _span(self.files[location], offset, length, tensor)
+        return _external_span(self.files[location], entries, tensor)
 
     def embedded(self, tensor: TensorProto) -> TensorProto:
         """The tensor with its data in it."""
@@ -97,8 +97,9 @@ class Weights:
         target = Path(os.path.realpath(link))
         # A Hugging Face cache links snapshots/REVISION/NAME to blobs/HASH.
         blobs = [parent.parent / "blobs" for parent in link.parents if parent.name == "snapshots"]
-        if not link.is_relative_to(folder.resolve()) or not (
-            target.is_relative_to(folder.resolve()) or target.parent in blobs
+        allowed = folder.resolve(), self._model_path.resolve().parent  # They differ if the model is a link.
+        if not link.is_relative_to(allowed[0]) or not (
+            any(map(target.is_relative_to, allowed)) or target.parent in blobs
         ):
             raise UnreadableModel(f"external data '{location}' leads out of the model's folder")
         if not target.exists():
@@ -106,6 +107,25 @@ class Weights:
         if not target.is_file():
             raise UnreadableModel(f"external data '{location}' is not a regular file")
         return target
+
+
+def _external_span(path: Path, entries: dict[str, str], tensor: TensorProto) -> Span:
+    """Refuses the entries that the runtime refuses. A length of 0 stands for the tensor's size."""
+    for key, value in entries.items():
+        if not (key.startswith("prepacked") or (key in _EXTERNAL_KEYS and value)):
+            fault = "empty" if key in _EXTERNAL_KEYS else "unknown"
+            raise UnreadableModel(
+                f"tensor '{tensor.name}' has the {fault} external data key '{key}', which onnxruntime refuses"
+            )
+    size = byte_size(element_name(tensor.data_type), math.prod(tensor.dims))
+    length = entries.get("length", "0").lstrip("0") or str(size)
+    span = _span(path, entries.get("offset", "0"), length, tensor)
+    if span.length != size:
+        raise UnreadableModel(
+            f"tensor '{tensor.name}' has {size:,} bytes, but its external data has the length "
+            f"{span.length:,}, which onnxruntime refuses"
+        )
+    return span
 
 
 def _span(path: Path, offset: str, length: str, tensor: TensorProto) -> Span:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from dmlcheck.model.graph import Node
-from dmlcheck.rules.rule import PROVIDER, RUNTIME, Example, Hit, model_rule
+from dmlcheck.model.validity import model_errors, node_errors
+from dmlcheck.rules.rule import PROVIDER, RUNTIME, Example, Hit, Rule, model_rule
 from dmlcheck.rules.site import Scene
 from dmlcheck.target.releases import releases
 
@@ -87,18 +88,48 @@ def no_kernel(scene: Scene) -> Iterator[Hit]:
 @model_rule(
     slug="invalid-node",
     message="this node breaks the ONNX specification",
-    why="Its inputs, attributes or types do not fit the operator's schema. The runtime refuses such a "
-    "model on every provider, so this is not DirectML's fault.",
+    why="Its inputs, attributes, types or shapes do not fit the operator, or what the model declares. The "
+    "runtime refuses such a model on every provider, so this is not DirectML's fault.",
     advice="export the model again, and check it with onnx.checker",
     effect="throws",
-    severity="warning",
+    severity="error",
     evidence="documented",
     source="https://onnx.ai/onnx/operators/",
     example=Example(13, "(float[2] x) => (y) { y = Add(x) }", {"(x) }": "(x, x) }"}, options=_STATIC),
 )
 def invalid_node(scene: Scene) -> Iterator[Hit]:
-    if violations := scene.assumed.violations:
-        yield Hit(next(iter(violations.values())), nodes=tuple(violations))
+    if errors := node_errors(scene.model, scene.assumed):
+        yield Hit(next(iter(errors.values())), nodes=tuple(errors))
+
+
+@model_rule(
+    slug="load-error",
+    message="onnxruntime refuses to load the model",
+    why="Unless --static is given, the installed runtime loads the whole file on the CPU, and the finding "
+    "quotes its reason. No input has been given at that point, and this is not DirectML's fault. --static "
+    "finds only some of these faults.",
+    advice="correct what the reason names, or export the model again",
+    effect="throws",
+    severity="error",
+    evidence="source",
+    source=f"{RUNTIME}/graph/graph.cc",
+    example=Example(13, "(x) => (y) { y = Neg(x) }", {"(x) =>": "(float[2] x) =>"}, options=_STATIC),
+)
+def load_error(scene: Scene) -> Iterator[Hit]:
+    if errors := list(model_errors(scene.model)):
+        yield Hit(errors[0])
+
+
+LOAD_UNCHECKED = Rule(
+    slug="load-unchecked",
+    message="the installed onnxruntime could not tell whether the model loads",
+    why="It lacks a CPU kernel or a custom operator, or is older than the model. That says nothing about the "
+    "model. It is a warning if loading ran out of time or memory.",
+    advice="load the model once in your application, or pass --python with the runtime that it uses",
+    effect="unchecked",
+    severity="note",
+    evidence="observed",
+)
 
 
 @model_rule(

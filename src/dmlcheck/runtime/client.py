@@ -20,6 +20,8 @@ _ENVIRONMENT = {
     "ORT_DISABLE_TELEMETRY": "1",
     "OPENBLAS_NUM_THREADS": "1",
 }
+# Exit codes after Task Manager or Stop-Process; elsewhere SIGKILL and SIGTERM, also through a shell.
+_KILLED = (1, 0xFFFFFFFF) if sys.platform == "win32" else (-9, -15, 128 + 9, 128 + 15)
 _WINDOWS_CRASHES = {
     0xC0000005: "access violation",
     0xC0000094: "integer division by zero",
@@ -37,9 +39,10 @@ class WorkerError(Exception):
 class WorkerDied(Exception):
     """The worker could not start, crashed, or was killed for taking too long."""
 
-    def __init__(self, cause: str, *, log: str = "", timed_out: bool = False) -> None:
+    def __init__(self, cause: str, *, log: str = "", timed_out: bool = False, killed: bool = False) -> None:
         super().__init__(cause)
         self.log, self.timed_out = log, timed_out
+        self.killed = killed  # By another process, such as the out-of-memory killer.
 
 
 class Worker:
@@ -91,7 +94,10 @@ class Worker:
             except (WorkerDied, WorkerError) as error:
                 lines = error.log.splitlines() if isinstance(error, WorkerDied) else []
                 cause = lines[-1] if lines else error
-                raise WorkerDied(f"onnxruntime does not work in {self.python}: {cause}") from None
+                killed = isinstance(error, WorkerDied) and error.killed
+                raise WorkerDied(
+                    f"onnxruntime does not work in {self.python}: {cause}", killed=killed
+                ) from None
         return self._environment
 
     def call(self, method: str, timeout: float, /, **arguments: Any) -> Any:
@@ -133,7 +139,8 @@ class Worker:
         log = re.sub(r"\x1b\[[\d;]*m", "", b"".join(self._log).replace(b"\0", b"").decode(errors="replace"))
         if self._timed_out:  # The exit code cannot tell: on Windows a kill looks like any error.
             return WorkerDied(f"no answer within {timeout:g} s", log=log.strip(), timed_out=True)
-        return WorkerDied(_exit_cause(self._process.returncode or 0), log=log.strip())
+        code = self._process.returncode or 0
+        return WorkerDied(_exit_cause(code), log=log.strip(), killed=code in _KILLED)
 
     def _watch(self) -> None:
         while not self._closed.wait(0.1):

@@ -1,7 +1,7 @@
 """One provider in a supervised worker: makes sessions, runs them, and names each way to fail."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -27,9 +27,12 @@ _PROBE = (
 
 
 class Failure(Exception):
-    def __init__(self, kind: FailureKind, text: str) -> None:
+    """A session could not be made or run."""
+
+    def __init__(self, kind: FailureKind, text: str, *, killed: bool = False) -> None:
         super().__init__(text)
         self.kind: FailureKind = kind
+        self.killed = killed  # The crash came from outside the worker.
 
 
 class CannotOpen(ProviderUnavailable):
@@ -41,7 +44,11 @@ class CannotOpen(ProviderUnavailable):
 
 
 class Device:
-    """After a crash, the next session gets a new worker. After a lost device, there is no next one."""
+    """After a crash, the next session gets a new worker. After a lost device, there is no next one.
+
+    A worker that was killed from outside proves nothing, so its session is tried once more. The CPU's
+    sessions are not: they read values that were kept in the worker.
+    """
 
     def __init__(self, provider: Provider, python: str | None = None, device_id: int | None = None) -> None:
         self.provider = provider
@@ -52,6 +59,7 @@ class Device:
         self._python, self._device_id = python, device_id
         self._worker: Worker | None = None
         self._opened: Worker | None = None
+        self._history: list[Callable[[], Any]] = []  # The making of the session, and its runs.
         # One thread, which outlives any worker that it starts. Never use the device from two at once.
         self.background = ThreadPoolExecutor(1)
 
@@ -81,24 +89,35 @@ class Device:
             raise ProviderUnavailable(f"{self.provider.title} is not tried again: {self.lost}")
         if self._opened and self._opened.alive:
             return
-        try:
-            self._select_provider()
-            self._opened = self.worker
-            if self.provider is not CPU:
-                self._probe()
-        except (WorkerDied, WorkerError, Failure) as error:
-            self.close()
-            raise CannotOpen(self.provider, " ".join(str(error).split())) from None
+        for may_retry in (True, False):
+            try:
+                self._select_provider()
+                self._opened = self.worker
+                if self.provider is not CPU:
+                    self._probe()
+                return
+            except (WorkerDied, WorkerError, Failure) as error:
+                self.close()
+                if isinstance(error, WorkerError) or not (error.killed and may_retry):
+                    raise CannotOpen(self.provider, " ".join(str(error).split())) from None
+
+    def load(self, model: Pieces | Path, *, optimise: bool) -> None:
+        """Has the CPU runtime load a model, and keeps no session."""
+
+        def request() -> None:
+            self.open()
+            self._call("load", "create-error", model=_for_worker(model), optimise=optimise)
+
+        _again_if_killed([request])
 
     def create(self, model: Pieces | Path, settings: Settings) -> None:
         """Makes the session that `run` runs."""
-        self.open()
-        source = str(model.absolute()) if isinstance(model, Path) else model
-        self._call("create", "create-error", model=source, **vars(settings))
+        self._history = []
+        self._in_session(lambda: self._create(model, settings))
 
     def run(self, feeds: Mapping[str, Any], *, keep: bool = False) -> list[Any]:
         """With `keep`, large results stay in the worker, and come back as `Kept`."""
-        results: list[Any] = self._call("run", "run-error", feeds=list(feeds.items()), keep=keep)
+        results: list[Any] = self._in_session(lambda: self._run(feeds, keep))
         return results
 
     def fetch(self, key: int) -> Any:
@@ -107,6 +126,19 @@ class Device:
     def close(self) -> None:
         if self._worker:
             self._worker.close()
+
+    def _in_session(self, request: Callable[[], Any]) -> Any:
+        if self.provider is CPU:
+            return request()
+        self._history.append(request)
+        return _again_if_killed(self._history)
+
+    def _create(self, model: Pieces | Path, settings: Settings) -> None:
+        self.open()
+        self._call("create", "create-error", model=_for_worker(model), **vars(settings))
+
+    def _run(self, feeds: Mapping[str, Any], keep: bool = False) -> Any:
+        return self._call("run", "run-error", feeds=list(feeds.items()), keep=keep)
 
     def _select_provider(self) -> None:
         environment = self.environment = self.worker.environment
@@ -125,10 +157,12 @@ class Device:
     def _probe(self) -> None:
         timeout, self.timeout = self.timeout, max(self.timeout, DEFAULT_TIMEOUT)
         try:
-            self.create([parser.parse_model(_PROBE).SerializeToString()], Settings(device_only=True))
-            (result,) = self.run({"a": np.array([1, 4], np.float32), "b": np.array([3, 2], np.float32)})
+            self._create([parser.parse_model(_PROBE).SerializeToString()], Settings(device_only=True))
+            (result,) = self._run({"a": np.array([1, 4], np.float32), "b": np.array([3, 2], np.float32)})
         except Failure as failure:
-            raise Failure(failure.kind, f"even a trivial model fails: {failure}") from None
+            raise Failure(
+                failure.kind, f"even a trivial model fails: {failure}", killed=failure.killed
+            ) from None
         finally:
             self.timeout = timeout
         if not np.allclose(result, [3, 4], rtol=0.1):
@@ -140,11 +174,11 @@ class Device:
         try:
             return self._opened.call(method, self.timeout, **arguments)
         except WorkerError as error:
-            text = str(error)
+            text, killed = str(error), False
             kind = "on-cpu" if _ON_CPU in text else on_error
             evidence = re.sub(r"Name:'.*?' Status", "", text)  # A node's name proves nothing.
         except WorkerDied as death:
-            text, evidence = str(death), death.log
+            text, evidence, killed = str(death), death.log, death.killed
             kind = "hang" if death.timed_out else "crash"
         if self.provider is not CPU and _DEVICE_LOST.search(evidence):
             kind, self.lost = "lost", "the device was lost"
@@ -152,4 +186,20 @@ class Device:
             self.lost = "the device did not answer"
         if self.lost:  # Six GPU resets in a minute crash Windows.
             self.close()
-        raise Failure(kind, text)
+        raise Failure(kind, text, killed=killed and not self.lost)
+
+
+def _for_worker(model: Pieces | Path) -> Pieces | str:
+    return str(model.absolute()) if isinstance(model, Path) else model
+
+
+def _again_if_killed(requests: list[Callable[[], Any]]) -> Any:
+    """Makes the last request. If the worker is killed, makes them all again, in a new one."""
+    try:
+        return requests[-1]()
+    except Failure as failure:
+        if not failure.killed:
+            raise
+    for request in requests[:-1]:
+        request()
+    return requests[-1]()

@@ -40,12 +40,13 @@ class DeviceStage:
         isolation = self._isolate()
         faults = [result.fault for result in isolation.results.values() if result.fault]
         try:
-            whole = self._whole.judge(pending.result(), is_explained=bool(faults))
+            whole = self._whole.judge(pending.result(), is_explained=any(f.is_wrong_result for f in faults))
         except ProviderUnavailable as error:
             whole = Verdict(unjudged=str(error))
         observations = self._node_observations(isolation, whole)
-        # Wrong values cannot explain an error or a crash; any fault may explain wrong values.
-        if whole.fault and not any(whole.fault.is_wrong_result or not f.is_wrong_result for f in faults):
+        # A node explains only a fault with its own effect: else waiving the node would hide another effect.
+        effects = {RULES[fault.kind].effect for fault in faults}
+        if whole.fault and RULES[whole.fault.kind].effect not in effects:
             observations.append(
                 explain(
                     whole,

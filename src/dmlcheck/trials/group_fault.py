@@ -22,13 +22,28 @@ def explain(
         rule = RULES[fault.kind] if fault.kind in ("lost", "hang") else trials.WHOLE_MODEL
         details = (fault.detail, "nothing more was tried on the device, so no node is named")
         message = f"{device.lost} while {title} ran the whole model"
-        return Observation(rule.finding("device", message=message, details=details))
+        if rule is trials.WHOLE_MODEL:  # It was lost later, at a node.
+            message = f"the whole model fails on {title}"
+        effect = RULES[fault.kind].effect
+        return Observation(rule.finding("device", message=message, effect=effect, details=details))
 
     def passes(settings: Settings, runs: list[Run]) -> bool:
         try:
             return not whole.judge(whole.run(device, settings, runs), runs).fault
         except ProviderUnavailable:
             return False
+
+    if fault.kind == "crash" and passes(AS_USERS_DO, whole.runs):  # Then any setting would seem to cure it.
+        return Observation(
+            trials.WHOLE_MODEL.finding(
+                "device",
+                severity="warning",
+                effect="crash",
+                message=f"the whole model crashed once on {title}, and passed when it was run again",
+                help="run the check again; if the crash comes back, update the driver and the runtime",
+                details=(fault.detail,),
+            )
+        )
 
     runs = [verdict.run] if verdict.run else whole.runs[:1]
     lines, advice = [fault.detail], trials.WHOLE_MODEL.advice

@@ -1,5 +1,6 @@
 """Runs the whole model on the device as users do: from its file, optimised, several times in one session."""
 
+import sys
 from collections.abc import Sequence
 from concurrent.futures import Future
 from functools import cached_property
@@ -50,7 +51,9 @@ def source(model: Model) -> Path | Pieces:
         return whole(model)
     # On Windows the runtime cannot open a file whose name is outside the code page. Protobuf ends at 2 GiB.
     size = sum(file.stat().st_size for file in (model.path, *model.weights.files.values()))
-    return model.path if model.path.name.isascii() or size >= 2**31 else whole(model)
+    is_text = not any("\ud800" <= letter <= "\udfff" for letter in str(model.path.absolute()))
+    can_open = is_text and (sys.platform != "win32" or model.path.name.isascii())
+    return model.path if can_open or size >= 2**31 else whole(model)
 
 
 class WholeModel:

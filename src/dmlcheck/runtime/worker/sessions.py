@@ -105,12 +105,22 @@ class Sessions:
         providers = None if self._plugin_devices else [(self._provider, options)]
         if self._plugin_devices:
             settings.add_provider_for_devices(self._plugin_devices, options)
-        source = model if isinstance(model, str) else b"".join(map(_piece, model))
-        session = ort.InferenceSession(source, settings, providers=providers, enable_fallback=0)
+        session = ort.InferenceSession(_source(model), settings, providers=providers, enable_fallback=0)
         session.disable_fallback()
         if self._provider not in session.get_providers():
             raise RuntimeError(f"the runtime dropped {self._provider} and made a CPU session instead")
         self._session = session
+
+    def load(self, model: str | list[Any], optimise: bool) -> None:
+        """Makes a CPU session and drops it. Only the optimisations that every provider gets are tried."""
+        self.release()
+        settings, levels = ort.SessionOptions(), ort.GraphOptimizationLevel
+        settings.graph_optimization_level = levels.ORT_ENABLE_BASIC if optimise else levels.ORT_DISABLE_ALL
+        settings.log_severity_level = 3
+        settings.intra_op_num_threads = 1
+        settings.enable_cpu_mem_arena = False
+        settings.add_session_config_entry("session.disable_prepacking", "1")  # External data stays on disk.
+        ort.InferenceSession(_source(model), settings, providers=[CPU], enable_fallback=0)
 
     def run(self, feeds: list[tuple[str, Any]], keep: bool) -> list[Any]:
         results = values.run(self._session, {name: self._feed(value) for name, value in feeds})
@@ -154,6 +164,10 @@ class Sessions:
         key = next(self._keys)
         self._kept[key] = value
         return Kept(key, value.dtype.str, list(value.shape), list(value_range(value) or ()) or None)
+
+
+def _source(model: str | list[Any]) -> str | bytes:
+    return model if isinstance(model, str) else b"".join(map(_piece, model))
 
 
 def _piece(piece: bytes | list[Any]) -> bytes | memoryview:
