@@ -18,7 +18,7 @@ from dmlcheck.report.result import Report, by_severity, verdict_of
 from dmlcheck.rules.judge import Judge
 from dmlcheck.rules.site import Scene
 from dmlcheck.target.placement import place
-from dmlcheck.target.releases import Release, release
+from dmlcheck.target.releases import Release, installed_release, release
 from dmlcheck.target.targets import target
 from dmlcheck.target.traffic import traffic
 from dmlcheck.trials.given import Given, given
@@ -70,7 +70,7 @@ class Checker:
             with contextlib.suppress(ProviderUnavailable):
                 in_worker = options.python or not options.static
                 version = self.engines.directml_version(options) if in_worker else _installed_directml()
-        return release(version)
+        return installed_release(version) if version and not options.ort else release(version)
 
 
 def _installed_directml() -> str | None:

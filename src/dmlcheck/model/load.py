@@ -11,15 +11,15 @@ from onnx import ModelProto
 
 from dmlcheck import limits
 from dmlcheck.errors import UnreadableModel
-from dmlcheck.files import read_text
+from dmlcheck.files import TEXT_MODEL_SUFFIXES, decode
 from dmlcheck.model.build import build
 from dmlcheck.model.facts import fact_of, with_named_dims
 from dmlcheck.model.graph import Model
 from dmlcheck.model.sniff import other_format
 from dmlcheck.model.wire import Skimmer
 
-TEXT_SUFFIXES = (".onnxtxt", ".onnxtext")
 
+TEXT_SUFFIXES = TEXT_MODEL_SUFFIXES
 _TOKENS = re.compile(
     r'(?P<comment>#.*|doc_string\s*:\s*"(?:[^"\\]|\\.)*")|"(?:[^"\\]|\\.)*"|\ufffd|(?P<bracket>[{}()])'
 )
@@ -30,7 +30,7 @@ def load(path: str | os.PathLike[str]) -> Model:
     try:
         proto = _read(path)
         try:
-            return build(proto, path, runs_from_file=path.suffix.lower() not in TEXT_SUFFIXES)
+            return build(proto, path, runs_from_file=path.suffix.lower() not in TEXT_MODEL_SUFFIXES)
         except TypeError:  # Protobuf hands over a name that is not UTF-8 as bytes. The runtime accepts those.
             _mend_text(proto)
             return build(proto, path)
@@ -64,13 +64,13 @@ def _read(path: Path) -> ModelProto:
         head = file.read(64)
         if cause := other_format(head):
             raise UnreadableModel(cause)
-        if path.suffix.lower() in TEXT_SUFFIXES:
+        if path.suffix.lower() in TEXT_MODEL_SUFFIXES:
             if status.st_size > limits.TEXT_BYTES:
                 raise UnreadableModel(
                     f"it has {status.st_size:,} bytes, and the limit for a text model is "
                     f"{limits.TEXT_BYTES // 2**20} MiB; save it as .onnx"
                 )
-            proto = _parse_text(read_text(path))
+            proto = _parse_text(decode(head + file.read()))
         else:
             if re.fullmatch(rb"[\t\r\n -~]*", head):
                 raise UnreadableModel("this is text, not an ONNX model (textual ONNX must end in .onnxtxt)")
