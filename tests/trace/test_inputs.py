@@ -43,7 +43,7 @@ def test_inputs_from_flags(tmp_path, size):
     code, report = check_json(
         text_model(tmp_path, NEEDS_SHAPE), *size, "--value", "shape=1,7,11", "--require", "trace"
     )
-    assert (code, report["inputs"]) == (0, ["x float32[11,7], shape int64[3] (made up)"])
+    assert (code, report["inputs"]) == (0, ["x float32[11,7], shape int64[3] (generated: x)"])
 
 
 def test_where_no_inputs_are_found_the_message_names_the_input_and_the_flag(tmp_path):
@@ -116,5 +116,5 @@ def test_inputs_are_found_from_what_the_graph_demands(check, tmp_path, graph, fi
 
 def test_a_batch_size_that_is_baked_in_is_found_and_noted(check, tmp_path):
     report = check(text_model(tmp_path, "(float[batch,6] x) => (y) <int64[2] s={1,6}> { y = Reshape(x, s) }"))
-    assert report.inputs == ("x float32[1,6] (made up)",)
+    assert report.inputs == ("x float32[1,6] (generated)",)
     assert len(findings(report, "other-sizes-fail")) == 1

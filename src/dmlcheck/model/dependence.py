@@ -1,6 +1,6 @@
 """What the shape and the contents of each value depend on.
 
-A fault that shows only for inputs that we made up may never show for the user's. This tells a fact
+A fault that shows only for generated inputs may never show for the user's. This tells a fact
 that the trace merely uncovered from one that it chose.
 """
 
@@ -9,7 +9,9 @@ from functools import cache
 
 from dmlcheck.model.graph import Graph, Model, Value
 
-NOTHING, SIZES, DATA = 0, 1, 2  # Bits: the free sizes of the model's inputs, and their contents.
+# Bits: the free sizes of the model's inputs, their contents, and the inputs that have a default.
+# A default is no constant, since a caller can replace it. But a run that leaves it alone did not choose it.
+NOTHING, SIZES, DATA, DEFAULTS = 0, 1, 2, 4
 
 _ALL = range(5)
 # Inputs whose contents decide the shape of an output.
@@ -32,6 +34,8 @@ def shaping_inputs(op: str) -> Sequence[int]:
 
 
 class Dependence:
+    """For each value, the bits that its shape depends on, and those that its contents depend on."""
+
     def __init__(self, model: Model) -> None:
         self.shape: dict[Value, int] = {}
         self.contents: dict[Value, int] = {}
@@ -46,6 +50,9 @@ class Dependence:
             elif value.initializer is None:
                 self.shape[value] = NOTHING if value.declared.sizes is not None else SIZES
                 self.contents[value] = self.shape[value] | DATA
+            else:
+                self.shape[value] = NOTHING if value.declared.sizes is not None else DEFAULTS
+                self.contents[value] = DEFAULTS
         for node in graph.nodes:
             shape, contents = NOTHING, DATA if node.is_random else NOTHING
             for value in node.reads:

@@ -1,67 +1,213 @@
-"""Reads `--inputs`: an .npz file, a folder of .npy files, or an ONNX test_data_set_N folder."""
+"""Reads `--inputs`: finds the sets of inputs at a path, and decides which input each array feeds."""
 
 import re
+import unicodedata
+import zipfile
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
+from google.protobuf.message import DecodeError
 from onnx import numpy_helper
 
-from dmlcheck.errors import UsageError
+from dmlcheck.errors import UsageError, unknown
 from dmlcheck.model.graph import Model, Value
 
+_FORMS = (
+    "pass an .npz, .npy or input_N.pb file, a folder of such files, or a folder of test_data_set_N folders; "
+    "in Python, np.savez('inputs.npz', **feeds) writes one"
+)
+_OTHER_FORMATS = {
+    **dict.fromkeys((".json", ".jsonl"), "JSON"),
+    **dict.fromkeys((".csv", ".tsv"), "a table of text"),
+    **dict.fromkeys((".pt", ".pth"), "a PyTorch file"),
+    **dict.fromkeys((".pkl", ".pickle"), "a pickle"),
+    **dict.fromkeys((".bin", ".raw"), "raw bytes, with no type or shape"),
+    ".safetensors": "a safetensors file",
+}
 
-def read_inputs(path: Path, model: Model) -> dict[str, Any]:
+
+class InputSet(NamedTuple):
+    """The user's data for one run of the model."""
+
+    path: Path
+    data: dict[Value, Any]
+    unused: tuple[str, ...]  # The arrays and files that feed no input.
+
+
+class _Entry(NamedTuple):
+    """One stored value. It is read only if it feeds an input."""
+
+    label: str  # How a message names it within its set.
+    name: str
+    position: int | None  # Among the inputs, for one that is stored without a name.
+    read: Callable[[Value], Any]
+
+
+def read_input_sets(path: Path, model: Model, given_otherwise: Collection[str]) -> list[InputSet]:
+    """`given_otherwise` names the inputs that need no file."""
     if not path.exists():
         raise UsageError(f"--inputs {path}: no such file or folder")
-    if (path / "test_data_set_0").is_dir():
-        path /= "test_data_set_0"
-    try:
-        found = _read(path, model)
-    except UsageError:
-        raise
-    except Exception as error:  # NumPy, zipfile and protobuf each have their own.
-        cause = "it is not NumPy data, or holds pickled objects" if "pickle" in str(error) else error
-        raise UsageError(f"--inputs {path}: cannot be read: {cause}") from None
-    if not found and model.inputs:
-        raise UsageError(f"--inputs {path}: holds no arrays; give an .npz, or a folder of .npy or input_N.pb")
-    return found
-
-
-def _read(path: Path, model: Model) -> dict[str, Any]:
+    places, skipped = [path], []
     if path.is_dir():
-        # A file name cannot hold every character that an input's name can.
-        names = {re.sub(r"\W", "_", value.name): value.name for value in model.graph.inputs}
-        arrays = {names.get(re.sub(r"\W", "_", f.stem), f.stem): np.load(f) for f in path.glob("*.npy")}
-        return arrays or _read_test_data(path, model)
+        files = _listing(path)
+        folders = [file for file in files if file.name.lower().startswith("test_data_set") and file.is_dir()]
+        loose = [file for file in files if _is_input_file(file, model)]
+        archives = [file for file in files if file.suffix.lower() == ".npz"]
+        places = folders or (archives if archives and not loose else places)
+        skipped = [file.name for file in loose if folders]
+        skipped += [file.name for file in archives if folders or loose]
+    first, *others = (_read_set(place, model, given_otherwise) for place in places)
+    return [first._replace(unused=(*first.unused, *skipped)), *others]
+
+
+def _read_set(path: Path, model: Model, given_otherwise: Collection[str]) -> InputSet:
+    with ExitStack() as open_files:
+        if path.is_dir():
+            entries = [_file_entry(file, model) for file in _listing(path) if _is_input_file(file, model)]
+        else:
+            entries = _entries_of_file(path, model, open_files)
+        if not entries and model.inputs:
+            raise UsageError(f"--inputs {path}: holds no arrays; {_FORMS}")
+        feeding = _match(path, entries, model)
+        extras = [entry for entry in entries if entry not in feeding.values()]
+        unfed = [v for v in model.graph.inputs if v not in feeding and v.name not in given_otherwise]
+        # An extra array may be a label or an output. But while an input has none, it may be misnamed.
+        if extras and (unfed or not feeding):
+            cause = unknown("input", extras[0].name, (value.name for value in unfed or model.graph.inputs))
+            raise UsageError(f"--inputs {path}: {extras[0].label}: {cause}")
+        data = {}
+        for value, entry in feeding.items():
+            with _reading(f"{path}: {entry.label}"):
+                data[value] = entry.read(value)
+    return InputSet(path, data, tuple(entry.label for entry in extras))
+
+
+def _match(path: Path, entries: list[_Entry], model: Model) -> dict[Value, _Entry]:
+    """By the exact name, else by the position, else by the name as a file system lets it be written."""
+    by_name = {value.name: value for value in model.graph.inputs}
+    in_order = [*model.inputs, *(value for value in model.graph.inputs if value.initializer is not None)]
+    exact = {entry.name for entry in entries}
+    others = [value for value in model.graph.inputs if value.name not in exact]
+    by_file_name = {_as_file_name(value.name): value for value in others}
+    namesakes = Counter(_as_file_name(value.name) for value in others)
+    feeding: dict[Value, _Entry] = {}
+    for entry in entries:
+        where, file_name = f"--inputs {path}: {entry.label}", _as_file_name(entry.name)
+        if entry.name in by_name:
+            value = by_name[entry.name]
+        elif entry.position is not None:
+            if entry.position >= len(in_order):
+                count = f"{len(in_order)} input{'s' * (len(in_order) != 1)}"
+                raise UsageError(f"{where} is one too many: the model has only {count}")
+            value = in_order[entry.position]
+        elif namesakes[file_name] > 1:
+            names = " or ".join(f"'{v.name}'" for v in others if _as_file_name(v.name) == file_name)
+            raise UsageError(f"{where} could be for input {names}; use an .npz with the exact names")
+        elif namesakes[file_name]:
+            value = by_file_name[file_name]
+        else:
+            continue
+        if feeding.setdefault(value, entry) is not entry:
+            raise UsageError(f"{where} and {feeding[value].label} are both for input '{value.name}'")
+    return feeding
+
+
+def _as_file_name(name: str) -> str:
+    """A file's name cannot hold every character, and macOS stores accents apart from their letters."""
+    return re.sub(r"\W", "_", unicodedata.normalize("NFC", name))
+
+
+def _listing(folder: Path) -> list[Path]:
+    """Without hidden files, and with 2 before 10."""
+    with _reading(str(folder)):
+        files = [file for file in folder.iterdir() if not file.name.startswith(".")]
+    return sorted(files, key=lambda file: (len(file.name), file.name))
+
+
+def _is_input_file(file: Path, model: Model) -> bool:
+    """Other .pb files are expected outputs, or models."""
+    if file.suffix.lower() == ".pb":
+        names = (_as_file_name(value.name) for value in model.graph.inputs)
+        return file.name.lower().startswith("input") or _as_file_name(file.stem) in names
+    return file.suffix.lower() == ".npy"
+
+
+def _entries_of_file(path: Path, model: Model, open_files: ExitStack) -> list[_Entry]:
+    suffix = path.suffix.lower()
+    with _reading(str(path)):
+        with path.open("rb") as file:
+            start = file.read(8)
+        if start.startswith(b"PK"):
+            archive = open_files.enter_context(zipfile.ZipFile(path))
+            if members := [m for m in archive.namelist() if re.search(r"(^|/)(?!\._)[^/]*\.(?i:npy)$", m)]:
+                return [_member_entry(archive, member) for member in members]
+            if suffix == ".npz":
+                return []
+    if start.startswith(np.lib.format.MAGIC_PREFIX) or suffix == ".pb":
+        entry = _file_entry(path, model)
+        is_for_the_only_input = len(model.inputs) == 1 and entry.position is None
+        return [entry._replace(position=0) if is_for_the_only_input else entry]
+    raise UsageError(f"--inputs {path}: this is {_OTHER_FORMATS.get(suffix, 'not NumPy data')}; {_FORMS}")
+
+
+def _member_entry(archive: zipfile.ZipFile, member: str) -> _Entry:
+    def read(_: Value) -> Any:
+        with archive.open(member) as file:
+            return np.lib.format.read_array(file)
+
+    name = member[: -len(".npy")]
+    return _Entry(f"'{name}'", name, _number_in(name, "arr_"), read)
+
+
+def _file_entry(file: Path, model: Model) -> _Entry:
+    if file.suffix.lower() != ".pb":
+        return _Entry(file.name, file.stem, None, partial(_read_npy, file))
+    position = _number_in(file.stem.lower(), "input_")
+    with _reading(str(file)):
+        try:
+            name = onnx.TensorProto.FromString(file.read_bytes()).name
+        except DecodeError:  # A sequence or an optional, or damage that reading it will report.
+            name = ""
+    if not any(value.name == name for value in model.graph.inputs):
+        # ONNX numbers these files by position, even where an input is called "input_1".
+        name = file.stem if position is None else ""
+    return _Entry(file.name, name, position, partial(_read_protobuf, file))
+
+
+def _number_in(name: str, prefix: str) -> int | None:
+    match = re.fullmatch(prefix + "([0-9]{1,9})", name)
+    return int(match[1]) if match else None
+
+
+def _read_npy(path: Path, _: Value) -> Any:
     with path.open("rb") as file:
-        loaded = np.load(file)
-        arrays = {path.stem: loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
-    if len(arrays) == len(model.inputs) == 1 and (isinstance(loaded, np.ndarray) or "arr_0" in arrays):
-        return {model.inputs[0].name: next(iter(arrays.values()))}
-    return arrays
+        return np.lib.format.read_array(file)
 
 
-def _read_test_data(folder: Path, model: Model) -> dict[str, Any]:
-    found, names = {}, {value.name for value in model.graph.inputs}
-    for file in folder.glob("input_*.pb"):
-        index = int(file.stem.removeprefix("input_"))
-        if index >= len(model.graph.inputs):
-            raise UsageError(f"--inputs {file}: the model has only {len(model.inputs)} inputs")
-        value = (model.inputs if index < len(model.inputs) else model.graph.inputs)[index]
-        name, data = _parse(file.read_bytes(), value)
-        found[name if name in names else value.name] = data
-    return found
-
-
-def _parse(content: bytes, value: Value) -> tuple[str, Any]:
-    kind = (value.declared.type or "").partition("(")[0]
+def _read_protobuf(file: Path, value: Value) -> Any:
+    kind, content = (value.declared.type or "").partition("(")[0], file.read_bytes()
     if kind == "seq":
-        return value.name, numpy_helper.to_list(onnx.SequenceProto.FromString(content))
+        return numpy_helper.to_list(onnx.SequenceProto.FromString(content))
     if kind == "optional":
-        return value.name, numpy_helper.to_optional(onnx.OptionalProto.FromString(content))
+        return numpy_helper.to_optional(onnx.OptionalProto.FromString(content))
     tensor = onnx.TensorProto.FromString(content)
     if tensor.external_data:
         raise ValueError("its data is external")
-    return tensor.name, numpy_helper.to_array(tensor)
+    return numpy_helper.to_array(tensor)
+
+
+@contextmanager
+def _reading(where: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # NumPy, zipfile and protobuf each have their own.
+        cause = getattr(error, "strerror", None) or error
+        if "allow_pickle" in str(error):
+            cause = "it holds pickled objects, which are not safe to load; save text with .astype(str)"
+        raise UsageError(f"--inputs {where}: cannot be read: {cause}") from None

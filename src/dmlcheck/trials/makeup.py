@@ -1,4 +1,4 @@
-"""Makes up the contents of an input, from what the nodes that read it demand."""
+"""Generates the contents of an input, from what the nodes that read it demand."""
 
 import math
 import re

@@ -16,19 +16,35 @@ from onnx import numpy_helper
 from dmlcheck import __version__
 from dmlcheck.errors import UsageError
 from dmlcheck.model.cut import joined
-from dmlcheck.model.graph import Value
+from dmlcheck.options import Options
 from dmlcheck.report.escape import plain
 from dmlcheck.report.result import Finding
 from dmlcheck.runtime.device import Device
+from dmlcheck.trials.anonymize import Anonymizer
 from dmlcheck.trials.case import Case, Fault
 from dmlcheck.trials.sample import Sample, is_native
 
 WEIGHTS_NOTICE = "It contains weights and values from the model: check that you may share them."
+_USER_DATA_NOTICE = (
+    "It contains your own input data, or values computed from it, and weights from the model: "
+    "check that you may share them."
+)
 _LISTED_NODES = 20
 
 
+def sharing_notice(options: Options) -> str:
+    """What to know before the folder is sent to someone."""
+    return _USER_DATA_NOTICE if options.inputs or options.values else WEIGHTS_NOTICE
+
+
 def write_repro(
-    root: Path, finding: Finding, fault: Fault, case: Case, device: Device, environment: Mapping[str, str]
+    root: Path,
+    finding: Finding,
+    fault: Fault,
+    case: Case,
+    device: Device,
+    environment: Mapping[str, str],
+    notice: str = WEIGHTS_NOTICE,
 ) -> Path:
     name = re.sub(
         r"[^A-Za-z0-9-]", "", "-".join([finding.rule, *(node.op[:40] for node in finding.nodes[:1])])
@@ -37,14 +53,18 @@ def write_repro(
     try:
         folder = _new_folder(root, name)
         model = onnx.load_from_string(joined(case.cut.pieces))
-        fed = _embed_what_numpy_lacks(model, case.runs[0])
-        inputs = ["inputs.npz", *(f"inputs-{number}.npz" for number in range(2, len(case.runs) + 1))]
+        anonymizer = Anonymizer(model)
+        anonymizer.clean(model)
+        report = _report(finding, model, environment, notice, anonymizer)  # Before inputs are embedded.
+        runs = [{anonymizer.name(value.name): sample for value, sample in run.items()} for run in case.runs]
+        fed = _embed_what_numpy_lacks(model, runs[0])
+        inputs = ["inputs.npz", *(f"inputs-{number}.npz" for number in range(2, len(runs) + 1))]
         onnx.save(model, folder / "model.onnx")
-        for file, samples in zip(inputs, case.runs, strict=True):
-            _write_npz(folder / file, {value: samples[value] for value in fed})
-        sequences = [value.name for value in fed if isinstance(case.runs[0][value].data, list)]
+        for file, samples in zip(inputs, runs, strict=True):
+            _write_npz(folder / file, {name: samples[name] for name in fed})
+        sequences = [name for name in fed if isinstance(runs[0][name].data, list)]
         (folder / "repro.py").write_text(_script(fault, case, device, inputs, sequences), "utf-8")
-        (folder / "report.md").write_text(_report(finding, model, environment), "utf-8")
+        (folder / "report.md").write_text(report, "utf-8")
     except BaseException as error:
         if folder:
             shutil.rmtree(folder, ignore_errors=True)
@@ -66,26 +86,26 @@ def _new_folder(root: Path, name: str) -> Path:
     raise AssertionError
 
 
-def _embed_what_numpy_lacks(model: onnx.ModelProto, samples: Mapping[Value, Sample]) -> list[Value]:
+def _embed_what_numpy_lacks(model: onnx.ModelProto, samples: Mapping[str, Sample]) -> list[str]:
     """Turns inputs of types such as bfloat16 into initializers. Returns the inputs that remain."""
     remaining = []
-    for value, sample in samples.items():
+    for name, sample in samples.items():
         if isinstance(sample.data, np.ndarray) and not is_native(sample.data.dtype):
-            model.graph.initializer.append(numpy_helper.from_array(sample.data, value.name))
-            model.graph.input.remove(next(info for info in model.graph.input if info.name == value.name))
+            model.graph.initializer.append(numpy_helper.from_array(sample.data, name))
+            model.graph.input.remove(next(info for info in model.graph.input if info.name == name))
         elif sample.data is not None:
-            remaining.append(value)
+            remaining.append(name)
     return remaining
 
 
-def _write_npz(path: Path, samples: Mapping[Value, Sample]) -> None:
+def _write_npz(path: Path, samples: Mapping[str, Sample]) -> None:
     """np.savez takes names as keyword arguments, and an input may well be called "file"."""
     with zipfile.ZipFile(path, "w") as archive:
-        for value, sample in samples.items():
+        for name, sample in samples.items():
             is_list = isinstance(sample.data, list)
             for index, array in enumerate(sample.data if is_list else [sample.data]):
                 with archive.open(
-                    f"{value.name}{f'#{index}' if is_list else ''}.npy", "w", force_zip64=True
+                    f"{name}{f'#{index}' if is_list else ''}.npy", "w", force_zip64=True
                 ) as file:
                     np.save(file, array.astype(str) if array.dtype.kind == "O" else array)
 
@@ -111,7 +131,13 @@ def _script(fault: Fault, case: Case, device: Device, inputs: list[str], sequenc
     return template.replace("CASE: Any = {}", f"CASE: Any = {pprint.pformat(facts, sort_dicts=False)}")
 
 
-def _report(finding: Finding, model: onnx.ModelProto, environment: Mapping[str, str]) -> str:
+def _report(
+    finding: Finding,
+    model: onnx.ModelProto,
+    environment: Mapping[str, str],
+    notice: str,
+    anonymizer: Anonymizer,
+) -> str:
     def block(lines: list[str]) -> str:  # Indented, since names from the model must stay plain text.
         return "\n".join(f"    {plain(line)}" for line in lines)
 
@@ -121,14 +147,15 @@ def _report(finding: Finding, model: onnx.ModelProto, environment: Mapping[str, 
         if math.prod(tensor.dims) > 16:
             tensor.CopyFrom(onnx.TensorProto(name=tensor.name, dims=tensor.dims, data_type=tensor.data_type))
     graph = onnx.printer.to_text(outline).splitlines()
-    nodes = [f"{node.op} {node.path}" for node in finding.nodes[:_LISTED_NODES]]
+    nodes = [f"{node.op} {anonymizer.name(node.path)}" for node in finding.nodes[:_LISTED_NODES]]
     versions = [f"{key}: {value}" for key, value in {**environment, "dmlcheck": __version__}.items()]
+    title = anonymizer.text(finding.message)
     sections = (
-        f"# {finding.message[0].upper()}{finding.message[1:]}",
-        f"## What happens\n\n{block([*nodes, *finding.details])}",
+        f"# {title[0].upper()}{title[1:]}",
+        f"## What happens\n\n{block([*nodes, *map(anonymizer.text, finding.details)])}",
         "## To reproduce\n\nRun `python repro.py` in the attached folder. It needs only NumPy and the "
-        f"runtime, and exits with 1 while the fault shows.\n\n{WEIGHTS_NOTICE}",
+        f"runtime, and exits with 1 while the fault shows.\n\n{notice}",
         f"## Model\n\n{block([line[:300] for line in graph[:60]])}",
-        f"## Environment\n\n{block(versions)}",
+        f"## Environment\n\n{block([*map(anonymizer.text, versions)])}",
     )
     return "\n\n".join(sections) + "\n"

@@ -15,6 +15,8 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import numpy as np
 import onnxruntime as ort
 
+ort.disable_telemetry_events()  # On Windows, the variable above is not enough.
+
 CASE: Any = {}
 HERE = Path(__file__).resolve().parent
 

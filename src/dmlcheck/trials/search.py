@@ -3,14 +3,14 @@
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from dmlcheck import limits
-from dmlcheck.model.dependence import DATA, NOTHING, SIZES
+from dmlcheck.model.dependence import DATA, DEFAULTS, NOTHING, SIZES
 from dmlcheck.model.facts import Fact, Shape, dtype_of, fact_of
 from dmlcheck.model.graph import Model, Node, Value
 from dmlcheck.trials.given import Given
@@ -20,31 +20,59 @@ from dmlcheck.trials.sizes import FreeSizes, Sizes, repairs
 from dmlcheck.trials.trace import Trace
 
 _ATTEMPTS, _ATTEMPTS_AT_OTHER_SIZES, _FLIPS = 30, 5, 6
+_LISTED = 6
 
 
 class NoInputs(Exception):
-    """An input cannot be made up at all."""
+    """An input cannot be generated at all."""
 
 
 class Inputs(NamedTuple):
+    """What one run feeds to the model, and where each part came from."""
+
     feeds: dict[Value, Any]
     made_up: int  # Bits of `dependence`.
+    generated: frozenset[Value] = frozenset()  # The inputs whose contents we chose.
+    given: Given = Given()
+
+    @property
+    def is_from_user(self) -> bool:
+        """Whether the user gave the contents of every input."""
+        return not self.generated
 
     def __str__(self) -> str:
-        words = []
-        for value, data in list(self.feeds.items())[:6]:
-            fact = fact_of_data(data, value.declared.type)
-            words.append(
-                f"{value.name}={fact.items[0]:g}"
-                if fact.count == 1 and fact.items
-                else f"{value.name} {fact}"
-            )
-        more = f", and {len(self.feeds) - 6} more" if len(self.feeds) > 6 else ""
-        return ", ".join(words) + more + (" (made up)" if self.made_up else "") if words else "none"
+        if not self.feeds:
+            return "none"
+        name = f"{self.given.set_name}: " if self.given.set_name and self.given.data else ""
+        notes = []
+        if len(self.generated) == len(self.feeds):
+            notes.append("all generated" if len(self.feeds) > 1 else "generated")
+        elif generated := self._generated_parts():
+            notes.append(f"generated: {_listed(generated)}")
+        if self.given.unused and self.given.data:
+            notes.append(f"not used: {_listed(self.given.unused)}")
+        inputs = _listed([self._describe(value) for value in self.feeds])
+        return name + inputs + (f" ({'; '.join(notes)})" if notes else "")
+
+    def _describe(self, value: Value) -> str:
+        """Data from --inputs may be private, so only its type and shape are shown."""
+        fact = fact_of_data(self.feeds[value], value.declared.type)
+        if fact.count == 1 and fact.items and value not in self.given.data:
+            return f"{value.name}={fact.items[0]:g}"
+        return f"{value.name} {fact}"
+
+    def _generated_parts(self) -> list[str]:
+        return [value.name for value in self.feeds if value in self.generated] + [
+            f"the shape of {value.name}"
+            for value in self.given.fills
+            if value not in self.generated and Fact(shape=self.given.shape(value)).sizes is None
+        ]
 
 
 @dataclass(eq=False)
 class Run:
+    """One trace of the model, with its inputs and the choices that led to them."""
+
     inputs: Inputs
     trace: Trace
     sizes: Sizes
@@ -52,6 +80,8 @@ class Run:
 
 
 class Search:
+    """Traces the model with one choice of inputs after another, and keeps the runs that tell something."""
+
     def __init__(
         self,
         model: Model,
@@ -66,13 +96,23 @@ class Search:
         self.refused_batch: Run | None = None  # A failed try at batch 2, if batch 1 then worked.
 
     def runs(self, given: Given) -> Iterator[Run]:
-        """The first may have stopped short; the others have not."""
+        """First a run for each of the user's sets, and any of these may have stopped short.
+
+        Then, if one did not, the runs for other branches and other sizes that reach the end.
+        """
+        complete: list[tuple[Given, Run]] = []
+        for one in given.sets:
+            run = self._best(one, FreeSizes(self._shapes(one)).ladder(), Boldness.VARIED, _ATTEMPTS)
+            yield run
+            if not run.trace.stop:
+                complete.append((one, run))
+        if complete:
+            reached = {node for _, run in complete for node in run.trace.ran}
+            yield from self._other_branches(*complete[0], reached)
+            yield from self._other_sizes(*complete[0])
+
+    def _other_sizes(self, given: Given, first: Run) -> Iterator[Run]:
         free = FreeSizes(self._shapes(given))
-        first = self._best(given, free.ladder(), Boldness.VARIED, _ATTEMPTS)
-        yield first
-        if first.trace.stop:
-            return
-        yield from self._other_branches(given, first)
         loose = given.resizable()
         ladder = FreeSizes(self._shapes(loose)).other_than(given.sizes | first.sizes, self._settled)
         ladder = [
@@ -96,8 +136,7 @@ class Search:
                 waiting += source.reads if source else ()
         return [value for value in self._model.inputs if value in seen]
 
-    def _other_branches(self, given: Given, first: Run) -> Iterator[Run]:
-        reached = set(first.trace.ran)
+    def _other_branches(self, given: Given, first: Run, reached: set[Node]) -> Iterator[Run]:
         switches = [
             (value, setting)
             for value, data in first.inputs.feeds.items()
@@ -113,7 +152,7 @@ class Search:
                 fill = np.array([setting]).astype(dtype_of(value.declared.type or ""))
                 flipped = replace(given, fills={**given.fills, value: fill})
                 ladder = [first.sizes, *FreeSizes(self._shapes(given)).ladder()]
-                run = self._best(flipped, ladder, first.boldness, _ATTEMPTS, made_up=DATA)
+                run = self._best(flipped, ladder, first.boldness, _ATTEMPTS, switch=value)
                 if not run.trace.stop and not reached.issuperset(run.trace.ran):
                     reached |= run.trace.ran
                     yield run
@@ -125,9 +164,12 @@ class Search:
         boldness: Boldness,
         attempts: int,
         avoid: Sizes | None = None,
-        made_up: int = NOTHING,
+        switch: Value | None = None,
     ) -> Run:
-        """Goes down the ladder, and follows up on each try that gets further than any before."""
+        """Goes down the ladder, and follows up on each try that gets further than any before.
+
+        `switch` is an input whose fill in `given` is ours, not the user's.
+        """
         free, deadline = FreeSizes(self._shapes(given)), time.monotonic() + self._budget
         queue = deque((sizes, boldness) for sizes in ladder)
         tried: list[tuple[Sizes, Boldness]] = []
@@ -139,7 +181,7 @@ class Search:
                 continue
             tried.append(choice)
             try:
-                inputs = self._inputs(given, sizes, boldness, made_up)
+                inputs = self._inputs(given, sizes, boldness, switch)
             except NoInputs:
                 if not best:
                     raise
@@ -186,7 +228,7 @@ class Search:
 
     def _shapes(self, given: Given) -> dict[Value, Shape]:
         shapes: dict[Value, Shape] = {}
-        for value in (value for value in self._model.inputs if value not in given.data):
+        for value in (value for value in given.fed_inputs(self._model) if value not in given.data):
             shape = given.shape(value) if value.declared.is_tensor else self._element(value).shape
             if shape is None:  # The rank is a guess: that of the weights beside it, or 2.
                 weights = [
@@ -203,7 +245,7 @@ class Search:
             declared = getattr(declared, str(kind)).elem_type
         return fact_of(declared)
 
-    def _inputs(self, given: Given, sizes: Sizes, boldness: Boldness, made_up: int) -> Inputs:
+    def _inputs(self, given: Given, sizes: Sizes, boldness: Boldness, switch: Value | None) -> Inputs:
         shapes = {
             value: tuple(sizes[dim] if isinstance(dim, str) else dim or 0 for dim in shape)
             for value, shape in self._shapes(given).items()
@@ -215,12 +257,13 @@ class Search:
         length = next((shape[1] for shape in known if len(shape) > 1), 1)
         self._refuse_impossible(shapes)
         feeds, rng = dict(given.data), np.random.default_rng(self._seed)
+        generated = {switch} if switch else set()
         for value, shape in shapes.items():
             type_ = self._element(value).type or ""
             if value in given.fills:
                 feeds[value] = _filled(given.fills[value], shape)
                 continue
-            made_up |= DATA
+            generated.add(value)
             try:
                 tensors = [
                     make_up(value, type_, shape, self._facts, length, boldness, rng)
@@ -229,26 +272,28 @@ class Search:
             except MemoryError:
                 raise NoInputs(f"there is no memory for input '{value.name}', {Fact(type_, shape)}") from None
             feeds[value] = tensors if _is_list(value) else tensors[0]
-        for value in given.fills.keys() - feeds.keys():  # Inputs that have a default.
-            feeds[value] = _filled(
-                given.fills[value],
-                given.shapes.get(value) or tuple(value.initializer.dims if value.initializer else ()),
-            )
+        made_up = SIZES if sizes else NOTHING
+        for value in generated:
+            made_up |= DATA if value.initializer is None else DEFAULTS
         ordered = {value: feeds[value] for value in self._model.graph.inputs if value in feeds}
-        return Inputs(ordered, made_up | (SIZES if sizes else NOTHING))
+        return Inputs(ordered, made_up, frozenset(generated), given)
 
     def _refuse_impossible(self, shapes: Mapping[Value, tuple[int, ...]]) -> None:
         total = 0
         for value, shape in shapes.items():
             type_ = self._element(value).type
             if not type_ or "(" in type_ or len(shape) > limits.RANK:
-                raise NoInputs(f"input '{value.name}' is {value.declared}, which dmlcheck cannot make up")
+                raise NoInputs(f"input '{value.name}' is {value.declared}, which dmlcheck cannot generate")
             total += math.prod(max(size, 1) for size in shape) * _tensors_in(value)
             if total > limits.INPUT_ELEMENTS:
                 raise NoInputs(
                     f"input '{value.name}' would be {Fact(type_, shape)}, which takes the inputs above the "
                     f"limit of {limits.INPUT_ELEMENTS:,} elements"
                 )
+
+
+def _listed(words: Sequence[str]) -> str:
+    return ", ".join(words[:_LISTED]) + (f", and {len(words) - _LISTED} more" if words[_LISTED:] else "")
 
 
 def _tensors_in(value: Value) -> int:
