@@ -71,9 +71,9 @@ def test_a_reported_case_comes_out_clean_and_stays_so(name, ort, repair, check):
     dims = yaml.safe_load(path.with_name("case.yaml").read_text())["dims"]
     result, out = repair(path, ort=ort, dims=dims)
     assert result.equality.kind == "equal"
-    assert [
-        finding for finding in check(out, ort=ort, dims=dims).findings if finding.severity != "note"
-    ] == []
+    left = [finding for finding in check(out, ort=ort, dims=dims).findings if finding.severity != "note"]
+    # Before 1.14, the Shape that reads a dynamic size runs on the CPU.
+    assert [(f.rule, f.nodes[0].op) for f in left] == [("cpu-fallback", "Shape")] * (ort == "1.13")
     assert_same(path, out, dims, dict.fromkeys(dims, 2))
     again, same = repair(out, ort=ort)
     assert not again.made

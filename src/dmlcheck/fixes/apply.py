@@ -1,6 +1,6 @@
 """Makes a changed copy of a model. Whatever no change names stays as it is, and weights stay on disk."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from onnx import GraphProto, ModelProto, NodeProto, helper
@@ -52,13 +52,11 @@ class _Editor:
         self.patches = {node: patch for change in changes for node, patch in change.patches.items()}
         self.shapes = {value: shape for change in changes for value, shape in change.shapes.items()}
         self.rebuilds = False  # Write the nodes as the Model has them, not as the file has.
-        self._read = {name for patch in self.patches.values() for proto in patch for name in proto.input}
         self._ir_version = ir_version
 
     def edit(self, proto: GraphProto, graph: Graph) -> None:
         """`proto` is a copy of the one that `graph` was built from."""
         declared_inputs = {info.name for info in proto.input}
-        unused = self._unused_constants(graph) - declared_inputs
         nodes: list[NodeProto] = []
         for source, node in self._sources(proto, graph):
             if node and node.bodies:
@@ -67,6 +65,7 @@ class _Editor:
                         self.edit(attribute.g, node.bodies[attribute.name])
             is_patched = node and self.patches.get(node, [node.proto]) != [node.proto]
             nodes += self.patches[node] if node and is_patched else [source]
+        unused = self._constants_of_patched_nodes(graph) - declared_inputs - set(_names_read(nodes))
         nodes[:0] = self._initializers_as_nodes(proto, declared_inputs)
         kept = [_copy(node) for node in nodes if node.op_type != "Constant" or node.output[0] not in unused]
         del proto.node[:]
@@ -77,7 +76,9 @@ class _Editor:
         shapes = {value.name: shape for value, shape in self.shapes.items() if value.graph is graph}
         for info in (*proto.input, *proto.value_info, *proto.output):
             if info.name in shapes and info.type.HasField("tensor_type"):
-                info.type.tensor_type.shape.CopyFrom(type_proto("float", shapes[info.name]).tensor_type.shape)
+                info.type.tensor_type.ClearField("shape")
+                if (shape := shapes[info.name]) is not None:
+                    info.type.tensor_type.shape.CopyFrom(type_proto("float", shape).tensor_type.shape)
 
     def _sources(self, proto: GraphProto, graph: Graph) -> Iterator[tuple[NodeProto, Node | None]]:
         if not self.rebuilds:
@@ -98,13 +99,12 @@ class _Editor:
                 source.name = node.label
             yield source, node
 
-    def _unused_constants(self, graph: Graph) -> set[str]:
-        """Those that only the replaced nodes read. The runtime warns of each that is left in."""
+    def _constants_of_patched_nodes(self, graph: Graph) -> set[str]:
+        """They may be left without a reader, and the runtime warns of each that is."""
         return {
             value.name
             for value in graph.initializers
-            if value.consumers and not value.is_output and value.name not in self._read
-            if all(node in self.patches for node in value.consumers)
+            if not value.is_output and any(node in self.patches for node in value.consumers)
         }
 
     def _initializers_as_nodes(self, proto: GraphProto, declared_inputs: set[str]) -> Iterator[NodeProto]:
@@ -115,6 +115,16 @@ class _Editor:
             if (tensor := proto.initializer[index]).name not in declared_inputs:
                 yield helper.make_node("Constant", [], [tensor.name], value=tensor)
                 del proto.initializer[index]
+
+
+def _names_read(nodes: Iterable[NodeProto]) -> Iterator[str]:
+    """As the file has them: a call names its arguments even if its function ignores them."""
+    for node in nodes:
+        yield from node.input
+        for attribute in node.attribute:
+            for body in (attribute.g, *attribute.graphs):
+                yield from (output.name for output in body.output)
+                yield from _names_read(body.node)
 
 
 def _remove(field: Any, names: set[str]) -> None:

@@ -28,7 +28,7 @@ class Change:
     patches: Mapping[Node, Patch] = field(default_factory=dict)
     # Nodes that stay as they are, under an older or newer version of their operator that means the same.
     relabelled: frozenset[Node] = frozenset()
-    shapes: Mapping[Value, Shape] = field(default_factory=dict)  # New declarations.
+    shapes: Mapping[Value, Shape | None] = field(default_factory=dict)  # New declarations; None for none.
     opsets: Mapping[str, int] = field(default_factory=dict)
     ir: int | None = None
     is_required: bool = False  # Without it the model does not load.

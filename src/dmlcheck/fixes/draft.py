@@ -14,9 +14,10 @@ from typing import Any
 import numpy as np
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
+from dmlcheck import limits
 from dmlcheck.fixes.change import MARK, NoRewrite, Patch
 from dmlcheck.fixes.known import Known
-from dmlcheck.model.facts import ELEMENT_CODES, UNKNOWN, Fact, Shape, dtype_of
+from dmlcheck.model.facts import ELEMENT_CODES, UNKNOWN, Dim, Fact, Shape, dtype_of
 from dmlcheck.model.graph import Node, Value
 from dmlcheck.model.infer_node import NodeInference
 from dmlcheck.model.schemas import qualified, schema
@@ -24,7 +25,14 @@ from dmlcheck.model.schemas import qualified, schema
 Size = int | str  # A number, or the name of an int64[1] that holds it.
 
 
+def covers(own: Dim, other: Dim) -> bool:
+    """Whether a proved size stays as it is when it is broadcast with another."""
+    return other == 1 or (own is not None and own == other) or (isinstance(own, int) and own != 1)
+
+
 class Draft:
+    """The replacement of one node, while it is being built."""
+
     def __init__(self, node: Node, known: Known, opset: int | None = None) -> None:
         self.node, self.known = node, known
         self.opset = opset or known.model.opsets.get("", 0)
@@ -132,13 +140,27 @@ class Draft:
 
     def reshape(self, name: str, sizes: Sequence[Size]) -> str:
         """A size of 0 means 0 here, where Reshape by default reads it as "keep"."""
-        target = self.vector(sizes)
-        if all(isinstance(size, int) and size for size in sizes):
-            return self.op("Reshape", name, target)
+        maybe_zero = [axis for axis, size in enumerate(sizes) if isinstance(size, str) or not size]
+        if not maybe_zero:
+            return self.op("Reshape", name, self.vector(sizes))
         if self.opset >= 14:
-            return self.op("Reshape", name, target, allowzero=1)
+            return self.op("Reshape", name, self.vector(sizes), allowzero=1)
+        if len(maybe_zero) == 1:
+            return self.op(
+                "Reshape", name, self.vector([-1 if a in maybe_zero else s for a, s in enumerate(sizes)])
+            )
+        # Only one size can be -1, which comes out as 0. Any further 0 is first 1, and is then broadcast.
+        target = self.vector(sizes)
         is_zero = self.count(self.op("Equal", target, self.constant(0)))
-        return self.op("Reshape", name, self.op("Sub", target, is_zero))  # -1 comes out as 0.
+        first = self.op("ArgMax", self.op("Cast", is_zero, to=TensorProto.FLOAT))
+        is_first = self.count(self.op("Equal", first, self.constant(range(len(sizes)))))
+        sign = self.op("Sub", self.constant(1), self.op("Add", is_first, is_first))
+        spelt = self.op("Add", target, self.op("Mul", is_zero, sign))
+        return self.op("Expand", self.op("Reshape", name, spelt), target)
+
+    def dimensions(self, name: str, start: int, end: int = limits.RANK) -> str:
+        """That part of the shape, for a value of any rank."""
+        return self.crop(self.op("Shape", name), [start], [end], [0])
 
     def squeeze(self, name: str, axes: Sequence[int]) -> str:
         return self._on_axes("Squeeze", name, axes)

@@ -1,6 +1,7 @@
 """From findings to the changes that would cure them. Nothing is run here."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import islice
 
 from dmlcheck.fixes import declarations
@@ -14,12 +15,16 @@ from dmlcheck.model.graph import Node, Value
 from dmlcheck.report.result import Finding
 from dmlcheck.rules.site import Scene
 
+_DECLARATIONS: Key = declarations.RULE, ""
+
 
 def keys_of(finding: Finding) -> list[Key]:
     return [(finding.rule, node.path) for node in finding.nodes] or [(finding.rule, "")]
 
 
 class Planner:
+    """Chooses the next changes for a model, and keeps the reason for each that it cannot make."""
+
     def __init__(
         self,
         scene: Scene,
@@ -36,19 +41,37 @@ class Planner:
 
     def next_changes(self, barred: Container[Key]) -> list[Change]:
         """Changes that can be made together. Each kind goes alone, since it decides what the next may do."""
-        changes = [*islice((change for change in self.versions.changes() if change.key not in barred), 1)]
+        usable = (c for c in self.versions.changes() if c.key not in barred and self._can_measure(c, barred))
+        changes = [*islice(usable, 1)]
         if not changes:
             by_node: dict[str, Change] = {}
             for change in self.rewrites():
-                if change.key not in barred:
+                if change.key not in barred and self._can_measure(change, barred):
                     by_node.setdefault(change.subject, change)
             changes = list(by_node.values())
-        # The runtime folds a Shape into what is declared, so a stale size would be built into the rewrite.
-        asks_sizes = any(_adds_shape(change) for change in changes)
-        if (self.stale or asks_sizes) and (shapes := declarations.corrected(self.known)):
-            first = Change(rule=declarations.RULE, what=declarations.OFFER, cures=self.stale, shapes=shapes)
-            return changes if first.key in barred else [first]
+        measured = [value for change in changes for value in _measured(change)]
+        if (self.stale or measured) and _DECLARATIONS not in barred:
+            shapes = declarations.corrected(self.known, measured)
+            if shapes:
+                return [
+                    Change(rule=declarations.RULE, what=declarations.OFFER, cures=self.stale, shapes=shapes)
+                ]
         return changes
+
+    def _can_measure(self, change: Change, barred: Container[Key]) -> bool:
+        """Whether the declarations that the runtime would fold into the change can be freed first."""
+        if _DECLARATIONS not in barred and not self._stacked:
+            return True
+        doubted = declarations.unproved(self.known, _measured(change))
+        staying = [value for value in doubted if _DECLARATIONS in barred or value in self._stacked]
+        if staying:
+            why = f"the declared shape of '{staying[0].name}' is not proved, and cannot be removed"
+            self.refusals.update(dict.fromkeys(change.cures, why))
+        return not staying
+
+    @cached_property
+    def _stacked(self) -> set[Value]:
+        return set(filter(declarations.shapes_an_empty_loop, self.known.values))
 
     def rewrites(self) -> Iterator[Change]:
         nodes = {node.path: node for node in self._scene.model.nodes}
@@ -79,5 +102,11 @@ class Planner:
         )
 
 
-def _adds_shape(change: Change) -> bool:
-    return any(new.op_type == "Shape" != node.op for node, patch in change.patches.items() for new in patch)
+def _measured(change: Change) -> list[Value]:
+    """The inputs of the nodes whose replacements read sizes at run time."""
+    return [
+        value
+        for node, patch in change.patches.items()
+        if any(new.op_type in ("Shape", "Size") and new.op_type != node.op for new in patch)
+        for value in node.reads
+    ]

@@ -26,7 +26,11 @@ def convtranspose_1d(d: Draft) -> str:
     return d.same(*d.inputs, output_padding=None)
 
 
-conv_1d = rewrite("npu-operator", "a 2-D Conv", "Conv")(_in_two_dimensions)
+@rewrite("npu-operator", "a 2-D Conv", "Conv")
+def conv_1d(d: Draft) -> str:
+    if len(d.node.attribute("kernel_shape") or (d.fact(d.input(0)).shape or d.shape(d.input(1)))[2:]) != 1:
+        raise NoRewrite("it is not a 1-D Conv")
+    return _in_two_dimensions(d)
 
 
 def _windows(d: Draft) -> list[tuple[int, int]]:

@@ -1,9 +1,10 @@
 """Einsum: equations that DirectML throws on, or leaves to the CPU."""
 
+import itertools
 import string
 
 from dmlcheck.fixes.change import NoRewrite
-from dmlcheck.fixes.draft import Draft, Size
+from dmlcheck.fixes.draft import Draft, Size, covers
 from dmlcheck.fixes.rewrites.rewrite import rewrite
 from dmlcheck.target.queries import einsum_terms
 
@@ -29,17 +30,15 @@ def _terms(d: Draft) -> tuple[list[str], str]:
 def _spread(d: Draft, terms: list[str]) -> list[str]:
     """The inputs, each broadcast to the size that its labels have in the others."""
     names = list(d.inputs)
-    for index, term in enumerate(terms):
-        for other, their_term in zip(d.inputs, terms, strict=True):
-            sizes: list[Size] = []
-            for label, own in zip(term, d.shape(d.input(index)), strict=True):
-                theirs = d.shape(other)[their_term.index(label)] if label in their_term else 1
-                covers = theirs == 1 or (own is not None and own == theirs) or (type(own) is int and own > 1)
-                sizes.append(
-                    1 if covers or other == d.input(index) else d.size(other, their_term.index(label))
-                )
-            if any(size != 1 for size in sizes):
-                names[index] = d.op("Expand", names[index], d.vector(sizes))
+    shapes = [d.fact(name).shape or (None,) * len(term) for name, term in zip(names, terms, strict=True)]
+    for index, other in itertools.permutations(range(len(terms)), 2):
+        sizes: list[Size] = []
+        for label, own in zip(terms[index], shapes[index], strict=True):
+            axis = terms[other].find(label)
+            is_covered = axis < 0 or covers(own, shapes[other][axis])
+            sizes.append(1 if is_covered else d.size(d.input(other), axis, rank=len(terms[other])))
+        if any(size != 1 for size in sizes):
+            names[index] = d.op("Expand", names[index], d.vector(sizes))
     return names
 
 
@@ -56,7 +55,11 @@ def _as_matmul(d: Draft, terms: list[str], output: str) -> str:
     if len(left) != len(batch + rows + inner) or len(right) != len(batch + inner + columns):
         raise NoRewrite("it takes a diagonal, or sums an axis of one input alone")
     a, b = _spread(d, terms)
-    size = dict(zip(left + right, d.sizes(a) + d.sizes(b), strict=True))
+    size = {
+        label: d.size(name, axis, rank=len(term))
+        for name, term in ((a, left), (b, right))
+        for axis, label in enumerate(term)
+    }
 
     def arranged(name: str, term: str, order: str) -> str:
         return name if term == order else d.op("Transpose", name, perm=[term.index(c) for c in order])

@@ -12,7 +12,10 @@ _FLOATS = ("float16", "float", "double")
 
 @rewrite("clip-int64-without-max", "a Max")
 def clip_without_max(d: Draft) -> str:
-    return d.op("Max", *d.inputs[:2]) if d.input(1) else d.input(0)
+    data, low = d.input(0), d.input(1)
+    if low and d.fact(low).shape != ():  # Clip takes a [1] for a scalar, where Max would broadcast it.
+        low = d.op("Reshape", low, d.constant([]))
+    return d.op("Max", data, low) if low else data
 
 
 @rewrite("isinf-detects-nothing", "a comparison that is always false")

@@ -3,7 +3,7 @@
 from itertools import zip_longest
 
 from dmlcheck.fixes.change import NoRewrite
-from dmlcheck.fixes.draft import Draft
+from dmlcheck.fixes.draft import Draft, covers
 from dmlcheck.fixes.rewrites.rewrite import rewrite
 
 _PACKED = "com.microsoft::MatMulNBits"  # Its second input is one matrix, whatever its rank.
@@ -32,17 +32,21 @@ def _as_one_matrix(d: Draft) -> str:
     a, b = d.input(0), d.input(_second(d))
     if d.node.op != _PACKED and d.rank(b) > 2:
         raise NoRewrite("its second input is a batch of matrices")
+    has_columns = d.node.op == _PACKED or d.rank(b) > 1
+    if d.fact(a).shape is None and d.opset >= 14:
+        product = _multiply(d, d.op("Flatten", a, axis=-1), b)
+        shape = d.op("Concat", d.dimensions(a, 0, -1), d.dimensions(product, 1), axis=0)
+        return d.op("Reshape", product, shape, allowzero=1)
     rows = d.sizes(a, slice(-1))
     product = _multiply(d, d.op("Flatten", a, axis=len(rows)), b)
-    return d.reshape(product, rows + ([d.size(product, 1, rank=2)] if d.rank(b) > 1 else []))
+    return d.reshape(product, rows + ([d.size(product, 1, rank=2)] if has_columns else []))
 
 
 def _spread(d: Draft, name: str, other: str) -> str:
     """Broadcast along the leading axes of `other`, unless it provably need not be."""
     own, theirs = d.shape(name)[:-_KEPT], d.shape(other)[:-_KEPT]
     pairs = zip_longest(reversed(own), reversed(theirs), fillvalue=1)
-    covers = all(their == 1 or (size is not None and size == their) for size, their in pairs)
-    if covers or all(size == 1 for size in own):
+    if all(covers(size, their) for size, their in pairs) or all(size == 1 for size in own):
         return name
     return d.op("Expand", name, d.vector([*d.sizes(other, slice(-_KEPT)), *[1] * _KEPT]))
 

@@ -14,7 +14,10 @@ def _crops(d: Draft) -> bool:
 
 def _is_given(d: Draft, name: str) -> bool:
     """Before opset 13, an input is left out by passing an empty tensor."""
-    return bool(name) and d.fact(name).count != 0
+    present = [given for given in d.inputs[2:] if given and d.fact(given).count != 0]
+    if len(present) > 1:
+        raise NoRewrite("whether it uses its scales or its sizes depends on the input")
+    return name in present
 
 
 def for_all_axes(d: Draft) -> list[str]:

@@ -43,12 +43,6 @@ def _squeeze_with_axes(d: Draft) -> str:
     free = [axis for axis, size in enumerate(d.shape(data)) if not isinstance(size, int)]
     if not free:
         return d.squeeze(data, ones)
-    result = d.node.writes[0]
-    is_promised = result in d.known.model.graph.outputs and not result.consumers
-    if is_promised and result.declared.shape and len(result.declared.shape) == d.rank(data) - len(ones):
-        # DirectML refuses an output of another rank than the declared one, so that settles the axes.
-        d.what = "a Squeeze that always gives the output its declared rank, also where a free size is 1"
-        return d.squeeze(data, ones)
 
     def is_one(axis: int) -> str:
         return d.op("Equal", str(d.size(data, axis)), d.constant(1))
@@ -74,15 +68,24 @@ squeeze_inferred_scalar = rewrite("squeeze-inferred-scalar", _WITH_AXES)(_squeez
 
 @rewrite("transpose-scalar", "an Identity")
 def transpose_scalar(d: Draft) -> str:
-    if d.rank(d.input(0)):
+    data = d.input(0)
+    if d.fact(data).shape == ():
+        return data
+    if d.opset < 11:
         raise NoRewrite("its input is not always a scalar")
-    return d.input(0)
+    d.what = "a Transpose with one more axis"
+    return d.squeeze(d.same(d.unsqueeze(data, [0])), [-1])
 
 
 @rewrite("trilu-rank", "a Trilu of rank 3, between Reshapes")
 def trilu_rank(d: Draft) -> str:
-    sizes = d.sizes(d.input(0))
-    folded = d.reshape(d.input(0), [d.product(sizes[:-2]), *sizes[-2:]])
+    data = d.input(0)
+    if d.fact(data).shape is None:
+        batch = d.op("ReduceProd", d.vector([1, d.dimensions(data, 0, -2)]))
+        folded = d.op("Reshape", data, d.vector([batch, d.dimensions(data, -2)]), allowzero=1)
+        return d.op("Reshape", d.same(folded, d.input(1)), d.op("Shape", data), allowzero=1)
+    sizes = d.sizes(data)
+    folded = d.reshape(data, [d.product(sizes[:-2]), *sizes[-2:]])
     return d.reshape(d.same(folded, d.input(1)), sizes)
 
 
