@@ -103,14 +103,15 @@ def _record_trace(scene: Scene, traced: Traced, outcome: Outcome) -> None:
 
 
 def _write_repros(tried: Tried, device: Device, options: Options, outcome: Outcome) -> None:
-    from dmlcheck.trials.repro import WEIGHTS_NOTICE, write_repro
+    from dmlcheck.trials.repro import sharing_notice, write_repro
 
     assert options.repro
+    notice = sharing_notice(options)
     for seen in tried.observations:
         if seen.fault and seen.case:
             folder = write_repro(
-                options.repro, seen.finding, seen.fault, seen.case, device, outcome.environment
+                options.repro, seen.finding, seen.fault, seen.case, device, outcome.environment, notice
             )
             seen.finding = replace(
-                seen.finding, details=(*seen.finding.details, f"repro: {folder}. {WEIGHTS_NOTICE}")
+                seen.finding, details=(*seen.finding.details, f"repro: {folder}. {notice}")
             )

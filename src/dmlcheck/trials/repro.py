@@ -24,7 +24,7 @@ from dmlcheck.trials.anonymize import Anonymizer
 from dmlcheck.trials.case import Case, Fault
 from dmlcheck.trials.sample import Sample, is_native
 
-WEIGHTS_NOTICE = "It contains weights and values from the model: check that you may share them."
+_WEIGHTS_NOTICE = "It contains weights and values from the model: check that you may share them."
 _USER_DATA_NOTICE = (
     "It contains your own input data, or values computed from it, and weights from the model: "
     "check that you may share them."
@@ -34,7 +34,7 @@ _LISTED_NODES = 20
 
 def sharing_notice(options: Options) -> str:
     """What to know before the folder is sent to someone."""
-    return _USER_DATA_NOTICE if options.inputs or options.values else WEIGHTS_NOTICE
+    return _USER_DATA_NOTICE if options.inputs or options.values else _WEIGHTS_NOTICE
 
 
 def write_repro(
@@ -44,7 +44,7 @@ def write_repro(
     case: Case,
     device: Device,
     environment: Mapping[str, str],
-    notice: str = WEIGHTS_NOTICE,
+    notice: str,
 ) -> Path:
     name = re.sub(
         r"[^A-Za-z0-9-]", "", "-".join([finding.rule, *(node.op[:40] for node in finding.nodes[:1])])
