@@ -9,4 +9,5 @@ OFFERED_NODES = 20_000  # A check tries rewrites on this many, to say what `fix`
 INPUT_ELEMENTS = 2**29  # Of all inputs that we make up. Each takes up to 8 bytes while it is made.
 TENSOR_BYTES = 4 * 2**30  # Of one result. Weights may be larger.
 LOOP_ITERATIONS = 1_000_000
+STEPPED_ROUNDS = 16  # Of a loop, node by node. The runtime then runs the loop itself, to its end.
 TEXT_BYTES = 256 * 2**20  # Of an .onnxtxt file.

@@ -9,7 +9,7 @@ from support import ROOT, findings
 from dmlcheck.rules import catalogue
 from dmlcheck.target.releases import LAST_WHEEL, OLDEST, spell
 
-WITH_EXAMPLES = [rule for rule in catalogue().values() if rule.check_node or rule.check_model]
+WITH_EXAMPLES = [rule for rule in catalogue().values() if rule.check_node or rule.check_model or rule.example]
 # onnxruntime 1.24 cannot run these triggers on the CPU either.
 CPU_FAILS_TOO = {"dft-inverse-onesided"}
 

@@ -47,6 +47,10 @@ STATIC = {"static": True}
         ("convtranspose-output-shape", "(float[1,1,4,4] x, float[1,1,3,3] w) => (y) { y = ConvTranspose<output_shape=[3,3]>(x, w) }", 17, {}, "error"),
         ("slice-steps-without-axes", '(float[4] x) => (y) <int64[1] z={0}, int64[1] e={9223372036854775807}, int64[1] s={1}> { a = Slice(x, z, e, "", s) y = Neg(a) }', 17, {}, None),
         ("pad-negative", "(float[n] x) => (y) <int64[1] one={1}> { s = Shape(x) m = Neg(one) p = Concat<axis=0>(s, m) y = Pad(x, p) }", 17, STATIC, "warning"),
+        ("pad-negative", "(float[2,6] x) => (y) <int64[4] pads={0,-1,0,-1}> { y = Pad(x, pads) }", 13, {}, "error"),
+        ("pad-negative", "(float[2,6] x) => (y) <int64[4] pads={0,-1,0,2}> { y = Pad(x, pads) }", 13, {}, "warning"),
+        ("reshape-allowzero", "(float[2,3,4] x, int64[2] shape={2,-1}) => (y) { y = Reshape<allowzero=1>(x, shape) }", 14, {}, "error"),
+        ("float16-sum-overflow", "(float16[1,400,400] x) => (y) { size = Abs(x) y = ReduceMean<axes=[1,2,-1]>(size) }", 13, {}, "warning"),
         ("pool-window-too-large", POOL, 17, {}, None),
         ("pool-window-too-large", POOL, 17, {"dims": {"h": 2}}, "error"),
         ("rnn-activation", '(float[3,1,2] x, float[1,6,2] w) => (y) { y = GRU<hidden_size=2, activations=["sigmoid","tanh"]>(x, w, w) }', 17, {"ort": "1.20"}, "error"),
@@ -83,6 +87,13 @@ def test_what_inference_leaves_undecided_the_trace_settles(check, tmp_path):
     static, traced = check(path, static=True), check(path, dims={"n": 3})
     assert (static.undecided, findings(static, "matmul-rank")) == (1, [])
     assert (traced.undecided, findings(traced, "matmul-rank")[0].severity) == (0, "error")
+
+
+def test_a_declared_size_that_inference_cannot_follow_is_undecided(check, tmp_path):
+    graph = "(float[1,1,h,h] x, float[1,1,3,3] w) => (float[1,1,6,6] y) { y = Conv(x, w) }"
+    path = text_model(tmp_path, graph)
+    assert [check(path, static=True, dims=dims).undecided for dims in ({}, {"h": 8})] == [1, 0]
+    assert check(path).undecided == 0
 
 
 def test_inputs_at_batch_1_still_show_what_breaks_at_batch_2(check, tmp_path):

@@ -1,5 +1,8 @@
 """The trace, node by node, against the runtime's run of the whole model."""
 
+import shlex
+import sys
+
 import numpy as np
 import onnxruntime as ort
 import pytest
@@ -33,7 +36,7 @@ def test_the_trace_steps_into_nested_bodies_and_ends_with_the_whole_models_outpu
     for sample, array in zip(trace.outputs, expected, strict=True):
         np.testing.assert_array_equal(sample.data, array)
     inside = [(name, data.shape) for name, data in steps if name]
-    assert inside == [("grow", (6, 2)), ("grow", (9, 2)), ("flip", (9, 2)), ("flip", (9, 2)), ("add", (2,))]
+    assert inside == [("grow", (6, 2)), ("grow", (9, 2)), *[("flip", (9, 2))] * 2, *[("add", (2,))] * 9]
     assert next(data for name, data in steps if name == "add").tolist() == [4, 5]
 
 
@@ -42,6 +45,36 @@ def test_a_node_that_fails_holds_up_only_what_needs_it(check, tmp_path):
         [bad] a = Reshape(x, five) y = Neg(a) b = Add(x, big) [later] z = ReduceLogSumExp(b) }"""
     report = check(text_model(tmp_path, graph))
     assert (named(report, "trace-incomplete"), named(report, "exp-overflow")) == ({"bad"}, {"later"})
+
+
+ENDLESS = """(float[1] x) => (y) <int64 n={1000001}> { [stop] y = Loop(n, "", x) <body =
+    b (int64 i, bool go, float[1] a) => (bool more, float[1] next) { more = Identity(go) next = Neg(a) }> }"""
+HUGE = "(float[1,1] x) => (y) <int64[2] shape={65536,32768}> { [stop] y = Expand(x, shape) }"
+
+
+@pytest.mark.parametrize(
+    ("graph", "options", "limit", "flag"),
+    [
+        (HUGE, {}, "4 GiB", "--shape"),
+        (ENDLESS.replace("1000001", "1000000"), {"timeout": 0.3}, "0.3 s", "--timeout"),
+        (ENDLESS, {}, "1,000,000 rounds", "--value"),
+    ],
+    ids=["size", "timeout", "rounds"],
+)
+def test_a_stop_at_our_own_limit_does_not_blame_the_model(check, tmp_path, graph, options, limit, flag):
+    (finding,) = findings(check(text_model(tmp_path, graph), **options), "trace-incomplete")
+    assert f"dmlcheck's limit of {limit}" in finding.message
+    assert flag in finding.help
+    assert "the CPU says" not in str(finding.details)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="POSIX quoting")
+def test_an_inputs_name_is_one_word_of_the_advice(check, tmp_path):
+    name = "x;touch ZZ;$(id)"
+    graph = f'(float[n] "{name}") => (y) <int64[1] far={{99999}}> {{ y = Gather("{name}", far) }}'
+    (finding,) = findings(check(text_model(tmp_path, graph)), "trace-incomplete")
+    words = shlex.split(finding.help.partition(", --inputs")[0])
+    assert words[-2:] == ["--shape", f"{name}=..."]
 
 
 @pytest.mark.download
@@ -53,6 +86,7 @@ def test_real_models_trace_to_the_end_without_flags_or_errors(check, name):
     report = check(real_model(name))
     assert (report.stages["trace"], report.undecided, findings(report, "not-reached")) == ("done", 0, [])
     assert [finding.rule for finding in report.findings if finding.severity == "error"] == []
+    assert {"non-finite-values", "nan-weights", "rule-error"}.isdisjoint(f.rule for f in report.findings)
 
 
 @pytest.mark.download

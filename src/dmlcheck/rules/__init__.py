@@ -17,7 +17,8 @@ FAMILIES = {
     "elementwise": "Element-wise operators",
     "signals": "Signals and recurrence",
     "transformers": "Fused transformer operators",
-    "overflow": "Overflow",
+    "numbers": "NaN and infinity",
+    "overflow": "Overflow inside an operator",
     "platforms": "Targets and advice",
     "trials": "Seen in a run",
 }

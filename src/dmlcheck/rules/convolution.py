@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from dmlcheck.rules.rule import HELPER, Example, kernel_source, node_rule
-from dmlcheck.rules.site import Site
+from dmlcheck.rules.site import Site, Undecided
 
 POOLS = ("AveragePool", "LpPool", "MaxPool", "com.microsoft::QLinearAveragePool")
 
@@ -23,8 +23,18 @@ def _windows(site: Site) -> Iterator[Window]:
     strides, dilations = (site.attribute(name) or [1] * count for name in ("strides", "dilations"))
     explicit = site.attribute("auto_pad", "NOTSET") == "NOTSET"
     pads = (explicit and site.attribute("pads")) or [0] * 2 * count
+    if min(len(strides), len(dilations), len(pads) // 2) < count or min(strides, default=1) < 1:
+        raise Undecided
     for i in range(count):
         yield Window(first + i, (kernel[i] - 1) * dilations[i] + 1, strides[i], pads[i], pads[count + i])
+
+
+def _output_size(site: Site, axis: int) -> int:
+    """From `output_shape`, which may leave out the batch and the channels. `axis` counts from the end."""
+    shape: list[int] = site.required("output_shape")
+    if not -len(shape) <= axis < 0:
+        raise Undecided
+    return shape[axis]
 
 
 def _pads_to_same(site: Site) -> bool:
@@ -81,7 +91,7 @@ def convtranspose_output_shape(site: Site) -> str | None:
         if misread != (channels := site.input(1).size(1) * site.attribute("group")):
             return f"output_shape={shape}: {misread} is taken for the channel count, which is {channels}"
     spatial = range(2 - site.input(1).rank, 0)
-    if any(shape[axis] < site.input().size(axis) for axis in spatial):
+    if any(_output_size(site, axis) < site.input().size(axis) for axis in spatial):
         return f"output_shape={shape} is smaller than the input"
     return None
 
@@ -133,7 +143,8 @@ def convtranspose_dilated_output_shape(site: Site) -> bool:
         return False
     return any(
         w.length > site.input(1).size(w.axis)
-        and (site.input().size(w.axis) - 1) * w.stride + w.length > shape[w.axis - site.input(1).rank]
+        and (site.input().size(w.axis) - 1) * w.stride + w.length
+        > _output_size(site, w.axis - site.input(1).rank)
         for w in _windows(site)
     )
 

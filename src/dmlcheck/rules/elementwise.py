@@ -74,7 +74,7 @@ def quantize_axis(site: Site) -> str | None:
     rank, scale, axis = site.input().rank, site.input(1), site.attribute("axis")
     if rank > 4 and scale.rank < rank:
         return f"the scale has rank {scale.rank}"
-    return f"axis={axis}" if scale.rank == 1 and scale.size(0) > 1 and axis % rank != rank - 1 else None
+    return f"axis={axis}" if scale.rank == 1 and scale.size(0) > 1 and axis not in (-1, rank - 1) else None
 
 
 @node_rule(

@@ -2,7 +2,7 @@
 
 from dmlcheck.rules.fusions import follows_transpose
 from dmlcheck.rules.rule import HELPER, PULLS, Example, Hit, kernel_source, node_rule
-from dmlcheck.rules.site import Site
+from dmlcheck.rules.site import Site, paired
 
 _INT_MAXIMA = (2**31 - 1, 2**63 - 1)
 
@@ -51,7 +51,7 @@ def slice_steps_without_axes(site: Site) -> Hit | None:
 def slice_backwards_to_int_max(site: Site) -> bool:
     if not site.has(4) or not site.input(4).holds(lambda step: step < 0):
         return False
-    pairs = zip(site.input(2).numbers, site.input(4).numbers, strict=True)
+    pairs = paired(site.input(2).numbers, site.input(4).numbers)
     return any(step < 0 and end in _INT_MAXIMA for end, step in pairs)
 
 
@@ -60,20 +60,23 @@ def slice_backwards_to_int_max(site: Site) -> bool:
     slug="pad-negative",
     message="DirectML miscomputes a Pad that crops",
     why="DirectML's pads are unsigned. From opset 11 they are an input, so the provider cannot see a "
-    "negative one in time to leave the node to the CPU. Pure cropping is known to come out wrong.",
+    "negative one in time to leave the node to the CPU. Pure cropping is known to come out wrong, and is "
+    "an error. Pads that also add elements are a warning.",
     advice="pad with the positive amounts, and crop with Slice",
     effect="wrong-result",
-    severity="warning",
+    severity="error",
     evidence="source",
     source=f"{PULLS}/11974",
     example=Example(
         13, "(float[2,6] x) => (y) <int64[4] pads={0,-1,0,-1}> { y = Pad(x, pads) }", {"-1": "1"}
     ),
 )
-def pad_negative(site: Site) -> str | None:
+def pad_negative(site: Site) -> Hit | None:
     if not site.has(1) or not site.input(1).holds(lambda pad: pad < 0):
         return None
-    return f"pads={list(site.input(1).fact.items or ())}"
+    pads = site.input(1).fact
+    only_crops = pads.numbers is not None and max(site.input(1).numbers) <= 0
+    return Hit(f"pads={list(pads.items or ())}", severity=None if only_crops else "warning")
 
 
 @node_rule(
@@ -132,7 +135,7 @@ def reversesequence_extra_axes(site: Site) -> bool:
     ),
 )
 def range_nearly_empty(site: Site) -> bool:
-    if "int" not in site.input().type or abs(delta := site.input(2).numbers[0]) == 1:
+    if "int" not in site.input().type or abs(delta := site.input(2).scalar) == 1:
         return False
-    distance = site.input(1).numbers[0] - site.input(0).numbers[0]
+    distance = site.input(1).scalar - site.input(0).scalar
     return bool(distance * delta < 0 and abs(distance) < abs(delta))

@@ -1,17 +1,21 @@
 """Applies the rules, first to inferred facts and then to traced ones, and makes findings of the hits."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 
+from dmlcheck.errors import UnreadableModel
 from dmlcheck.model.dependence import NOTHING
 from dmlcheck.model.facts import Fact
-from dmlcheck.model.graph import MALFORMED_NODE, Node, Value
+from dmlcheck.model.graph import Node, Value
 from dmlcheck.model.weights import Array
 from dmlcheck.report.result import Finding, Severity, Stage
 from dmlcheck.rules import catalogue
+from dmlcheck.rules.numbers import FLOAT16_NOT_CHECKED
 from dmlcheck.rules.rule import Hit, Rule
 from dmlcheck.rules.site import Scene, Site, Undecided
+from dmlcheck.rules.trials import RULE_ERROR
 
 Key = tuple[Rule, Node]
 
@@ -27,10 +31,13 @@ class Verdicts:
 
     hits: dict[Key, Hit] = field(default_factory=dict)
     undecided: set[Key] = field(default_factory=set)
+    errors: dict[Key, str] = field(default_factory=dict)  # Bugs of ours: the rule raised this.
     seen: set[Node] = field(default_factory=set)
 
 
 class Judge:
+    """Collects what the rules say of one model, in the static look and in each trace."""
+
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
         self._rules = [rule for rule in catalogue().values() if rule.releases.covers(scene.release.version)]
@@ -77,7 +84,22 @@ class Judge:
         ):
             groups.setdefault((rule, hit.message, _severity(rule, hit)), (stage, hit, []))[2].append(node)
         found = [_finding(rule, *group) for (rule, _, _), group in groups.items()]
-        return found + [finding for rule in self._rules for finding in self._model_findings(rule)]
+        found += [finding for rule in self._rules for finding in self._model_findings(rule)]
+        return found + self._rule_errors() + self._float16_not_checked()
+
+    def _rule_errors(self) -> list[Finding]:
+        groups: dict[Rule, tuple[Stage, str, dict[Node, None]]] = {}
+        for verdicts in (self._static, *(verdicts for verdicts, _ in self._traces)):
+            stage: Stage = "static" if verdicts is self._static else "trace"
+            for (rule, node), error in verdicts.errors.items():
+                groups.setdefault(rule, (stage, error, {}))[2][node] = None
+        return [_rule_error(rule, *group) for rule, group in groups.items()]
+
+    def _float16_not_checked(self) -> list[Finding]:
+        written = (value for node in self.scene.model.nodes for value in node.writes)
+        if self._traces or not any(self.scene.facts[value].type == "float16" for value in written):
+            return []
+        return [FLOAT16_NOT_CHECKED.finding("static")]
 
     def _node_hits(self) -> dict[Key, tuple[Stage, Hit]]:
         traced = [verdicts for verdicts, _ in self._traces]
@@ -106,7 +128,13 @@ class Judge:
                 ("trace", replace(self.scene, facts={**self.scene.facts, **f})) for _, f in self._traces
             ]
         for stage, scene in looks:
-            if hits := list(rule.check_model(scene)):
+            try:
+                hits = list(rule.check_model(scene))
+            except Undecided:
+                continue
+            except Exception as error:
+                return [_rule_error(rule, stage, _as_bug(error), ())]
+            if hits:
                 return [_finding(rule, stage, hit, hit.nodes) for hit in hits]
         return []
 
@@ -141,14 +169,30 @@ def _examine(site: Site, rules: list[Rule], verdicts: Verdicts, made_up: int) ->
         site.rests_on = NOTHING
         try:
             result = rule.check_node(site)
-        except (Undecided, *MALFORMED_NODE):
+        except Undecided:
             if not rule.by_value:
                 verdicts.undecided.add((rule, node))
+            continue
+        except Exception as error:
+            verdicts.errors[rule, node] = _as_bug(error)
+            verdicts.undecided.add((rule, node))
             continue
         if result:
             hit = _qualified(site, result, made_up)
             if (rule, node) not in verdicts.hits or not hit.doubt:
                 verdicts.hits[rule, node] = hit
+
+
+def _as_bug(error: Exception) -> str:
+    """The words for an exception that a rule raised. The other rules go on."""
+    if isinstance(error, UnreadableModel) or os.environ.get("DMLCHECK_DEBUG"):
+        raise error
+    return f"{type(error).__name__}: {error}"
+
+
+def _rule_error(rule: Rule, stage: Stage, error: str, nodes: Iterable[Node]) -> Finding:
+    message = f"the rule {rule.slug} was not checked, because of a bug in dmlcheck"
+    return RULE_ERROR.finding(stage, nodes, message=message, details=(error,))
 
 
 def _qualified(site: Site, result: Hit | str | bool, made_up: int) -> Hit:

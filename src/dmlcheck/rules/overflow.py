@@ -4,54 +4,15 @@ import math
 
 import numpy as np
 
-from dmlcheck.model.facts import Fact
 from dmlcheck.model.weights import Array
 from dmlcheck.rules.rule import ISSUES, PROVIDER, Example, node_rule
 from dmlcheck.rules.site import Site
 
 FLOAT16_MAX = float(np.finfo(np.float16).max)
 _HALF_PRECISION = f"{PROVIDER}/Operators/DmlOperator.cpp"
-_POLES = {"Div": 1, "Log": 0, "Pow": 0, "Reciprocal": 0}  # Infinite in any type where this input is 0.
-_MASKS = (-FLOAT16_MAX, float(np.finfo(np.float32).min))
 _MEANS = ("GlobalAveragePool", "ReduceLogSum", "ReduceMean")
 _SQUARES = ("LpNormalization", "RMSNormalization", "ReduceL2", "SimplifiedLayerNormalization")
 _VARIANCES = ("InstanceNormalization", "LayerNormalization", "MeanVarianceNormalization")
-
-
-def _is_infinite_float16(fact: Fact) -> bool:
-    return fact.type == "float16" and any(map(math.isinf, fact.range or ()))
-
-
-@node_rule(
-    slug="float16-overflow",
-    message="a float16 value overflows here",
-    why="The CPU computes a chain of float16 nodes in float32, so a value above 65504 in the middle of one "
-    "goes unnoticed. A GPU stores it as infinity.",
-    advice="keep this node and those that read it in float32, or scale its input down",
-    effect="wrong-result",
-    severity="warning",
-    evidence="inferred",
-    source=_HALF_PRECISION,
-    only_with=_is_infinite_float16,
-    by_value=True,
-    example=Example(
-        13,
-        """(float16[4] x) => (y) <float offset={300}> {
-        half = Cast<to=10>(offset) large = Add(x, half) square = Mul(large, large) y = Sqrt(square) }""",
-        {"300": "30"},
-    ),
-)
-def float16_overflow(site: Site) -> str | None:
-    if not any(_is_infinite_float16(output.fact) for output in site.outputs):
-        return None
-    ranges = [site.facts[value].range or (0, 0) for value in site.node.reads]
-    # A mask of the lowest number stands for minus infinity, so nothing is lost when it becomes that.
-    if any(low in _MASKS for low, _ in ranges) and site.output().range[1] < math.inf:
-        return None
-    pole = _POLES.get(site.node.op)
-    if not np.isfinite(ranges).all() or (pole is not None and not site.input(pole).array.all()):
-        return None
-    return f"finite inputs of up to {np.abs(ranges).max():.5g} give infinity"
 
 
 def _summed_axes(site: Site, rank: int) -> tuple[int, ...]:
@@ -96,8 +57,8 @@ def _terms(site: Site, data: Array, axes: tuple[int, ...]) -> Array:
 def float16_sum_overflow(site: Site) -> str | None:
     if site.input().type != "float16" or not np.isfinite(site.input().range).all():
         return None
-    data = site.input().array.astype(np.float32)
-    axes = _summed_axes(site, data.ndim)
+    data = np.atleast_1d(site.input().array).astype(np.float32)
+    axes = tuple({axis % data.ndim for axis in _summed_axes(site, data.ndim)})  # One may be named twice.
     largest = np.abs(_terms(site, data, axes).sum(axes)).max()
     return f"the sum reaches {largest:.3g}; float16 ends at 65504" if largest > FLOAT16_MAX else None
 

@@ -81,10 +81,10 @@ def gemm_without_bias(site: Site) -> bool:
 )
 def einsum_broadcast(site: Site) -> str | None:
     uses: dict[str, list[tuple[Operand, int]]] = {}
-    for index, term in enumerate(einsum_terms(site.attribute("equation"))[0]):
+    for index, term in enumerate(einsum_terms(site.required("equation"))[0]):
         for axis, label in enumerate(term):
             uses.setdefault(label, []).append((site.input(index), axis))
-    dims = {label: [operand.shape[axis] for operand, axis in uses[label]] for label in uses}
+    dims = {label: [operand.dim(axis) for operand, axis in uses[label]] for label in uses}
     differing = [
         label for label in uses if len(uses[label]) > 1 and (None in dims[label] or len(set(dims[label])) > 1)
     ]

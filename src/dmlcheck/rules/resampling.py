@@ -1,7 +1,7 @@
 """Resize, Upsample and RoiAlign."""
 
 from dmlcheck.rules.rule import HELPER, Example, kernel_source, node_rule
-from dmlcheck.rules.site import Site
+from dmlcheck.rules.site import Site, paired
 
 _KERNEL = kernel_source("Resize")
 
@@ -9,7 +9,7 @@ _KERNEL = kernel_source("Resize")
 def _resized_axes(site: Site) -> list[tuple[int, int]]:
     """The size before and after, for each axis that is not known to keep its size."""
     before, after = site.input(), site.output()
-    kept = [old is not None and old == new for old, new in zip(before.shape, after.shape, strict=True)]
+    kept = [old is not None and old == new for old, new in paired(before.shape, after.shape)]
     return [(before.size(axis), after.size(axis)) for axis, same in enumerate(kept) if not same]
 
 
@@ -33,11 +33,8 @@ def _resized_axes(site: Site) -> list[tuple[int, int]]:
 )
 def resize_rank(site: Site) -> bool:
     before, after = site.input(), site.output()
-    ones = sum(old == 1 == new for old, new in zip(before.shape, after.shape, strict=True))
-    return (
-        before.rank - ones > 4
-        and sum(max(pair) > 1 for pair in zip(before.sizes, after.sizes, strict=True)) > 4
-    )
+    ones = sum(old == 1 == new for old, new in paired(before.shape, after.shape))
+    return before.rank - ones > 4 and sum(max(pair) > 1 for pair in paired(before.sizes, after.sizes)) > 4
 
 
 @node_rule(

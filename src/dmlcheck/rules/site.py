@@ -5,13 +5,13 @@ once on inferred facts and again on traced ones. Each answer that only the trace
 so that a hit which rests on inputs that we made up is reported as such.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from dmlcheck.model.dependence import DATA, NOTHING, Dependence
-from dmlcheck.model.facts import Fact, Item, Shape
+from dmlcheck.model.facts import Dim, Fact, Item, Shape
 from dmlcheck.model.graph import Model, Node, Value
 from dmlcheck.model.infer import Inference
 from dmlcheck.model.weights import Array
@@ -19,9 +19,18 @@ from dmlcheck.target.placement import Plan
 from dmlcheck.target.releases import Release
 from dmlcheck.target.targets import Target
 
+T = TypeVar("T")
+
 
 class Undecided(Exception):
-    """A fact that the rule needs is not known."""
+    """A fact that the rule needs is not known, or the node is so malformed that it has none."""
+
+
+def paired(first: Sequence[T], second: Sequence[T]) -> list[tuple[T, T]]:
+    """Two lists that are equally long in any valid node."""
+    if len(first) != len(second):
+        raise Undecided
+    return list(zip(first, second, strict=True))
 
 
 @dataclass(eq=False)
@@ -69,6 +78,12 @@ class Site:
 
     def attribute(self, name: str, default: Any = None) -> Any:
         return self.node.attribute(name, default)
+
+    def required(self, name: str) -> Any:
+        """An attribute that every valid node has."""
+        if (value := self.node.attribute(name)) is None:
+            raise Undecided
+        return value
 
     def has(self, index: int) -> bool:
         return self.node.input(index) is not None
@@ -118,8 +133,13 @@ class Operand:
     def rank(self) -> int:
         return len(self.shape)
 
+    def dim(self, axis: int) -> Dim:
+        if not -self.rank <= axis < self.rank:  # The operator does not take this rank.
+            raise Undecided
+        return self.shape[axis]
+
     def size(self, axis: int) -> int:
-        size, site = self.shape[axis], self._site
+        size, site = self.dim(axis), self._site
         if not isinstance(size, int):
             raise Undecided
         inferred = site.scene.facts[self.value].shape
@@ -139,6 +159,12 @@ class Operand:
         if site.scene.facts[self.value].numbers is None:
             site.rests_on |= site.scene.dependence.contents[self.value]
         return numbers
+
+    @property
+    def scalar(self) -> Any:
+        if len(numbers := self.numbers) != 1:
+            raise Undecided
+        return numbers[0]
 
     def holds(self, wanted: Callable[[Any], bool]) -> bool:
         """Whether any element is `wanted`, which must be false of every possible size."""

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from dmlcheck.model.dependence import NOTHING
+from dmlcheck.model.dependence import DATA, NOTHING
 from dmlcheck.model.facts import Shape, byte_size, contradicts, shape_text
 from dmlcheck.model.graph import Value
 from dmlcheck.rules.rule import ISSUES, PROVIDER, Example, Hit, model_rule, node_rule
-from dmlcheck.rules.site import Scene, Site
+from dmlcheck.rules.site import Scene, Site, Undecided
 
 _EXECUTION = f"{PROVIDER}/ExecutionProvider.cpp"
 _HANDLE_EMPTY = (
@@ -39,7 +39,6 @@ _MAY_BE_EMPTY = {
     severity="error",
     evidence="source",
     source=f"{ISSUES}/6075",
-    by_value=True,
     example=Example(
         13, "(float[n,3] x) => (float[1,3] y) { y = Neg(x) }", {"[1,3]": "[n,3]"}, options={"dims": {"n": 2}}
     ),
@@ -63,7 +62,20 @@ def declared_shape(site: Site) -> Hit | None:
         # A value without a declaration of its own only counts where the fault first reaches DirectML.
         if is_own or (stale and not any(scene.on_directml(v.producer) for v in stale)):
             return _contradiction(site, value, real or ())
+    if not site.is_traced and any(_is_unconfirmed(scene, _written_as(scene, v)) for v in site.node.writes):
+        raise Undecided
     return None
+
+
+def _is_unconfirmed(scene: Scene, value: Value) -> bool:
+    """Whether a size is declared that inference cannot follow from the inputs, as after a Conv."""
+    if value not in scene.assumed.undeclared:
+        return False
+    depends_on = scene.dependence.shape[value]
+    varies = depends_on & DATA or (depends_on and scene.free_sizes)
+    declared, inferred = scene.assumed.facts[value].shape or (), scene.assumed.undeclared[value].shape
+    pairs = zip(declared, inferred or (None,) * len(declared), strict=True)
+    return bool(varies) and any(isinstance(size, int) and found is None for size, found in pairs)
 
 
 def _written_as(scene: Scene, value: Value) -> Value:

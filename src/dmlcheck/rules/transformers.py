@@ -78,7 +78,7 @@ def attention_bias_broadcast(site: Site) -> str | None:
     if not site.has(5):
         return None
     bias = site.input(5)
-    over_heads = site.attribute("num_heads") > 1 and bias.size(1) == 1
+    over_heads = site.required("num_heads") > 1 and bias.size(1) == 1
     over_batch = not over_heads and bias.size(0) == 1 and site.input().size(0) > 1
     return f"the bias is {bias}" if over_heads or over_batch else None
 

@@ -100,7 +100,8 @@ TRACE_INCOMPLETE = _observed(
     "unchecked",
     "the model did not run to its end on the CPU",
     "No inputs were found that the model accepts, or it fails on the CPU too, which is not DirectML's "
-    "fault. The nodes after that point were only checked statically.",
+    "fault, or it reached one of dmlcheck's limits. The nodes after that point were only checked "
+    "statically.",
     "pass inputs that work with --inputs, or guide ours with --dim, --shape and --value",
     "warning",
 )
@@ -111,6 +112,23 @@ NOT_REACHED = _observed(
     "They are in a branch that no traced input took, or a loop that ran no round.",
     "pass inputs that reach them with --inputs or --value",
     "note",
+)
+ROUNDS_NOT_TRACED = _observed(
+    "rounds-not-traced",
+    "unchecked",
+    "only the first rounds of this loop were checked node by node",
+    "The runtime ran the other rounds as a unit. A fault in them shows only as NaN or infinity in the "
+    "outputs of the loop.",
+    "to check later rounds, pass their state as the inputs with --inputs",
+    "note",
+)
+RULE_ERROR = _observed(
+    "rule-error",
+    "unchecked",
+    "a rule failed, because of a bug in dmlcheck",
+    "The rule raised an exception, so what it looks for was not checked there.",
+    "please report it, with the traceback that DMLCHECK_DEBUG=1 shows",
+    "warning",
 )
 NOT_COMPARED = _observed(
     "not-compared",

@@ -1,5 +1,6 @@
 """One real value of a trace. It may lie here, on disk, or in the CPU worker."""
 
+import math
 import weakref
 from collections.abc import Callable
 from functools import cached_property
@@ -9,11 +10,16 @@ import numpy as np
 from onnx import TensorProto, numpy_helper
 
 from dmlcheck.model.facts import ELEMENT_CODES, MAX_ITEMS, Fact, dtype_of, element_name
+from dmlcheck.model.graph import Value
 from dmlcheck.model.weights import Array, Weights
 from dmlcheck.runtime.device import Device
 from dmlcheck.runtime.worker.protocol import Kept, OnDisk, Packed, value_range
 
 _ELEMENTS = {dtype_of(name): name for name in ELEMENT_CODES}
+_FLOATS = frozenset(name for name in ELEMENT_CODES if "float" in name or name == "double")
+_SCANNED_AT_ONCE = 2**20  # Elements of a weight.
+
+Range = tuple[float, float] | None  # As `Fact.range`.
 
 
 def is_native(dtype: np.dtype[Any]) -> bool:
@@ -48,6 +54,8 @@ def fact_of_data(data: Any, known_type: str | None = None) -> Fact:
 
 
 class Sample:
+    """A value's fact, and its data when someone asks for it."""
+
     def __init__(self, fact: Fact, load: Callable[[], Any], handle: Kept | OnDisk | None = None) -> None:
         self.fact, self._load, self._handle = fact, load, handle
 
@@ -97,3 +105,28 @@ class Sample:
     @property
     def for_device(self) -> Any:
         return self._handle if isinstance(self._handle, OnDisk) else to_wire(self.data)
+
+
+def float_range(sample: Sample) -> Range:
+    """None for what cannot hold NaN or infinity."""
+    if sample.fact.type not in _FLOATS:
+        return None
+    return sample.fact.range or value_range(sample.array.astype(np.float32))  # As for bfloat16.
+
+
+def weight_range(value: Value, weights: Weights) -> Range:
+    """Reads a weight on disk in parts, since it may be larger than the memory."""
+    tensor, type_ = value.initializer, value.stored.type
+    if tensor is None or type_ not in _FLOATS or not (count := math.prod(tensor.dims)):
+        return None
+    span, dtype = weights.raw_span(tensor), dtype_of(type_)
+    wide = np.float64 if type_ == "double" else np.float32  # NumPy is slow in float16.
+    if not span or not is_native(dtype):
+        return value_range(weights.array(tensor).astype(wide))
+    parts = (
+        np.fromfile(
+            span.path, dtype, min(_SCANNED_AT_ONCE, count - at), offset=span.offset + at * dtype.itemsize
+        )
+        for at in range(0, count, _SCANNED_AT_ONCE)
+    )
+    return value_range(np.array([value_range(part.astype(wide, copy=False)) for part in parts]))

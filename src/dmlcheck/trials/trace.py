@@ -4,7 +4,7 @@ import math
 from collections import ChainMap, Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from onnx import NodeProto, TensorProto, helper
@@ -19,14 +19,23 @@ from dmlcheck.runtime.device import Device, Failure
 from dmlcheck.runtime.providers import Settings
 from dmlcheck.trials.sample import Sample
 
-STEPPED_ROUNDS = 16  # Of each loop. The runtime then runs the loop itself, to its end.
 _SMALL, _LARGE = (
     Settings(optimise=False, threads=threads, config={"session.disable_prepacking": "1"})
     for threads in (1, 0)
 )
-_FLOAT16_MAX = np.finfo(np.float16).max
+FLOAT16_MAX = float(np.finfo(np.float16).max)
+_POLES = {"Div": 1, "Log": 0, "Pow": 0, "Reciprocal": 0}  # Infinite in any type where this input is 0.
 
 Scope = ChainMap[Value, Sample]
+Limit = Literal["timeout", "result-size", "loop-rounds"]
+
+
+class OverLimit(Failure):
+    """A node asks for more than dmlcheck allows. The model may be sound."""
+
+    def __init__(self, limit: Limit, text: str) -> None:
+        super().__init__("hang" if limit == "loop-rounds" else "run-error", text)
+        self.limit: Limit = limit
 
 
 class Step(NamedTuple):
@@ -40,6 +49,7 @@ class Stop(NamedTuple):
     node: Node
     cause: str
     is_final: bool  # Other inputs are not worth a try: this took long, and would again.
+    limit: Limit | None = None  # Which of our own stopped it, if the model did not fail.
 
 
 @dataclass
@@ -49,6 +59,8 @@ class Trace:
     outputs: list[Sample] = field(default_factory=list)
     stop: Stop | None = None
     steps: list[Step] | None = None  # All of them, where someone found them small enough to keep.
+    long_loops: dict[Node, None] = field(default_factory=dict)  # Those with rounds that we did not see.
+    was_clipped: bool = False  # It went on from a finite value after a float16 overflow.
 
 
 def run_alone(
@@ -80,10 +92,19 @@ class Tracer:
         self._infer = NodeInference(model.opsets)
 
     def run(
-        self, feeds: Mapping[Value, Any], observe: Callable[[Step], None], skip: Node | None = None
+        self,
+        feeds: Mapping[Value, Any],
+        observe: Callable[[Step], None],
+        skip: Node | None = None,
+        *,
+        clip_overflow: bool = True,
     ) -> Trace:
-        """A node that fails only holds up those that need its results. `skip` is one that is known to."""
-        self._skip = skip
+        """A node that fails only holds up those that need its results. `skip` is one that is known to.
+
+        After a float16 overflow it goes on from the largest finite value, since the CPU itself would not
+        overflow. Without `clip_overflow` it goes on from infinity, as a GPU does.
+        """
+        self._skip, self._clip_overflow = skip, clip_overflow
         self._trace, self._observe, self._rounds = Trace(), observe, Counter[Node]()
         self._ended = False
         inputs = {value: Sample.of(data, value.declared.type) for value, data in feeds.items()}
@@ -112,9 +133,7 @@ class Tracer:
             if value in scope:
                 samples[value] = scope[value]
             elif value.initializer is not None:
-                samples[value] = Sample.of_initializer(
-                    value.initializer, self._static[value], self.model.weights
-                )
+                samples[value] = Sample.of_initializer(value.initializer, value.stored, self.model.weights)
             else:
                 return None
         return samples
@@ -128,11 +147,23 @@ class Tracer:
             self._trace.ran.add(node)
             self._trace.facts.update({value: sample.fact for value, sample in samples.items()})
             self._observe(Step(node, samples))
-            scope.update({value: _kept_finite(node, samples[value], samples) for value in results})
+            scope.update({value: self._kept_finite(node, samples[value], samples) for value in results})
         except Failure as failure:
             self._trace.facts.update({value: sample.fact for value, sample in samples.items()})
-            self._trace.stop = self._trace.stop or Stop(node, str(failure), failure.kind == "hang")
+            is_final = failure.kind == "hang"
+            limit = failure.limit if isinstance(failure, OverLimit) else "timeout" if is_final else None
+            self._trace.stop = self._trace.stop or Stop(node, str(failure), is_final, limit)
             self._ended = not self.cpu.alive  # The large values died with the worker.
+
+    def _kept_finite(self, node: Node, sample: Sample, samples: Mapping[Value, Sample]) -> Sample:
+        if not self._clip_overflow or sample.fact.type != "float16":
+            return sample
+        if not np.isinf(sample.fact.range or 0).any() or divides_by_zero(node, samples):
+            return sample
+        if not all(np.isfinite(samples[value].fact.range or 0).all() for value in node.reads):
+            return sample
+        self._trace.was_clipped = True
+        return Sample.of(np.asarray(sample.array.clip(-FLOAT16_MAX, FLOAT16_MAX)))
 
     def _plain(self, node: Node, samples: dict[Value, Sample]) -> dict[Value, Sample]:
         if not node.bodies:
@@ -153,10 +184,7 @@ class Tracer:
         )
         for fact in self._infer(node, plain).outputs:
             if (size := byte_size(fact.type, max(fact.count or 0, 0))) > limit:
-                raise Failure(
-                    "run-error",
-                    f"its result, {fact}, would take {size / 2**30:,.0f} GiB, above our limit",
-                )
+                raise OverLimit("result-size", f"its result, {fact}, would take {size / 2**30:,.1f} GiB")
 
     def _control_flow(
         self, node: Node, samples: dict[Value, Sample], scope: Scope
@@ -170,9 +198,12 @@ class Tracer:
                 return {v: s for v, s in zip(node.outputs, outputs, strict=True) if v} if outputs else None
         stop = self._trace.stop
         if node.op == "Loop" and is_valid and len(given) == len(node.bodies["body"].inputs) > 1:
-            ended = self._step_loop(node, given, scope)
-            if self._trace.stop is stop and not ended:
+            rounds = self._step_loop(node, given, scope)
+            if self._trace.stop is stop and rounds is None:
                 return self._bounded_loop(node, samples)
+            # The runtime would compute the body in float32, and so hide what an overflow in it does.
+            if rounds and not self._clip_overflow and (results := _loop_results(node, rounds)):
+                return results
         elif (
             node.op == "Scan"
             and is_valid
@@ -186,34 +217,45 @@ class Tracer:
         self._rounds[node] += 1
         body = node.bodies["body"]
         given = {value: sample for value, sample in zip(body.inputs, inputs, strict=False) if sample}
-        return self._graph(body, scope.new_child(given)) if self._rounds[node] <= STEPPED_ROUNDS else None
+        if self._rounds[node] > limits.STEPPED_ROUNDS:
+            self._trace.long_loops[node] = None
+            return None
+        return self._graph(body, scope.new_child(given))
 
-    def _step_loop(self, node: Node, given: list[Sample | None], scope: Scope) -> bool:
-        """Whether the loop came to its end while we watched. A malformed one is left to the runtime."""
+    def _step_loop(self, node: Node, given: list[Sample | None], scope: Scope) -> list[list[Sample]] | None:
+        """Each round's outputs, if we saw the loop end. A malformed one is left to the runtime."""
         trips, go_on, *carried = given
         counter, condition = (_scalar_shape(value) for value in node.bodies["body"].inputs[:2])
-        index = 0
+        index, rounds = 0, []
         while index < _number(trips, "int64", math.inf) and _number(go_on, "bool", True):
             own = Sample.of(np.full(counter, index, np.int64)), Sample.of(np.full(condition, True))
             if not (outputs := self._round(node, [*own, *carried], scope)):
-                return False
+                return None
             go_on, carried, index = outputs[0], list(outputs[1 : len(carried) + 1]), index + 1
-        return True
+            rounds.append(outputs[1:])
+        return rounds
 
     def _step_scan(self, node: Node, given: list[Sample], scope: Scope) -> None:
-        """Shapes cannot change from round to round, so the first one tells all."""
+        """A malformed one is left to the runtime."""
         count = node.attribute("num_scan_inputs", 0)
         if not 0 < count <= len(given):
             return
         axes, backwards = (
             node.attribute(f"scan_input_{name}") or [0] * count for name in ("axes", "directions")
         )
-        scanned = zip(given[len(given) - count :], axes, backwards, strict=False)
-        try:
-            rows = [Sample.of(np.asarray(s.array.take(-1 if back else 0, axis))) for s, axis, back in scanned]
-        except (IndexError, ValueError):  # Nothing to scan.
-            return
-        self._round(node, given[: len(given) - count] + rows, scope)
+        scanned = list(zip(given[len(given) - count :], axes, backwards, strict=False))
+        shapes = [(sample.fact.sizes or (), axis) for sample, axis, _ in scanned]
+        state = given[: len(given) - count]
+        for index in range(
+            min(shape[axis] if -len(shape) <= axis < len(shape) else 0 for shape, axis in shapes)
+        ):
+            rows = [
+                Sample.of(np.asarray(s.array.take(~index if back else index, axis)))
+                for s, axis, back in scanned
+            ]
+            if not (outputs := self._round(node, state + rows, scope)):
+                return
+            state = outputs[: len(state)]
 
     def _bounded_loop(self, node: Node, samples: dict[Value, Sample]) -> dict[Value, Sample]:
         """Runs a copy of the loop that stops at the limit, and counts its rounds."""
@@ -232,7 +274,7 @@ class Tracer:
         copy.wire((trips, *node.inputs[1:]), (*node.outputs, rounds), node.captures)
         results = self._plain(copy, {**samples, trips: Sample.of(np.array(limits.LOOP_ITERATIONS + 1))})
         if (results.pop(rounds).fact.count or 0) > limits.LOOP_ITERATIONS:
-            raise Failure("hang", f"the loop did not end within {limits.LOOP_ITERATIONS:,} rounds")
+            raise OverLimit("loop-rounds", f"the loop did not end within {limits.LOOP_ITERATIONS:,} rounds")
         return results
 
 
@@ -248,10 +290,19 @@ def _scalar_shape(value: Value) -> tuple[int, ...]:
     return (1,) if value.declared.shape else ()
 
 
-def _kept_finite(node: Node, sample: Sample, samples: Mapping[Value, Sample]) -> Sample:
-    """After a float16 overflow, goes on from the largest finite value: the CPU itself would not overflow."""
-    if sample.fact.type != "float16" or not sample.fact.range or not np.isinf(sample.fact.range).any():
-        return sample
-    if not all(np.isfinite(samples[value].fact.range or 0).all() for value in node.reads):
-        return sample
-    return Sample.of(np.asarray(sample.array.clip(-_FLOAT16_MAX, _FLOAT16_MAX)))
+def _loop_results(node: Node, rounds: list[list[Sample]]) -> dict[Value, Sample]:
+    """The last round's carried values, then the others stacked. Empty if they do not fit together."""
+    carried = len(node.inputs) - 2
+    columns = list(zip(*rounds, strict=True))[carried:]
+    if len(rounds[-1]) != len(node.outputs) or any(len({s.fact.shape for s in c}) > 1 for c in columns):
+        return {}
+    results = rounds[-1][:carried] + [Sample.of(np.stack([s.array for s in column])) for column in columns]
+    return {value: sample for value, sample in zip(node.outputs, results, strict=True) if value}
+
+
+def divides_by_zero(node: Node, samples: Mapping[Value, Sample]) -> bool:
+    """Whether the node gives infinity in any type, which is no overflow."""
+    pole = node.input(_POLES[node.op]) if node.op in _POLES else None
+    if node.op == "Pow" and (samples[node.reads[1]].array >= 0).all():
+        return False
+    return pole is not None and not samples[pole].array.all()

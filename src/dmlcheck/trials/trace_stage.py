@@ -3,17 +3,20 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from dmlcheck import limits
 from dmlcheck.model.facts import byte_size
 from dmlcheck.model.graph import Node
 from dmlcheck.options import Options
+from dmlcheck.report.escape import shell_word
 from dmlcheck.report.result import Finding
 from dmlcheck.rules import trials
 from dmlcheck.rules.judge import Judge, Verdicts
 from dmlcheck.runtime.device import Device
 from dmlcheck.runtime.messages import essence
 from dmlcheck.trials.given import Given
+from dmlcheck.trials.numbers import Numbers, Watcher
 from dmlcheck.trials.search import Inputs, NoInputs, Run, Search
-from dmlcheck.trials.trace import Step, Trace, Tracer
+from dmlcheck.trials.trace import Limit, Step, Trace, Tracer
 
 _RECORDED_BYTES = 64 * 2**20
 
@@ -54,28 +57,34 @@ def trace_stage(
     """With `for_device`, keeps what a comparison needs: the outputs, and the steps of a small trace."""
     scene = judge.scene
     traced = Traced(Tracer(scene.model, scene.assumed.facts, cpu, keep_outputs=for_device))
-    looks: dict[int, Verdicts] = {}
+    numbers = Numbers(scene, traced.tracer)
+    looks: dict[int, tuple[Verdicts, Watcher]] = {}
+    watched: list[tuple[Run, Watcher]] = []
 
     def trace(inputs: Inputs) -> Trace:
         verdicts, done, recording = Verdicts(), set[Node](), _Recording(for_device)
+        watcher = Watcher(numbers)
 
         def observe(step: Step) -> None:
             facts = {value: sample.fact for value, sample in step.samples.items()}
             judge.examine_traced(
                 step.node, facts, lambda value: step.samples[value].array, inputs.made_up, verdicts
             )
+            watcher.observe(step)
             done.add(step.node)
             recording.add(step)
             progress("tracing on the CPU", len(done), len(scene.model.nodes))
 
         result = traced.tracer.run(inputs.feeds, observe)
-        looks[id(result)], result.steps = verdicts, recording.steps
+        looks[id(result)], result.steps = (verdicts, watcher), recording.steps
         return result
 
     search = Search(scene.model, scene.assumed.facts, trace, options.seed, options.timeout)
     try:
         for run in search.runs(given):
-            judge.accept(looks[id(run.trace)], run.trace.facts)
+            verdicts, watcher = looks[id(run.trace)]
+            judge.accept(verdicts, run.trace.facts)
+            watched.append((run, watcher))
             traced.runs.append(run)
     except NoInputs as error:
         if not traced.runs:
@@ -83,10 +92,13 @@ def trace_stage(
             traced.findings.append(trials.TRACE_INCOMPLETE.finding("trace", details=(traced.gap,)))
             return traced
 
-    if stop := traced.runs[0].trace.stop:
-        traced.gap = f"it stopped at {stop.node.path} on the CPU"
-        if scene.plan.placed[stop.node].where != "none":  # That has a finding of its own.
-            traced.findings.append(_stopped(traced.runs[0], search, given))
+    traced.findings += numbers.findings(watched) + _rounds_not_traced(traced.runs)
+    stopped = {stop.node: run for run in reversed(traced.runs) if (stop := run.trace.stop)}
+    for node in filter(stopped.__contains__, scene.model.nodes):
+        traced.gap = traced.gap or f"it stopped at {node.path} on the CPU"
+        if scene.plan.placed[node].where != "none":  # That has a finding of its own.
+            traced.findings.append(_stopped(stopped[node], search, given, options.timeout))
+    if stopped:
         return traced
     if (refused := search.refused_batch) and (stop := refused.trace.stop):
         details = (f"with {refused.inputs}", f"at {stop.node.path}: {essence(stop.cause)}")
@@ -97,15 +109,46 @@ def trace_stage(
     return traced
 
 
-def _stopped(run: Run, search: Search, given: Given) -> Finding:
+def _rounds_not_traced(runs: list[Run]) -> list[Finding]:
+    loops = dict.fromkeys(node for run in runs for node in run.trace.long_loops)
+    message = f"only the first {limits.STEPPED_ROUNDS} rounds of this loop were checked node by node"
+    return [trials.ROUNDS_NOT_TRACED.finding("trace", loops, message=message)] if loops else []
+
+
+def _limit_and_advice(limit: Limit, timeout: float) -> tuple[str, str]:
+    smaller = "smaller inputs with --dim, --shape or --inputs"
+    return {
+        "timeout": (f"{timeout:g} s for one node", f"raise --timeout, or pass {smaller}"),
+        "result-size": (f"{limits.TENSOR_BYTES // 2**30} GiB for one result", f"pass {smaller}"),
+        "loop-rounds": (
+            f"{limits.LOOP_ITERATIONS:,} rounds of a loop",
+            "pass inputs that end the loop sooner with --value or --inputs",
+        ),
+    }[limit]
+
+
+def _stopped(run: Run, search: Search, given: Given, timeout: float) -> Finding:
     stop = run.trace.stop
     assert stop
+    if stop.limit:
+        limit, advice = _limit_and_advice(stop.limit, timeout)
+        return trials.TRACE_INCOMPLETE.finding(
+            "trace",
+            [stop.node],
+            message=f"the trace stopped at dmlcheck's limit of {limit}",
+            help=f"{advice}; the nodes after this one were only checked statically",
+            details=(stop.cause, f"inputs: {run.inputs}"),
+        )
     guessed = [v for v in search.suspects(stop.node) if v not in given.data]
     flags = [
-        f"--shape {v.name}=..." for v in guessed if not all(type(d) is int for d in given.shape(v) or [None])
+        f"--shape {shell_word(v.name)}=..."
+        for v in guessed
+        if not all(type(d) is int for d in given.shape(v) or [None])
     ]
     flags += [
-        f"--value {v.name}=..." for v in guessed if v not in given.fills and "float" not in str(v.declared)
+        f"--value {shell_word(v.name)}=..."
+        for v in guessed
+        if v not in given.fills and "float" not in str(v.declared)
     ]
     details = (f"the CPU says: {essence(stop.cause)}", f"inputs: {run.inputs}")
     if not guessed or not run.inputs.made_up:
