@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from dmlcheck.errors import UsageError
 
 TEXT_MODEL_SUFFIXES = (".onnxtxt", ".onnxtext")
 MODEL_SUFFIXES = (".onnx", *TEXT_MODEL_SUFFIXES)
+_LOCK_SECONDS = 60
 
 
 def read_text(path: Path) -> str:
@@ -51,13 +52,42 @@ def check_destination(path: Path, keep: Iterable[Path] = ()) -> None:
 
 
 def check_text_destination(path: Path, keep: Iterable[Path] = ()) -> None:
-    """As `check_destination`, and text may replace only text: weights can have any name."""
+    """As `check_destination`, and text may not take the name of a model."""
     if path.suffix.lower() in MODEL_SUFFIXES:
         raise UsageError(f"will not write {path}: that is the name of a model")
     check_destination(path, keep)
+
+
+def check_replaceable(path: Path, kind: str, is_that_kind: Callable[[Path], bool]) -> None:
+    """Raises if `path` holds anything but what would be written there. Weights can look like any text."""
     with _writing(path):
-        if path.is_file() and _is_binary(path):
-            raise UsageError(f"will not write {path}: it holds binary data, perhaps a model's weights")
+        if path.is_file() and not is_blank(path) and not is_that_kind(path):
+            raise UsageError(
+                f"will not write {path}: the file exists and is not {kind}; delete it or choose another name"
+            )
+
+
+def is_blank(path: Path) -> bool:
+    """Empty, or one line end, as `touch` and `echo` leave a file."""
+    return path.stat().st_size <= len("\r\n".encode("utf-16")) and read_text(path) in ("", "\n")
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keeps other runs from changing `path`. The lock is a file beside it, which is removed afterwards."""
+    import filelock  # Late: it is slow to import.
+
+    target = Path(os.path.realpath(path))
+    lock = target.with_name(f".{target.name}.lock")
+    with _writing(path):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with filelock.SoftFileLock(lock, timeout=_LOCK_SECONDS):
+                yield
+        except filelock.Timeout:
+            raise UsageError(
+                f"cannot write {path}: another run has locked it; if none is running, delete {lock}"
+            ) from None
 
 
 @contextmanager
@@ -85,15 +115,30 @@ def write_text(path: Path, text: str) -> None:
         draft.write_bytes(text.encode("utf-8", "backslashreplace"))
 
 
+def real_location(path: str | Path) -> Path:
+    """`path` with the links among its folders followed.
+
+    The file itself stays unresolved: in a Hugging Face cache it is a link to a blob.
+    """
+    return Path(os.path.realpath(Path(path).parent), Path(path).name)
+
+
 def relative_path(path: str | Path, folder: Path) -> str:
-    """`path` as seen from `folder`, with forward slashes, so that it is the same on every machine."""
-    path = Path(path)
-    # The file itself stays unresolved: in a Hugging Face cache it is a link to a blob.
-    absolute = Path(os.path.realpath(path.parent), path.name)
-    try:
-        return Path(os.path.relpath(absolute, os.path.realpath(folder))).as_posix()
-    except ValueError:  # On another drive.
-        return absolute.as_posix()
+    """`path` as seen from `folder`, with forward slashes, so that it is the same on every machine.
+
+    A link keeps its name, since its target differs between machines, unless it leads towards `folder`.
+    """
+    absolute, base = Path(path).absolute(), os.path.realpath(folder)
+    routes: list[Path] = []  # The first follows every link, and each later one follows fewer.
+    for parent in absolute.parents:
+        rest = absolute.relative_to(parent)
+        if routes and ".." in rest.parts:
+            break
+        with suppress(ValueError):  # On another drive.
+            route = Path(os.path.relpath(Path(os.path.realpath(parent), rest), base))
+            if route not in routes:  # On Windows this keeps the letter case that is on the disk.
+                routes.append(route)
+    return min(reversed(routes), key=lambda route: route.parts.count(".."), default=absolute).as_posix()
 
 
 @contextmanager
@@ -102,9 +147,3 @@ def _writing(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror or error}") from None
-
-
-def _is_binary(path: Path) -> bool:
-    with path.open("rb") as file:
-        start = decode(file.read(4096)).encode()
-    return any(byte < 7 or 13 < byte < 27 for byte in start)

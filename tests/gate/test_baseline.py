@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,8 +10,10 @@ import pytest
 from gate.kit import broken, good, model, refusal, run, run_json, write
 from report.samples import finding, report, webgpu_report
 
+from dmlcheck import files
 from dmlcheck.gate.baseline import Baseline
 from dmlcheck.gate.policy import Policy
+from dmlcheck.pipeline import Checker
 
 FROZEN = Path(__file__).parent / "frozen" / "baseline-v1.json"
 FLAGS = ("--static", "--baseline", "baseline.json")
@@ -92,6 +96,93 @@ def test_a_warning_that_became_an_error_is_new():
     assert not passes(baseline, report(finding("a")))
 
 
+def test_an_accepted_wrong_result_does_not_excuse_a_crash():
+    wrong = finding("a", rule="device-whole-model", effect="wrong-result")
+    Baseline.update(Path("baseline.json"), [report(wrong)])
+    baseline = Baseline.read(Path("baseline.json"))
+    assert passes(baseline, report(wrong))
+    assert not passes(baseline, report(replace(wrong, effect="crash")))
+
+
+def test_what_was_accepted_at_a_node_is_new_for_the_whole_model():
+    file = Path("baseline.json")
+    Baseline.update(file, [report(finding("a"))])
+    assert not passes(Baseline.read(file), report(finding()))
+    Baseline.update(file, [report(finding("a"), finding())])
+    assert passes(Baseline.read(file), report(finding("a"), finding()))
+
+
+def test_an_update_keeps_the_entries_of_another_release():
+    path = model("gemm.onnx", "float[2,2] a", {"gemm": "Gemm(a, a)"})
+    proto = onnx.load(path)
+    proto.ir_version, proto.opset_import[0].version = 7, 13
+    onnx.save(proto, path)
+    assert run("--static", path, "--ort", "1.12").exit_code == 1
+    recorded = record(path, "--ort", "1.12")
+    assert record(path) == recorded
+    assert run(*FLAGS, path, "--ort", "1.12").exit_code == 0
+    proto.graph.node[0].op_type = "MatMul"
+    onnx.save(proto, path)
+    assert not record(path, "--ort", "1.12")["models"]
+
+
+def test_an_update_keeps_the_entries_of_another_target():
+    path = good()
+    recorded = record(path, "--target", "npu")
+    assert recorded["models"][path]
+    assert all(entry in record(path)["models"][path] for entry in recorded["models"][path])
+
+
+def test_an_entry_without_a_release_is_kept_or_named_when_it_is_dropped():
+    shutil.copy(FROZEN, "baseline.json")
+    assert record(good(dimension=2)) == json.loads(FROZEN.read_text())
+    assert run(*FLAGS, "--update-baseline", broken("models/broken.onnx")).stderr == ""
+    shutil.copy(FROZEN, "baseline.json")
+    result = run(*FLAGS, "--update-baseline", good("models/broken.onnx"))
+    assert "dropped entries of models/broken.onnx (matmul-rank)" in result.stderr
+
+
+@pytest.mark.parametrize(("key", "name"), [("\u00e8", "e\u0300"), ("e\u0300", "\u00e8")])
+def test_an_accent_matches_however_it_is_stored(key, name):
+    write("baseline.json", FROZEN.read_text().replace("broken", key))
+    assert run(*FLAGS, broken(f"models/{name}.onnx")).exit_code == 0
+    assert list(record(f"models/{name}.onnx")["models"]) == ["models/\u00e8.onnx"]
+
+
+def test_a_code_page_is_not_guessed():
+    write("baseline.json", FROZEN.read_text().replace("broken", "mod\u00e8le"), "cp1252")
+    assert "save the file as UTF-8" in refusal(*FLAGS, "--update-baseline", broken())
+
+
+def test_an_update_keeps_what_another_run_recorded_meanwhile(monkeypatch):
+    real = Checker.check
+
+    def check(self, path, *rest):
+        if path == "a.onnx":
+            record(broken("b.onnx"))
+        return real(self, path, *rest)
+
+    monkeypatch.setattr(Checker, "check", check)
+    assert list(record(broken("a.onnx"))["models"]) == ["a.onnx", "b.onnx"]
+
+
+def test_updates_at_the_same_time_lose_nothing_and_leave_no_litter(project):
+    paths = [broken(f"m{index}.onnx") for index in range(3)]
+    command = [sys.executable, "-m", "dmlcheck", *FLAGS, "--update-baseline", "--quiet"]
+    processes = [subprocess.Popen([*command, path]) for path in paths]
+    assert [process.wait() for process in processes] == [0, 0, 0]
+    assert list(json.loads(Path("baseline.json").read_text())["models"]) == paths
+    assert sorted(path.name for path in project.iterdir()) == ["baseline.json", *paths]
+
+
+def test_an_update_that_cannot_get_the_lock_fails_and_names_it(monkeypatch):
+    monkeypatch.setattr(files, "_LOCK_SECONDS", 0.1)
+    with files.locked(Path("baseline.json")):
+        result = run(*FLAGS, "--update-baseline", broken())
+    assert (result.exit_code, ".baseline.json.lock" in result.stderr) == (2, True)
+    assert not Path("baseline.json").exists()
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [
@@ -100,6 +191,7 @@ def test_a_warning_that_became_an_error_is_new():
         ('{"version": 1, "models": {"a.onnx": [{"rule": 3}]}}', "an entry of 'a.onnx'"),
         ("{\n<<<<<<< HEAD\n", "merge conflict"),
         ("notes", "invalid JSON"),
+        (" " * 64, "invalid JSON"),  # Quantised weights can be all 32.
     ],
 )
 @pytest.mark.parametrize("update", [[], ["--update-baseline"]])

@@ -64,6 +64,19 @@ def test_ignoring_one_node_leaves_the_others():
     )
 
 
+@pytest.mark.parametrize(
+    ("node", "code"),
+    [("/a[0]/b[1]/mul", 0), ("/a[?]/*", 0), ("*b[1]*", 0), ("*", 0), ("/a0/*", 1), ("/A*", 1), ("mul", 1)],
+)
+def test_which_nodes_an_ignore_names(node, code):
+    ignores = f"--ignore=matmul-rank:{node}", "--ignore=matmul-rank:/a[0]/c*", "--ignore=cpu-fallback:*"
+    assert run("--static", broken(names=["/a[0]/b[1]/mul"]), *ignores).exit_code == code
+
+
+def test_an_ignore_with_an_empty_name_does_not_cover_the_nodes_without_one():
+    assert run("--static", broken(names=[""]), "--ignore", "matmul-rank:").exit_code != 0
+
+
 def test_folders_and_globs_give_each_model_once():
     for path in ("m/a.onnx", "m/sub/B.ONNX", "m/.venv/c.onnx", "m/env/site-packages/d.onnx", "m/x[1].onnx"):
         good(path)

@@ -1,6 +1,6 @@
 """`dmlcheck check`: finds the models, checks each, and reports what the gate decides."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,9 @@ from dmlcheck.cli.progress import progress_bar
 from dmlcheck.errors import UnreadableModel, UsageError
 from dmlcheck.gate import config as configuration
 from dmlcheck.gate.baseline import Baseline
-from dmlcheck.gate.discover import find_models
+from dmlcheck.gate.discover import ModelFinder
 from dmlcheck.gate.policy import exit_code
-from dmlcheck.gate.settings import Job, Layer, plan
+from dmlcheck.gate.settings import Job, Layer, plan, unused_sections
 from dmlcheck.report import wording
 from dmlcheck.report.escape import plain
 from dmlcheck.report.outcome import Outcome
@@ -67,12 +67,15 @@ def check(
         raise UsageError("--quiet cannot go with --verbose")
     detail: Detail = "quiet" if quiet else "verbose" if verbose else "normal"
     configured = configuration.load(config)
+    _warn(configured.warnings)
     accepted = _open_baseline(baseline or configured.baseline, update_baseline)
-    found = find_models(models)
+    finder = ModelFinder()
+    found = finder.find(models)
     destinations = outputs.choose(format_name, output, also)
     in_use = [*map(Path, found), configured.file, accepted.file if accepted else None, settings["inputs"]]
     outputs.check_destinations(destinations, filter(None, in_use))
     jobs = plan(list(found), [*configured.layers, Layer.of_flags(settings)])
+    _warn([*finder.warnings, *unused_sections(list(found), configured.layers)])
 
     draws_graph = any(destination.format == "html" for destination in destinations)
     reports = _check_each(jobs, found, quiet=quiet, lists_values=draws_graph)
@@ -81,10 +84,15 @@ def check(
     outcomes = [jobs[r.path].policy.judge(r, accepted.known(r.path) if accepted else None) for r in reports]
 
     delivered = outputs.deliver(destinations, outcomes, detail)
-    _conclude(outcomes, with_verdicts=not quiet and all(file for _, file in destinations))
+    _conclude(outcomes, in_files=all(file for _, file in destinations), quiet=quiet)
     if accepted and update_baseline:
-        accepted.write()
+        _warn(Baseline.update(accepted.file, reports))
     ctx.exit(exit_code(outcomes) if delivered else 2)
+
+
+def _warn(messages: Iterable[str]) -> None:
+    for message in dict.fromkeys(messages):
+        streams.warn(message)
 
 
 def _open_baseline(file: Path | None, update: bool) -> Baseline | None:
@@ -123,10 +131,12 @@ def _check_each(
     return reports
 
 
-def _conclude(outcomes: list[Outcome], *, with_verdicts: bool) -> None:
+def _conclude(outcomes: list[Outcome], *, in_files: bool, quiet: bool) -> None:
     """Says on stderr why the exit code is not 0, and what was found if the report went to a file."""
-    for report in (outcome.report for outcome in outcomes if with_verdicts and not outcome.report.error):
-        click.echo(plain(f"{wording.headline(report)} {wording.stages(report)}"), err=True)
+    for outcome in outcomes:
+        report = outcome.report
+        if in_files and not report.error and (not quiet or outcome.needs_attention):
+            click.echo(plain(f"{wording.headline(report)} {wording.stages(report)}"), err=True)
     messages = [
         problem.message if problem.kind == "provider" else f"{outcome.report.path}: {problem.message}"
         for outcome in outcomes

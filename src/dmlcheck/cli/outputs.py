@@ -10,6 +10,7 @@ from dmlcheck.cli import streams
 from dmlcheck.errors import UsageError
 from dmlcheck.report import formats
 from dmlcheck.report.outcome import Outcome
+from dmlcheck.report.recognize import is_report
 from dmlcheck.report.text import Detail
 
 _STDOUT = (Path("-"), Path("/dev/stdout"))
@@ -31,7 +32,7 @@ def check_destinations(outputs: Iterable[Output], keep: Iterable[Path]) -> None:
     taken = list(keep)
     for _, file in outputs:
         if file:
-            files.check_text_destination(file, taken)
+            _check_destination(file, taken)
             taken.append(file)
 
 
@@ -41,6 +42,7 @@ def deliver(outputs: Iterable[Output], outcomes: Sequence[Outcome], detail: Deta
     for output in outputs:
         try:
             if output.file:
+                _check_destination(output.file)  # Again: a check can take minutes.
                 files.write_text(output.file, formats.render(output.format, outcomes, detail))
             else:
                 _print(output.format, outcomes, detail)
@@ -48,6 +50,11 @@ def deliver(outputs: Iterable[Output], outcomes: Sequence[Outcome], detail: Deta
             streams.complain(str(error))
             written = False
     return written
+
+
+def _check_destination(file: Path, keep: Iterable[Path] = ()) -> None:
+    files.check_text_destination(file, keep)
+    files.check_replaceable(file, "a report of dmlcheck", is_report)
 
 
 def _print(format_name: str, outcomes: Sequence[Outcome], detail: Detail) -> None:

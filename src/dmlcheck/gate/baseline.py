@@ -1,11 +1,14 @@
 """Findings that a team has accepted, so that only new ones fail the gate.
 
 A finding is known by its rule and its nodes' paths, which survive a re-ordering of the graph and a
-rewording of the message. Every later release must go on reading version 1.
+rewording of the message. Every later release must go on reading version 1, in which an entry's
+`effect`, `ort` and `target` are optional.
 """
 
 import json
-from collections.abc import Iterable
+import os
+import unicodedata
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
@@ -15,113 +18,181 @@ from dmlcheck.report import wording
 from dmlcheck.report.result import SEVERITIES, Finding, NodeRef, Report, Stage
 
 VERSION = 1
+_OPTIONAL = ("effect", "ort", "target")
+_WHOLE_MODEL = None  # Stands among the nodes' paths for a finding that names no node.
 
 
 class Cause(NamedTuple):
+    """An entry of the baseline, without its nodes. What the entry does not say is empty."""
+
     rule: str
     severity: str
     stage: Stage
     provider: str  # What was accepted of WebGPU is not accepted of DirectML.
+    effect: str = ""  # An accepted wrong result does not excuse a crash.
+    # Only a run for this release and target can tell that the finding is gone.
+    ort: str = ""
+    target: str = ""
 
     @classmethod
     def of(cls, report: Report, finding: Finding) -> "Cause":
-        return cls(finding.rule, finding.severity, finding.stage, wording.provider_of(report, finding))
+        provider, ort, target = wording.provider_of(report, finding), report.ort or "", report.target or ""
+        return cls(finding.rule, finding.severity, finding.stage, provider, finding.effect, ort, target)
+
+    def excuses(self, now: "Cause") -> bool:
+        """A warning that became an error is new."""
+        order: Sequence[str] = SEVERITIES
+        return (
+            (self.rule, self.provider) == (now.rule, now.provider)
+            and self.effect in ("", now.effect)
+            and order.index(self.severity) <= order.index(now.severity)
+        )
+
+    def is_rechecked_by(self, report: Report) -> bool:
+        return (
+            report.stages[self.stage] == "done"
+            and (self.stage != "device" or self.provider == report.provider)
+            and self.ort in ("", report.ort)
+            and self.target in ("", report.target)
+        )
 
 
 class Known(NamedTuple):
     """What is accepted in one model."""
 
-    nodes: dict[Cause, set[str]]  # Empty for a finding about the whole model.
+    nodes: dict[Cause, set[str | None]]
+
+    def add(self, cause: Cause, paths: Iterable[str | None]) -> None:
+        self.nodes.setdefault(cause, set()).update(set(paths) or [_WHOLE_MODEL])
 
     def covers(self, report: Report, finding: Finding, node: NodeRef | None) -> bool:
-        now = Cause.of(report, finding)
-        as_bad = SEVERITIES[
-            : SEVERITIES.index(finding.severity) + 1
-        ]  # A warning that became an error is new.
+        now, path = Cause.of(report, finding), node.path if node else _WHOLE_MODEL
         return any(
-            (then.rule, then.provider) == (now.rule, now.provider)
-            and then.severity in as_bad
-            and (node is None or node.path in paths)
+            # An entry without an effect may stand for findings both with and without nodes.
+            then.excuses(now) and (path in paths or not (node or then.effect))
             for then, paths in self.nodes.items()
         )
 
 
-class Baseline(NamedTuple):
-    file: Path
-    models: dict[str, Known]  # By path, relative to the file.
+class Baseline:
+    """The accepted findings of every model, by its path relative to the file."""
+
+    def __init__(self, file: Path, models: dict[str, Known]) -> None:
+        self.file, self.models = file, models
+        self._folder = Path(os.path.realpath(file.parent))
+        self._keys: dict[str, set[str]] = {}  # By location: through links, several keys can name one model.
+        for key in models:
+            self._keys.setdefault(_location(self._folder / key), set()).add(key)
 
     @classmethod
     def read(cls, file: Path, *, missing_ok: bool = False) -> "Baseline":
+        if missing_ok and (not file.exists() or files.is_blank(file)):
+            return cls(file, {})
         if not file.exists():
-            if missing_ok:
-                return cls(file, {})
             raise UsageError(f"the baseline {file} does not exist; --update-baseline records one")
         text = files.read_text(file)
-        if missing_ok and not text.strip():
-            return cls(file, {})
         try:
-            return cls(file, _parse(json.loads(text)))
+            models = _parse(json.loads(text))
+            if "\ufffd" in text:
+                raise ValueError("it has characters in an unknown encoding; save the file as UTF-8")
+            return cls(file, models)
         except json.JSONDecodeError as error:
             cause = "a merge conflict" if "\n<<<<<<< " in f"\n{text}" else f"invalid JSON ({error})"
             raise UsageError(f"cannot use the baseline {file}: {cause}") from None
         except (ValueError, RecursionError) as error:
             raise UsageError(f"cannot use the baseline {file}: {error}") from None
 
-    def known(self, model: str) -> Known | None:
-        return self.models.get(self._key(model))
+    @classmethod
+    def update(cls, file: Path, reports: Iterable[Report]) -> list[str]:
+        """Records the reports in the file as it is now, which other runs may have changed. Gives warnings."""
+        with files.locked(file):
+            baseline = cls.read(file, missing_ok=True)
+            warnings = baseline.record(reports)
+            baseline.write()
+        return warnings
 
-    def record(self, reports: Iterable[Report]) -> None:
-        """Replaces what these runs could have seen. Other models, stages and providers keep their entries."""
+    def known(self, model: str) -> Known:
+        known = Known({})
+        for key in self._keys_of(model):
+            for cause, paths in self.models[key].nodes.items():
+                known.add(cause, paths)
+        return known
+
+    def record(self, reports: Iterable[Report]) -> list[str]:
+        """Replaces what these runs could have seen, and keeps all else. Gives warnings."""
+        warnings = []
         for report in reports:
-            old = self.known(report.path) or Known({})
-            nodes = {cause: paths for cause, paths in old.nodes.items() if not _rechecked(report, cause)}
+            if report.error:
+                continue
+            old = self.known(report.path).nodes
+            new = Known({cause: paths for cause, paths in old.items() if not cause.is_rechecked_by(report)})
             for finding in report.findings:
-                nodes.setdefault(Cause.of(report, finding), set()).update(node.path for node in finding.nodes)
-            self.models[self._key(report.path)] = Known(nodes)
+                new.add(Cause.of(report, finding), (node.path for node in finding.nodes))
+            key = self._key(report.path)
+            for earlier in self._keys_of(report.path):
+                self.models[earlier] = Known({})
+            self.models[key] = new
+            self._keys.setdefault(_location(self._folder / key), set()).add(key)
+            if rules := _dropped_without_release(Known(old), new):
+                warnings.append(
+                    f"{self.file}: dropped entries of {key} ({', '.join(rules)}), which named no release; "
+                    "if another --ort or --target needs them, run --update-baseline with that too"
+                )
+        return warnings
 
     def write(self) -> None:
-        models = {
-            model: [{**cause._asdict(), "nodes": sorted(known.nodes[cause])} for cause in sorted(known.nodes)]
-            for model, known in sorted(self.models.items())
-            if known.nodes
-        }
+        models = {model: _entries(known) for model, known in sorted(self.models.items()) if known.nodes}
         files.write_text(self.file, json.dumps({"version": VERSION, "models": models}, indent=2) + "\n")
 
     def _key(self, model: str) -> str:
-        return files.relative_path(model, self.file.parent)
+        return unicodedata.normalize("NFC", files.relative_path(model, self._folder))
+
+    def _keys_of(self, model: str) -> set[str]:
+        locations = {_location(model), _location(self._folder / self._key(model))}
+        return {key for location in locations for key in self._keys.get(location, ())}
 
 
-def _rechecked(report: Report, cause: Cause) -> bool:
-    return report.stages[cause.stage] == "done" and (
-        cause.stage != "device" or cause.provider == report.provider
-    )
+def _location(path: str | Path) -> str:
+    return os.path.normcase(unicodedata.normalize("NFC", str(files.real_location(path))))
+
+
+def _dropped_without_release(old: Known, new: Known) -> list[str]:
+    """The rules of entries that are gone, though they may have been recorded for another release."""
+    kept = {(cause.rule, path) for cause, paths in new.nodes.items() for path in paths}
+    were = {(cause.rule, path) for cause, paths in old.nodes.items() if not cause.ort for path in paths}
+    return sorted({rule for rule, _ in were - kept})
+
+
+def _entries(known: Known) -> list[dict[str, object]]:
+    entries: list[dict[str, object]] = []
+    for cause, paths in sorted(known.nodes.items()):
+        fields = {name: value for name, value in cause._asdict().items() if value or name not in _OPTIONAL}
+        if _WHOLE_MODEL in paths:
+            entries.append({**fields, "nodes": []})
+        if nodes := sorted(path for path in paths if path is not None):
+            entries.append({**fields, "nodes": nodes})
+    return entries
 
 
 def _parse(document: Any) -> dict[str, Known]:
     match document:
         case {"version": 1, "models": dict(models)}:
-            return {model.replace("\\", "/"): _parse_model(model, models[model]) for model in models}
+            parsed: dict[str, Known] = {}
+            for model, entries in models.items():
+                known = parsed.setdefault(model.replace("\\", "/"), Known({}))
+                for entry in entries if isinstance(entries, list) else [None]:
+                    known.add(*_parse_entry(model, entry))
+            return parsed
         case {"version": int(version)} if version > VERSION:
             raise ValueError(f"it has version {version}, which needs a newer dmlcheck")
     raise ValueError("it is not a file that --update-baseline wrote")
 
 
-def _parse_model(model: str, entries: Any) -> Known:
-    nodes: dict[Cause, set[str]] = {}
-    for entry in entries if isinstance(entries, list) else [None]:
-        match entry:
-            case {
-                "rule": str(rule),
-                "severity": severity,
-                "stage": stage,
-                "provider": str(provider),
-                "nodes": list(paths),
-            } if (
-                severity in SEVERITIES and stage in get_args(Stage) and all(isinstance(p, str) for p in paths)
-            ):
-                nodes.setdefault(Cause(rule, severity, stage, provider), set()).update(paths)
-            case _:
-                raise ValueError(
-                    f"an entry of '{model}' needs a valid rule, severity, stage, provider and nodes"
-                )
-    return Known(nodes)
+def _parse_entry(model: str, entry: Any) -> tuple[Cause, list[str]]:
+    match entry:
+        case {"rule": rule, "severity": severity, "stage": stage, "provider": provider, "nodes": list(paths)}:
+            cause = Cause(rule, severity, stage, provider, *(entry.get(name, "") for name in _OPTIONAL))
+            is_text = all(isinstance(value, str) for value in (*cause, *paths))
+            if is_text and severity in SEVERITIES and stage in get_args(Stage):
+                return cause, paths
+    raise ValueError(f"an entry of '{model}' needs a valid rule, severity, stage, provider and nodes")

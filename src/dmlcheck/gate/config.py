@@ -4,6 +4,7 @@ A key is spelt as its flag is. The file describes the models; what depends on th
 which also means that a repository cannot choose a program for dmlcheck to run.
 """
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
@@ -18,41 +19,70 @@ from dmlcheck.options import Options
 
 _FLAGS_ONLY = ("static", "provider", "require", "device-id", "python", "repro", "format", "output", "also")
 _TOP_LEVEL_ONLY = ("baseline", "models")
+_MISNAMED = (".dmlcheck.toml", "dmlcheck.toml.txt")  # Windows hides the suffix that Notepad adds.
 
 
 class Config(NamedTuple):
     file: Path | None = None
     layers: tuple[Layer, ...] = ()
     baseline: Path | None = None
+    warnings: tuple[str, ...] = ()  # About settings that were written where they are not read.
 
 
 def load(named: Path | None) -> Config:
     """The file that was named, else the nearest one in or above the current folder."""
+    warnings: list[str] = []
     if named:
-        table = _our_table(named)
+        table = _our_table(named, warnings)
         if table is None:
-            raise UsageError(f"{named} has no [tool.dmlcheck] table")
-        return _parse(named, table)
+            raise UsageError(warnings[0] if warnings else f"{named} has no [tool.dmlcheck] table")
+        return _parse(named, table)._replace(warnings=tuple(warnings))
     for folder in (Path(), *Path.cwd().parents):
+        misnamed = [folder / name for name in _MISNAMED if _is_file(folder / name)]
+        warnings += [f"{file} is not read; rename it to dmlcheck.toml" for file in misnamed]
         for file in (folder / "dmlcheck.toml", folder / "pyproject.toml"):
-            if file.is_file() and (table := _our_table(file)) is not None:
-                return _parse(file, table)
-    return Config()
+            if _is_file(file) and (table := _our_table(file, warnings)) is not None:
+                return _parse(file, table)._replace(warnings=tuple(warnings))
+    return Config(warnings=tuple(warnings))
 
 
-def _our_table(file: Path) -> Any:
+def _is_file(path: Path) -> bool:
+    return os.path.isfile(path)  # noqa: PTH113 (Path.is_file raises in a folder that is another user's)
+
+
+def _our_table(file: Path, warnings: list[str]) -> Any:
     text = files.read_text(file)
-    shared = file.name == "pyproject.toml"
-    if shared and "dmlcheck" not in text:
-        return None  # Whatever else is wrong with it is not our business.
+    shared = file.name.lower() == "pyproject.toml"
     from dmlcheck.gate import windows_toml
 
-    with _blaming(f"{file}: not valid TOML: "):
-        document = windows_toml.loads(text)
+    try:
+        with _blaming(f"{file}: not valid TOML: "):
+            document = windows_toml.loads(text)
+    except UsageError:
+        if shared and "dmlcheck" not in text:
+            return None  # Whatever is wrong with it is not our business.
+        raise
+    if shared:
+        warnings += [
+            f"{file}: [{wrong}] is not read; write [{right}]" for wrong, right in _misspelt(document)
+        ]
     match document:
         case {"tool": {"dmlcheck": table}} if shared or len(document) == 1:
             return table
     return None if shared else document
+
+
+def _misspelt(pyproject: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """The tables that seem to be meant for dmlcheck, each with its right name."""
+    from difflib import get_close_matches
+
+    outer = {(name,): table for name, table in pyproject.items() if isinstance(table, dict)}
+    inner = [(*path, key) for path, table in outer.items() for key in table if isinstance(table[key], dict)]
+    for path in (*outer, *inner):
+        if path in (("models",), ("tool", "models")) and ("tool", "dmlcheck") in inner:
+            yield ".".join(path), "tool.dmlcheck.models"
+        elif path != ("tool", "dmlcheck") and get_close_matches(path[-1].lower(), ["dmlcheck"], cutoff=0.76):
+            yield ".".join(f'"{key}"' if "." in key else key for key in path), "tool.dmlcheck"
 
 
 def _parse(file: Path, table: Any) -> Config:
@@ -67,7 +97,10 @@ def _parse(file: Path, table: Any) -> Config:
             sections = _expect(top.pop("models", {}), dict, 'tables such as [models."*.onnx"]')
     layers = [_layer(top, f"{file}: ", root, None)]
     for glob, section in sections.items():
-        layers.append(_layer(section, f'{file}: models."{glob}": ', root, glob.replace("\\", "/")))
+        origin = f'{file}: models."{glob}": '
+        with _blaming(origin):
+            pattern = _portable(glob)
+        layers.append(_layer(section, origin, root, pattern))
     return Config(file, tuple(layers), baseline)
 
 
@@ -114,7 +147,15 @@ def _text(value: Any) -> Any:
 
 
 def _path(value: Any) -> Path:
-    return Path(_text(value).replace("\\", "/"))
+    return Path(_portable(_text(value)))
+
+
+def _portable(path: str) -> str:
+    """With forward slashes, and the home folder for `~`."""
+    if "\0" in path:
+        raise ValueError("a path cannot hold a null character")
+    expanded = os.path.expanduser(path.replace("\\", "/"))  # noqa: PTH111 (Path raises on an unknown user)
+    return expanded.replace("\\", "/")
 
 
 def _number(value: Any) -> float:

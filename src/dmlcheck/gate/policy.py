@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from dmlcheck.gate.baseline import Known
+from dmlcheck.gate.patterns import PatternIndex
 from dmlcheck.report import wording
 from dmlcheck.report.outcome import Outcome, Problem, Ruling, Waiver
 from dmlcheck.report.result import SEVERITIES, Finding, NodeRef, Report, Stage
@@ -28,13 +29,35 @@ class Ignore(NamedTuple):
         if rule != self.rule or self.node is None:
             return rule == self.rule
         pattern = self.node.replace("[", "[[]")  # Brackets are common in names, so they are literal.
-        return node is not None and (fnmatchcase(node.path, pattern) or fnmatchcase(node.name, pattern))
+        return any(name == self.node or fnmatchcase(name, pattern) for name in _names(node))
+
+
+class IgnoreList:
+    """Many ignores, indexed so that a node is compared only with those that may name it."""
+
+    def __init__(self, ignores: Iterable[Ignore]) -> None:
+        unique = set(ignores)
+        self._whole_rules = {ignore.rule for ignore in unique if ignore.node is None}
+        # To the index a bracket is a wildcard, which would hide the text between two of them.
+        self._by_node = PatternIndex(
+            (ignore.node.replace("[", "?"), ignore) for ignore in unique if ignore.node is not None
+        )
+
+    def covers(self, rule: str, node: NodeRef | None) -> bool:
+        return rule in self._whole_rules or any(
+            ignore.covers(rule, node) for name in _names(node) for ignore in self._by_node.candidates(name)
+        )
+
+
+def _names(node: NodeRef | None) -> set[str]:
+    """What an ignore may call the node. `RULE:` does not mean every node without a name."""
+    return {node.path, node.name} - {""} if node else set()
 
 
 @dataclass(frozen=True, kw_only=True)
 class Policy:
     fail_on: str = "error"
-    ignore: tuple[Ignore, ...] = ()
+    ignore: tuple[Ignore | IgnoreList, ...] = ()
     require: Stage | None = None
     max_cpu_nodes: int | None = None
 

@@ -1,18 +1,17 @@
 """Merges the configuration and the flags into what applies to each model."""
 
 import re
+from collections import ChainMap, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
-from fnmatch import fnmatch
 from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from dmlcheck.errors import UnreadableModel, UsageError, unknown
-from dmlcheck.files import relative_path
-from dmlcheck.gate.discover import models_under
-from dmlcheck.gate.policy import Policy
+from dmlcheck.gate.policy import IgnoreList, Policy
+from dmlcheck.gate.sections import Sections
 from dmlcheck.options import Options
 
 # The settings that are tables, and what their keys name.
@@ -33,16 +32,6 @@ class Layer(NamedTuple):
         """A flag that was left out is None, and overrides nothing."""
         return cls({name: value for name, value in flags.items() if value is not None})
 
-    def applies_to(self, model: str) -> bool:
-        if self.glob is None or self.root is None:
-            return True
-        absolute = Path(self.glob).is_absolute()
-        path = Path(model).absolute().as_posix() if absolute else relative_path(model, self.root)
-        pattern = [part for part in self.glob.split("/") if part not in ("", ".")]
-        if "/" not in self.glob.rstrip("/"):  # A bare name matches at any depth, as in .gitignore.
-            pattern.insert(0, "**")
-        return _matches([part for part in path.split("/") if part], pattern)
-
 
 class Job(NamedTuple):
     options: Options
@@ -51,16 +40,27 @@ class Job(NamedTuple):
 
 def plan(models: Sequence[str], layers: Sequence[Layer]) -> dict[str, Job]:
     """Later layers win. A size or a value goes to the models that have its name."""
-    names = cache(_names_in)
-    for layer in layers:
+    names, sections = cache(_names_in), _sections(layers)
+    globs_of = {model: (None, *sections.matching(model)) for model in models}
+    models_of = defaultdict[str | None, list[str]](list)
+    for model, globs in globs_of.items():
+        for glob in globs:
+            models_of[glob].append(model)
+
+    settings_of = defaultdict[str | None, dict[int, Mapping[str, Any]]](dict)  # With the layers' positions.
+    for position, layer in enumerate(layers):
         try:
             _check_rules(layer)
-            _check_names(layer, [model for model in models if layer.applies_to(model)], names)
+            _check_names(layer, models_of[layer.glob], sections, names)
         except UsageError as error:
             raise UsageError(f"{layer.origin}{error}") from None
+        ignores = IgnoreList(layer.settings.get("ignore", ()))
+        settings_of[layer.glob][position] = {**layer.settings, "ignore": [ignores]}
+
     jobs = {}
-    for model in models:
-        merged = _merge(layer.settings for layer in layers if layer.applies_to(model))
+    for model, globs in globs_of.items():
+        applying = ChainMap(*(settings_of[glob] for glob in globs))
+        merged = _merge(applying[position] for position in sorted(applying))
         for key, kind in _NAMED.items():
             if merged.get(key):
                 has = (names(model) or {}).get(kind, ())
@@ -68,6 +68,16 @@ def plan(models: Sequence[str], layers: Sequence[Layer]) -> dict[str, Job]:
         policy = {field.name: merged.pop(field.name) for field in fields(Policy) if field.name in merged}
         jobs[model] = Job(Options(**merged), Policy(**policy))
     return jobs
+
+
+def unused_sections(models: Sequence[str], layers: Sequence[Layer]) -> list[str]:
+    """A warning for each section that matches no model, and so gates nothing."""
+    unmatched = _sections(layers).unmatched(models)
+    return [
+        f"{layer.origin}this section matches no model, so its settings are not used"
+        for layer in layers
+        if layer.glob in unmatched
+    ]
 
 
 def parse_size(text: str) -> int:
@@ -83,6 +93,11 @@ def parse_shape(text: str) -> tuple[int, ...]:
         return tuple(map(parse_size, re.split("[xX,\N{MULTIPLICATION SIGN}]", sizes))) if sizes else ()
     except ValueError:
         raise ValueError(f"'{text}' is not a shape, such as 1x3x224x224") from None
+
+
+def _sections(layers: Sequence[Layer]) -> Sections:
+    root = next((layer.root for layer in layers if layer.root), Path())
+    return Sections(root, (layer.glob for layer in layers if layer.glob is not None))
 
 
 def _merge(layers: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
@@ -108,11 +123,13 @@ def _check_rules(layer: Layer) -> None:
                 raise unknown("rule", ignore.rule, known)
 
 
-def _check_names(layer: Layer, models: Sequence[str], names: Callable[[str], Names | None]) -> None:
+def _check_names(
+    layer: Layer, models: Sequence[str], sections: Sections, names: Callable[[str], Names | None]
+) -> None:
     for key, kind in _NAMED.items():
         for name in layer.settings.get(key, ()) if models else ():
             known: set[str] = set()
-            for model in chain(models, _neighbours(layer)):
+            for model in chain(models, _neighbours(layer, sections)):
                 found = names(model)
                 known.update(found[kind] if found else ())
                 # A model that cannot be read may be the one that has the name, and has its own error.
@@ -122,10 +139,10 @@ def _check_names(layer: Layer, models: Sequence[str], names: Callable[[str], Nam
                 raise unknown(kind, name, known)
 
 
-def _neighbours(layer: Layer) -> Iterator[str]:
+def _neighbours(layer: Layer, sections: Sections) -> Iterator[str]:
     """The project's other models. A commit hook checks only those that changed, which makes no name wrong."""
     if layer.root:
-        yield from filter(layer.applies_to, models_under(str(layer.root)))
+        yield from sections.project_models(layer.glob)
 
 
 def _names_in(model: str) -> Names | None:
@@ -136,16 +153,3 @@ def _names_in(model: str) -> Names | None:
     except UnreadableModel:
         return None
     return {"input": set(inputs), "dimension": set(dimensions)}
-
-
-def _matches(path: Sequence[str], pattern: Sequence[str]) -> bool:
-    """`*` stays within a folder and `**` does not. A pattern that names a folder takes all that is in it."""
-    if not pattern:
-        return True
-    if pattern[0] == "**":
-        return any(_matches(path[skip:], pattern[1:]) for skip in range(len(path)))
-    return (
-        bool(path)
-        and (path[0] == pattern[0] or fnmatch(path[0], pattern[0]))
-        and _matches(path[1:], pattern[1:])
-    )
