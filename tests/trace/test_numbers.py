@@ -81,6 +81,29 @@ def test_only_the_users_own_inputs_fail_the_gate(tmp_path, flags, code, severity
     assert (exit_code, [(f["rule"], f["severity"]) for f in report["findings"]]) == (code, [(NAN, severity)])
 
 
+def test_each_set_of_inputs_counts_and_the_finding_names_the_set(check, tmp_path):
+    path = text_model(
+        tmp_path, "(float[2] x, int64[1] i) => (y, z) { [first] y = Sqrt(x) [pick] z = Gather(x, i) }"
+    )
+    for number, (x, i) in enumerate([(1, 0), (-1, 0), (1, 5)]):
+        (folder := tmp_path / "sets" / f"test_data_set_{number}").mkdir(parents=True)
+        for index, data in enumerate([np.full(2, x, np.float32), np.int64([i])]):
+            onnx.save_tensor(numpy_helper.from_array(data), folder / f"input_{index}.pb")
+    report = check(path, inputs=tmp_path / "sets")
+    assert (numbers(report), report.stages["trace"]) == ([(NAN, "error", ["first"])], "partial")
+    assert "test_data_set_1" in str(findings(report, NAN)[0].details)
+    assert "test_data_set_2" in str(findings(report, "trace-incomplete")[0].details)
+
+
+def test_generated_values_add_no_warning_where_the_users_own_went(check, tmp_path):
+    np.savez(tmp_path / "in.npz", x=np.ones((1, 8), np.float32))
+    report = check(
+        text_model(tmp_path, "(float[n,8] x) => (y) { a = Neg(x) b = Neg(a) y = Log(b) }"),
+        inputs=tmp_path / "in.npz",
+    )
+    assert (len(report.inputs), numbers(report)) == (2, [])
+
+
 def test_a_node_that_falls_back_to_the_cpu_is_named_too(check, tmp_path):
     path = text_model(tmp_path, "(float16[2] x) => (y) { [first] y = Sinh(x) }", opset=22)
     report = check(path, values={"x": 12})

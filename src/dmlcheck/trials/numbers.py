@@ -140,7 +140,11 @@ class Watcher:
         inner = {inner for body in node.bodies.values() for inner in body.walk()}
         if within := Origins(origin for origin in self.overflows if origin.node in inner):
             return within
-        spans = "; ".join(f"'{v.name}' is {_span(r)}" for v, r in list(reads.items())[:3] if r)
+        # The range of a single input is the user's data, which may be private.
+        shown = {
+            v: r for v, r in reads.items() if r and not (v.is_model_input and step.samples[v].fact.count == 1)
+        }
+        detail = "; ".join(f"'{value.name}' is {_span(extent)}" for value, extent in list(shown.items())[:3])
         if any(map(_has_nan, writes)):
             origin = Origin(NON_FINITE_VALUES, node, "this node makes NaN")
         elif any(r and r[1] == math.inf and v.is_constant and v.stored.count != 1 for v, r in reads.items()):
@@ -155,9 +159,9 @@ class Watcher:
         else:
             origin = Origin(FLOAT16_OVERFLOW, node)
             self.overflows[origin] = self.overflows.get(origin, True) and _is_never_plus_infinity(writes)
-            largest = max((abs(end) for extent in reads.values() for end in extent or ()), default=0)
-            spans = f"finite inputs of up to {largest:.5g} give infinity"
-        self.origins.setdefault(origin, spans)
+            largest = max((abs(end) for extent in shown.values() for end in extent), default=0)
+            detail = f"finite inputs{f' of up to {largest:.5g}' if largest else ''} give infinity"
+        self.origins.setdefault(origin, detail)
         return Origins([origin])
 
     def _record(self, value: Value, sample: Sample) -> None:
@@ -171,11 +175,13 @@ class Watcher:
             return
         if first.checksums.get((value, self._rounds[value])) == zlib.crc32(sample.array.tobytes()):
             del self._changed[value]
-        elif value in first.outputs and not self._numbers.is_random:
+        elif value in first.outputs:
             old, new = first.outputs[value].astype(np.float64), sample.array.astype(np.float64)
             if old.shape != new.shape or not np.allclose(old, new, **_SAME_OUTPUT):
+                is_sure = not self._numbers.is_random  # Else no two runs agree.
+                detail = f"the infinity {'changes' if is_sure else 'may change'} output '{value.name}'"
                 for origin in overflows:
-                    self._harm(origin, Harm(f"the infinity changes output '{value.name}'", value, True))
+                    self._harm(origin, Harm(detail, value, is_sure))
 
     def _reached(self, output: Value, data: Array, origins: Origins) -> None:
         nans = int(np.isnan(data).sum())
@@ -236,8 +242,8 @@ class Numbers:
                 continue
             if earlier and origin not in last.overflows:  # It would be next, once those are mended.
                 harms[origin] = max(earlier, key=_gravity)
-            elif stop:
-                harms[origin] = Harm("")
+            elif stop or (not is_negative and _is_replayed_as_a_unit(origin.node, run)):
+                harms[origin] = Harm("whether it reaches an output is not known")
             elif not is_negative:  # Else it does what a mask does.
                 yield origin, _Seen("warning", True, (first.origins[origin], "no output changes from it"))
         for origin, harm in harms.items():
@@ -247,10 +253,19 @@ class Numbers:
             details = (
                 last.origins.get(origin) or first.origins.get(origin, ""),
                 harm.detail,
+                f"inputs: {run.inputs}" if run.inputs.given.set_name else "",
                 doubt if is_generated and origin.rule is not NAN_WEIGHTS else "",
             )
             severity: Severity = "error" if harm.is_fatal and not is_generated else "warning"
             yield origin, _Seen(severity, False, tuple(filter(None, details)))
+
+
+def _is_replayed_as_a_unit(node: Node, run: Run) -> bool:
+    """Whether the runtime ran a loop round the node, and so may have hidden the overflow."""
+    owner = node.graph.owner
+    return owner is not None and (
+        owner.op == "Scan" or owner in run.trace.long_loops or _is_replayed_as_a_unit(owner, run)
+    )
 
 
 def _rank(seen: _Seen) -> tuple[bool, bool]:

@@ -87,18 +87,17 @@ def trace_stage(
             watched.append((run, watcher))
             traced.runs.append(run)
     except NoInputs as error:
-        if not traced.runs:
+        if len(traced.runs) < len(given.sets):  # Other sizes and branches are only extras.
             traced.gap = str(error)
             traced.findings.append(trials.TRACE_INCOMPLETE.finding("trace", details=(traced.gap,)))
-            return traced
 
     traced.findings += numbers.findings(watched) + _rounds_not_traced(traced.runs)
     stopped = {stop.node: run for run in reversed(traced.runs) if (stop := run.trace.stop)}
     for node in filter(stopped.__contains__, scene.model.nodes):
         traced.gap = traced.gap or f"it stopped at {node.path} on the CPU"
         if scene.plan.placed[node].where != "none":  # That has a finding of its own.
-            traced.findings.append(_stopped(stopped[node], search, given, options.timeout))
-    if stopped:
+            traced.findings.append(_stopped(stopped[node], search, options.timeout))
+    if traced.gap:
         return traced
     if (refused := search.refused_batch) and (stop := refused.trace.stop):
         details = (f"with {refused.inputs}", f"at {stop.node.path}: {essence(stop.cause)}")
@@ -127,8 +126,8 @@ def _limit_and_advice(limit: Limit, timeout: float) -> tuple[str, str]:
     }[limit]
 
 
-def _stopped(run: Run, search: Search, given: Given, timeout: float) -> Finding:
-    stop = run.trace.stop
+def _stopped(run: Run, search: Search, timeout: float) -> Finding:
+    stop, given = run.trace.stop, run.inputs.given
     assert stop
     if stop.limit:
         limit, advice = _limit_and_advice(stop.limit, timeout)
@@ -156,7 +155,7 @@ def _stopped(run: Run, search: Search, given: Given, timeout: float) -> Finding:
         advice = "mend the model or the inputs first; the nodes after this one were only checked statically"
     else:
         names = ", ".join(f"'{value.name}'" for value in guessed[:3])
-        message = f"the model fails on the CPU with every value that dmlcheck made up for {names}"
+        message = f"the model fails on the CPU with every value that dmlcheck generated for {names}"
         advice = f"pass inputs that work: {', '.join([*flags[:3], '--inputs FILE.npz'])}"
     return trials.TRACE_INCOMPLETE.finding(
         "trace", [stop.node], message=message, help=advice, details=details
