@@ -8,6 +8,7 @@ import click
 
 from dmlcheck.cli import streams
 from dmlcheck.cli.check import check
+from dmlcheck.cli.flags import flag, user_path
 from dmlcheck.cli.progress import progress_bar
 from dmlcheck.errors import ProviderUnavailable, UnreadableModel, UsageError
 from dmlcheck.gate import config as configuration
@@ -23,7 +24,7 @@ Examples:
 \b
 Exit codes:
   0  no error is left
-  1  errors are left, the result does not load, or a rewrite could not be compared
+  1  errors are left, or the result could not be loaded or compared and was not written
   2  bad usage, or the model could not be read
 """
 _AS_IN_CHECK = ("ort", "target", "timeout", "dims", "shapes", "values", "inputs", "seed")
@@ -31,7 +32,7 @@ _AS_IN_CHECK = ("ort", "target", "timeout", "dims", "shapes", "values", "inputs"
 
 @click.command(epilog=EPILOG)
 @click.argument("path", metavar="MODEL")
-@click.option("-o", "--output", metavar="OUT", type=click.Path(path_type=Path), help="The file to write.")
+@flag("-o --output", "OUT", "The file to write.", type=user_path)
 @click.option("--dry-run", is_flag=True, help="Only print what would change.")
 @click.option("--allow-unproved", is_flag=True, help="Write OUT even if it could not be loaded or compared.")
 @click.pass_context
@@ -53,6 +54,8 @@ def fix(
     if output is None and not dry_run:
         raise UsageError("say where to write the fixed model with -o OUT, or pass --dry-run")
     configured = configuration.load(None)
+    for message in configured.warnings:
+        streams.warn(message)
     job = plan([path], [*configured.layers, Layer.of_flags(flags)])[path]
     # Tolerances in the configuration are for a GPU. A rewrite has to do better.
     options = replace(job.options, provider="none", atol=None, rtol=None)
@@ -90,7 +93,7 @@ def fix(
     elif not is_accepted:
         streams.complain("the result does not load here; pass --allow-unproved to write it anyway")
     has_errors = any(finding.severity == "error" for finding in result.final.findings)
-    ctx.exit(1 if has_errors or not is_accepted or not result.loads else 0)
+    ctx.exit(1 if has_errors or not is_accepted else 0)
 
 
 fix.params += [param for param in check.params if param.name in _AS_IN_CHECK]

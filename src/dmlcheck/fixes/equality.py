@@ -8,32 +8,23 @@ from typing import Any, Literal, NamedTuple
 
 from dmlcheck.fixes.look import Bench, Look
 from dmlcheck.fixes.regions import Feeds, largest_difference
-from dmlcheck.model.graph import Model
 from dmlcheck.model.load import load
-from dmlcheck.runtime.device import Device, Failure
 from dmlcheck.runtime.messages import essence
 from dmlcheck.trials.compare import compare
 from dmlcheck.trials.fairness import tolerance_for
 from dmlcheck.trials.given import Given, given
 from dmlcheck.trials.search import Inputs, NoInputs, Run, Search
 from dmlcheck.trials.trace import Trace
-from dmlcheck.trials.whole import AS_USERS_DO, WholeModel, source
+from dmlcheck.trials.whole import WholeModel
 
 
 class Equality(NamedTuple):
-    kind: Literal["equal", "unstable", "different", "not-run", "not-loaded"]
+    """How the outputs of the two models compare."""
+
+    kind: Literal["equal", "unstable", "different", "not-run"]
     detail: str = ""
     largest: float = 0.0
     inputs: tuple[str, ...] = ()
-
-
-def load_failure(model: Model, cpu: Device) -> str:
-    """The runtime's reason for refusing the whole model; empty if it loads."""
-    try:
-        cpu.create(source(model), AS_USERS_DO)
-    except Failure as failure:
-        return essence(str(failure)) or failure.kind
-    return ""
 
 
 class Reference:
@@ -55,15 +46,11 @@ class Reference:
         return [{value.name: data for value, data in run.inputs.feeds.items()} for run in runs]
 
     def compare(self, path: Path) -> Equality:
-        scene, cpu = replace(self._look.scene, model=load(path)), self._bench.cpu
-        outputs = WholeModel(scene, self._tracer, self._runs, self._bench.options).run(cpu)
-        if outputs.failure and (reason := load_failure(scene.model, cpu)):
-            if load_failure(self._look.scene.model, cpu):
-                return Equality("not-loaded", reason)
-            return Equality("different", f"the model would not load: {reason}")
         if not self._runs:
             assert self._look.traced
             return Equality("not-run", f"no inputs run the whole model; {self._look.traced.gap}")
+        scene = replace(self._look.scene, model=load(path))
+        outputs = WholeModel(scene, self._tracer, self._runs, self._bench.options).run(self._bench.cpu)
         verdict = self._whole.judge(outputs)
         if fault := verdict.fault:
             changes = f"it changes {fault.detail.replace('the CPU', 'the original')}"

@@ -1,8 +1,10 @@
 """Checks a model that exists only in memory, as `dmlcheck check --provider none` would its file."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from dmlcheck.model.graph import Model
+from dmlcheck.model.load import load
 from dmlcheck.options import Options
 from dmlcheck.pipeline import static_scene
 from dmlcheck.report.result import Finding, by_severity
@@ -11,12 +13,15 @@ from dmlcheck.rules.site import Scene
 from dmlcheck.runtime.device import Device
 from dmlcheck.target.releases import Release
 from dmlcheck.trials.given import given
+from dmlcheck.trials.load_stage import LoadResult, load_stage
 from dmlcheck.trials.search import Run
 from dmlcheck.trials.trace_stage import Progress, Traced, trace_stage
 
 
 @dataclass(frozen=True)
 class Look:
+    """A model, and what a check found in it."""
+
     scene: Scene
     findings: list[Finding]
     traced: Traced | None
@@ -32,7 +37,7 @@ class Look:
 
 @dataclass(frozen=True)
 class Bench:
-    """What every check and every proof of one `fix` works with."""
+    """What every check and every comparison of one `fix` works with."""
 
     release: Release
     options: Options
@@ -45,3 +50,9 @@ class Bench:
         traced = trace_stage(judge, said, self.cpu, self.options, self.progress) if trace else None
         findings = judge.findings() + (traced.findings if traced else [])
         return Look(judge.scene, by_severity(findings), traced)
+
+    def load(self, path: Path) -> LoadResult:
+        model = load(path)
+        return load_stage(
+            static_scene(model, self.release, self.options, given(model, self.options)), self.cpu
+        )

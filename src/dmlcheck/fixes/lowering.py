@@ -3,16 +3,18 @@
 onnx.version_converter is not used in this direction: it has no way down for GridSample-20 or Split-18,
 and it relabels a Softmax-13 on an inner axis, which then computes something else.
 
-Most versions of an operator only add types, or add an attribute or input whose default is the old
-behaviour, and the schemas tell us that much. `STEPS` has the versions that did more.
+A node goes down one version of its operator at a time. Each version must be known to mean the same as the
+one before (`relabelling`), or have a step that makes it so (`steps`).
 """
 
 from onnx import defs, helper
 
 from dmlcheck.fixes.change import NoRewrite, Patch
+from dmlcheck.fixes.decompositions import DECOMPOSITIONS, EXACT_BODIES
 from dmlcheck.fixes.draft import Draft
 from dmlcheck.fixes.known import Known
-from dmlcheck.fixes.steps import NEWEST_REVIEWED, STEPS, Edits, count_axes_from_the_front
+from dmlcheck.fixes.relabelling import check_same_meaning, versions_between
+from dmlcheck.fixes.steps import STEPS, Edits, converted, count_axes_from_the_front
 from dmlcheck.model.expand import function_body
 from dmlcheck.model.facts import type_name
 from dmlcheck.model.graph import Node, attribute_value
@@ -24,14 +26,16 @@ _SINGLE = defs.OpSchema.FormalParameterOption.Single
 def lowered(node: Node, known: Known, opset: int) -> Patch:
     """For a node whose operator has changed since `opset`."""
     old = schema(node.op, opset)
-    if node.since > NEWEST_REVIEWED:
-        raise NoRewrite(f"{node.op}-{node.since} is newer than this dmlcheck")
-    if not old or not old.onnx or (node.op == "GroupNormalization" and node.since > 18):
-        return _expanded(node, known, opset)
     d, edits, epilogue = Draft(node, known, opset), Edits(), None
-    for version in range(node.since, old.since, -1):
+    if not old or not old.onnx or node.op in ("Attention", "GroupNormalization"):
+        if node.op in DECOMPOSITIONS:
+            return d.finish(DECOMPOSITIONS[node.op](d))
+        return _expanded(node, known, opset)
+    for version in reversed(versions_between(node.op, old.since, node.since)):
         if step := STEPS.get((node.op, version)):
             epilogue = step(d, edits) or epilogue
+        else:
+            check_same_meaning(node.op, version)
         if version == 11:
             count_axes_from_the_front(d, edits)
     for attribute in node.proto.attribute:
@@ -43,15 +47,13 @@ def lowered(node: Node, known: Known, opset: int) -> Patch:
                 raise NoRewrite(f"opset {opset} has no {node.op} with {attribute.name}={value}")
             edits[attribute.name] = None
     _check_signature(d, old.onnx)
-    if not edits and d.inputs == node.proto.input and len(d.inputs) <= old.onnx.max_input:
-        return [node.proto]
-    result = d.same(*d.inputs, **edits)
-    return d.finish(epilogue(result) if epilogue else result)
+    return converted(d, edits, epilogue)
 
 
 def _expanded(node: Node, known: Known, opset: int) -> Patch:
     """The nodes by which ONNX defines an operator that the opset lacks."""
-    body = function_body(known.model, node, {value: known[value] for value in node.reads})
+    facts = {value: known[value] for value in node.reads}
+    body = function_body(known.model, node, facts) if node.op in EXACT_BODIES else None
     if body is None:
         raise NoRewrite(f"opset {opset} has no {node.op}")
     inner, d = Known(body), Draft(node, known, opset)
@@ -71,14 +73,17 @@ def _expanded(node: Node, known: Known, opset: int) -> Patch:
 def _check_signature(d: Draft, old: defs.OpSchema) -> None:
     outputs = [d.known[value].type if value else "" for value in d.node.outputs]
     inputs = [d.fact(name).type if name else "" for name in d.inputs]
+    bound: dict[str, str] = {}
     for formal, types, most in ((old.inputs, inputs, old.max_input), (old.outputs, outputs, old.max_output)):
         required = [index for index, parameter in enumerate(formal) if parameter.option == _SINGLE]
         if set(types[most:]) - {""} or any(types[index : index + 1] in ([], [""]) for index in required):
             raise NoRewrite(f"opset {d.opset} has no {d.node.op} with these inputs and outputs")
         for index, type_ in enumerate(types[:most]):
-            allowed = {_plain(name) for name in formal[min(index, len(formal) - 1)].types}
-            if type_ and _plain(type_) not in allowed:
+            parameter = formal[min(index, len(formal) - 1)]
+            if type_ and _plain(type_) not in map(_plain, parameter.types):
                 raise NoRewrite(f"opset {d.opset} has no {d.node.op} for {type_name(type_)}")
+            if type_ and parameter.is_homogeneous and bound.setdefault(parameter.type_str, type_) != type_:
+                raise NoRewrite(f"opset {d.opset} has no {d.node.op} for mixed types")
 
 
 def _plain(type_: str) -> str:

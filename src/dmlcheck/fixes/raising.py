@@ -1,46 +1,33 @@
-"""Writes one node for a higher opset, with ONNX's own converter.
+"""Writes one node for a higher opset, up to 16, or says why that would change its meaning.
 
-It is given one node at a time, so that each conversion can be proved alone, and so that it cannot
-touch the model's declarations, metadata or weights.
+onnx.version_converter is not used: it changes the rounding of Resize, and its Softmax fails on empty inputs.
 """
 
 import numpy as np
-from onnx import ModelProto, helper, version_converter
 
 from dmlcheck.fixes.change import NoRewrite, Patch
 from dmlcheck.fixes.draft import Draft
 from dmlcheck.fixes.known import Known
-from dmlcheck.model.cut import cut, joined
+from dmlcheck.fixes.relabelling import check_same_meaning, versions_between
+from dmlcheck.fixes.steps import NO_MASK, ONE_OUTPUT, Edits, Epilogue, Step, converted, uses
 from dmlcheck.model.graph import Node
 
 _LEGACY_RESIZES = ("Resize", "Upsample")
+_FLOAT_ATTRIBUTES = ("max", "min", "value")
 
 
 def raised(node: Node, known: Known, opset: int) -> Patch:
-    if node.bodies and node.since != 8:
-        return [node.proto]
-    d = Draft(node, known, opset)
+    d, edits, epilogue = Draft(node, known, opset), Edits(), None
     if node.op in _LEGACY_RESIZES and node.since < 11:
         return _resize(d)
-    alone = ModelProto.FromString(joined(cut(known.model, [node], known.__getitem__).pieces))
-    try:
-        graph = version_converter.convert_version(alone, opset).graph
-    except Exception:  # It refuses in whatever words C++ chose.
-        raise NoRewrite(f"onnx cannot convert {node.op}-{node.since} to opset {opset}") from None
-    patch = [helper.make_node("Constant", [], [tensor.name], value=tensor) for tensor in graph.initializer]
-    patch += graph.node
-    if len(patch) == 1 and all(
-        getattr(patch[0], f) == getattr(node.proto, f) for f in ("op_type", "attribute")
-    ):
-        return [node.proto]
-    # The converter's names are only unique in what it saw.
-    names = {name: name for name in ("", *node.proto.input, *node.proto.output)}
-    for proto in patch:
-        suffix = d.fresh(proto.op_type)
-        proto.name = node.label + suffix
-        proto.input[:] = [names[name] for name in proto.input]
-        proto.output[:] = [names.setdefault(name, node.path + suffix + name) for name in proto.output]
-    return patch
+    if node.op == "Scatter":
+        return d.finish(d.op("ScatterElements", *d.inputs, axis=node.attribute("axis")))
+    for version in versions_between(node.op, node.since, opset):
+        if step := STEPS_UP.get((node.op, version)):
+            epilogue = step(d, edits) or epilogue
+        else:
+            check_same_meaning(node.op, version)
+    return converted(d, edits, epilogue)
 
 
 def _resize(d: Draft) -> Patch:
@@ -56,3 +43,73 @@ def _resize(d: Draft) -> Patch:
     }
     roi = d.tensor(np.zeros(0, np.float32), "float")
     return d.finish(d.op("Resize", d.input(0), roi, scales, mode=mode, **attributes))
+
+
+def _to_inputs(*names: str) -> Step:
+    """For the attributes that became the inputs after the first."""
+
+    def step(d: Draft, edits: Edits) -> None:
+        for name in names:
+            if not d.node.has_attribute(name):
+                d.inputs.append("")
+                continue
+            value, edits[name] = d.node.attribute(name), None
+            like = d.input(0) if name in _FLOAT_ATTRIBUTES else None
+            d.inputs.append("" if value == [] else d.constant([value] if name == "k" else value, like))
+
+    return step
+
+
+def _batch_normalization(d: Draft, edits: Edits) -> None:
+    if not d.node.attribute("spatial"):
+        raise NoRewrite(f"opset {d.opset} has no BatchNormalization with spatial=0")
+    if d.node.has_attribute("spatial"):
+        edits["spatial"] = None
+
+
+def _dropout(d: Draft, edits: Edits) -> None:
+    """Outside training, the ratio has no effect."""
+    NO_MASK(d, edits)
+    if d.node.has_attribute("ratio"):
+        edits["ratio"] = None
+
+
+def _softmax(d: Draft, edits: Edits) -> Epilogue | None:
+    """The older one works on all axes from `axis` on, as one."""
+    x, axis = d.input(0), d.node.attribute("axis")
+    edits["axis"], shape = -1, d.fact(x).shape
+    if axis == -1 or (shape and axis == len(shape) - 1):
+        return None
+    d.inputs = [d.op("Flatten", x, axis=axis)]
+    # Where the input is empty, a 0 must not copy a size of the flattened result.
+    return lambda result: d.op("Reshape", result, d.op("Shape", x), allowzero=1)
+
+
+def _roi_align(d: Draft, edits: Edits) -> None:
+    edits["coordinate_transformation_mode"] = "output_half_pixel"
+
+
+def _only_accepts_more(d: Draft, edits: Edits) -> None:
+    """Just the way down needs a step."""
+
+
+STEPS_UP: dict[tuple[str, int], Step] = {
+    **{(op, 8): _only_accepts_more for op in ("Max", "Mean", "Min", "Sum")},
+    **{(op, 11): _only_accepts_more for op in ("Gemm", "If")},
+    **{(op, 13): _only_accepts_more for op in ("DequantizeLinear", "QuantizeLinear")},
+    ("Reshape", 14): _only_accepts_more,
+    ("Shape", 15): _only_accepts_more,
+    ("BatchNormalization", 9): _batch_normalization,
+    ("Dropout", 10): NO_MASK,
+    ("Slice", 10): _to_inputs("starts", "ends", "axes"),
+    ("TopK", 10): _to_inputs("k"),
+    ("Clip", 11): _to_inputs("min", "max"),
+    ("Pad", 11): _to_inputs("pads", "value"),
+    ("Dropout", 12): _dropout,
+    **{(op, 13): _softmax for op in ("Hardmax", "LogSoftmax", "Softmax")},
+    **{(op, 13): _to_inputs("axes") for op in ("ReduceSum", "Squeeze", "Unsqueeze")},
+    ("Resize", 13): uses("coordinate_transformation_mode", "tf_half_pixel_for_nn"),
+    ("Split", 13): _to_inputs("split"),
+    ("BatchNormalization", 14): ONE_OUTPUT,
+    ("RoiAlign", 16): _roi_align,
+}

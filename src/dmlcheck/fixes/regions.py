@@ -66,6 +66,8 @@ def largest_difference(expected: Any, actual: Any) -> float:
 
 
 class Regions:
+    """The replaced nodes of one round, each with its comparison so far."""
+
     def __init__(self, scene: Scene, changes: Sequence[Change], cpu: Device, options: Options) -> None:
         self._scene, self._model, self._cpu, self._options = scene, scene.model, cpu, options
         self._changes = {node: change for change in changes for node in change.patches if not node.bodies}

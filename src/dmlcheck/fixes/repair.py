@@ -6,26 +6,29 @@ do harm is barred, and everything is done again without it.
 
 import bisect
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from dmlcheck.fixes import save
 from dmlcheck.fixes.apply import applied
 from dmlcheck.fixes.change import Change, Key, origin
-from dmlcheck.fixes.equality import Equality, Reference, load_failure
+from dmlcheck.fixes.equality import Equality, Reference
 from dmlcheck.fixes.look import Bench, Look
 from dmlcheck.fixes.plan import Planner, keys_of
 from dmlcheck.fixes.regions import Proof, Regions
 from dmlcheck.model.graph import Model, Node
-from dmlcheck.model.load import load
-from dmlcheck.report.result import Finding
+from dmlcheck.report.result import Finding, by_severity
 from dmlcheck.target.releases import installed_release
+from dmlcheck.trials.load_stage import LoadResult, load_stage, with_load_result
 
 ROUNDS = 16
 
 
 class Made(NamedTuple):
+    """A change that was applied, with the comparison of each of its nodes."""
+
     change: Change
     base: Model  # That it was applied to.
     proofs: dict[Node, Proof]
@@ -39,17 +42,20 @@ class Made(NamedTuple):
 
 @dataclass
 class Result:
+    """What `fix` did to a model, and what is left."""
+
     final: Look
     made: list[Made] = field(default_factory=list)
     dropped: list[tuple[Change, str]] = field(default_factory=list)
     refusals: dict[Key, str] = field(default_factory=dict)
-    equality: Equality | None = None  # None if nothing changed, and the copy loads.
+    equality: Equality | None = None  # None if nothing changed.
     compared_from: int | None = None  # The opset at which the original was run, if its own is too new.
+    load: LoadResult | None = None  # Of the file that was written.
     ran_out_of_rounds: bool = False
 
     @property
     def loads(self) -> bool:
-        return not self.equality or self.equality.kind != "not-loaded"
+        return self.load is not None and self.load.state == "loaded"
 
     @property
     def unproved(self) -> list[Node]:
@@ -57,6 +63,8 @@ class Result:
 
 
 class Repair:
+    """Fixes one model."""
+
     def __init__(self, model: Model, bench: Bench) -> None:
         self._bench = bench
         self._first = bench.look(model, trace=True)
@@ -72,13 +80,17 @@ class Repair:
             harmful = list(self._harmful(result))
             if not harmful:
                 save.write(result.final.scene.model, path)
-                result.equality = self._compare(path) if result.made else self._load_copy(path)
+                result.load = self._bench.load(path)
+                result.equality = self._compare(path, result.load) if result.made else None
                 if result.equality is None or result.equality.kind != "different":
                     break
                 harmful = [(self._first_to_differ(result.made, path), result.equality.detail)]
             self._barred |= {change.key: (change, why) for change, why in harmful}
         if result.made and self._original().opset != self._first.scene.model.opsets.get("", 0):
             result.compared_from = self._original().opset
+        assert result.load
+        findings = with_load_result(result.final.findings, result.load, result.final.scene)
+        result.final = replace(result.final, findings=by_severity(findings))
         result.dropped = list(self._barred.values())
         return result
 
@@ -133,26 +145,27 @@ class Repair:
         self._reference = self._reference or Reference(self._first, self._bench)
         return self._reference
 
-    def _compare(self, path: Path) -> Equality:
+    @cached_property
+    def _original_load(self) -> LoadResult:
+        return load_stage(self._first.scene, self._bench.cpu)
+
+    def _compare(self, path: Path, load: LoadResult) -> Equality:
+        if load.state != "loaded":
+            is_harmed = load.state != "cut-short" and self._original_load.state == "loaded"
+            return Equality(
+                "different" if is_harmed else "not-run", f"the result does not load: {load.reason}"
+            )
         self._bench.progress("running both models", 0, 0)
         equality = self._original().compare(path)
-        self._release_files()
-        return equality
-
-    def _load_copy(self, path: Path) -> Equality | None:
-        reason = load_failure(load(path), self._bench.cpu)
-        self._release_files()
-        return Equality("not-loaded", reason) if reason else None
-
-    def _release_files(self) -> None:
-        """On Windows, a session keeps the files that it has mapped from being replaced."""
+        # On Windows, a session keeps the files that it has mapped from being replaced.
         self._bench.cpu.worker.call("release", self._bench.options.timeout)
+        return equality
 
     def _first_to_differ(self, made: list[Made], path: Path) -> Change:
         def differs(last: int) -> bool:
             base = made[last].base
             save.write(applied(base, [m.change for m in made[: last + 1] if m.base is base]), path)
-            return self._compare(path).kind == "different"
+            return self._compare(path, self._bench.load(path)).kind == "different"
 
         return made[bisect.bisect_left(range(len(made) - 1), True, key=differs)].change
 

@@ -17,7 +17,6 @@ from onnx import ModelProto, TensorProto, TypeProto
 from dmlcheck import files
 from dmlcheck.errors import UsageError
 from dmlcheck.model.graph import Model
-from dmlcheck.model.load import TEXT_SUFFIXES
 from dmlcheck.model.weights import Span
 from dmlcheck.model.wire import MESSAGE_SPAN, RAW_SPAN
 
@@ -36,7 +35,7 @@ def check_output(out: Path, model: Model, also_in_use: Iterable[Path]) -> None:
     if files.same_file(out, model.path):
         raise UsageError(f"will not write {out}: that is the model itself, which is never changed")
     files.check_destination(out, keep)
-    if out.suffix.lower() in TEXT_SUFFIXES:
+    if out.suffix.lower() in files.TEXT_MODEL_SUFFIXES:
         raise UsageError(f"will not write {out}: text would round the weights; give it a name in .onnx")
     if out.exists() and not out.is_file():
         raise UsageError(f"cannot write {out}: it is not a regular file")

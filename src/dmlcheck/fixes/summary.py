@@ -36,11 +36,10 @@ def lines(result: Result, model: str, out: Path | None, *, is_written: bool) -> 
     if result.ran_out_of_rounds:
         yield f"Stopped after {ROUNDS} rounds of changes. Run `dmlcheck fix` on the result to continue."
     yield from _equality(result)
+    if result.load and not result.loads and not result.equality:
+        yield f"The model does not load: {result.load.reason}"
     changes = wording.count(len(result.made), "change") if result.made else "no change"
     outcome = f"Wrote {out}: {changes}" if is_written else f"Nothing written; {model} would get {changes}"
-    if not result.loads:
-        yield f"{outcome}."
-        return
     scene = result.final.scene
     yield (
         f"{outcome}, {wording.tally(left) or 'no error or warning'} left. "
@@ -92,8 +91,6 @@ def _equality(result: Result) -> Iterator[str]:
         sets = wording.count(len(equality.inputs), "set")
         evidence = f"{sets} of inputs, largest difference {equality.largest:.3g}"
         yield f"Outputs match {original} on the CPU ({evidence})."
-    elif equality.kind == "not-loaded":
-        yield f"The installed onnxruntime cannot load the result: {equality.detail}"
     elif equality.kind == "unstable":
         yield "Outputs could not be compared: they are random, or rounding alone changes them as much."
     else:

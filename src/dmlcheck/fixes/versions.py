@@ -8,6 +8,7 @@ from onnx import defs
 from dmlcheck.fixes.change import Change, Key, NoRewrite, Patch, malformed_is_refused
 from dmlcheck.fixes.known import Known
 from dmlcheck.fixes.lowering import lowered
+from dmlcheck.fixes.raising import raised
 from dmlcheck.model.facts import ELEMENT_CODES
 from dmlcheck.model.graph import Node
 from dmlcheck.model.schemas import schema, since_version
@@ -148,14 +149,11 @@ class Versions:
         if not node.schema or not node.schema.onnx:  # The runtime's own, which no opset changes.
             return [node.proto]
         with malformed_is_refused():
-            if opset < self._opset:
-                return lowered(node, self._known, opset)
-            from dmlcheck.fixes.raising import raised
-
-            return raised(node, self._known, opset)
+            return (lowered if opset < self._opset else raised)(node, self._known, opset)
 
 
 def _is_relabelled(node: Node, patch: Patch) -> bool:
     """At most, it has lost attributes that were at their defaults."""
     same_inputs = list(filter(None, patch[0].input)) == list(filter(None, node.proto.input))
-    return len(patch) == 1 and same_inputs and all(a in node.proto.attribute for a in patch[0].attribute)
+    same_attributes = all(attribute in node.proto.attribute for attribute in patch[0].attribute)
+    return len(patch) == 1 and patch[0].op_type == node.op_type and same_inputs and same_attributes
