@@ -8,6 +8,8 @@ import onnx
 import pytest
 from support import dmlcheck, text_model
 
+from dmlcheck.trials.anonymize import Anonymizer
+
 SECRET = "jane"
 TRACE = f'File "/home/{SECRET}/project/net.py", line 7, in forward'
 ERRORS = (
@@ -76,6 +78,23 @@ def test_notes_and_paths_are_left_out(inject, tmp_path, graph, op, error):
     assert "my models" not in report
     assert "your own" not in output + report
     assert_anonymous_and_runnable(folder)
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        (
+            r"DirectML.dll: C:\Users\Jane Doe\venv\DirectML.dll (1.15.4)",
+            "DirectML.dll: DirectML.dll (1.15.4)",
+        ),
+        (r"cannot open \\server\jane\m.onnx", "cannot open m.onnx"),
+        ("cannot open 'jane/m.onnx'", "cannot open 'm.onnx'"),
+        ("cannot write to '/home/jane'", "cannot write to ''"),
+        ("1/2 of the CPU/GPU copies", "1/2 of the CPU/GPU copies"),
+    ],
+)
+def test_paths_in_text_lose_their_folders(text, shown):
+    assert Anonymizer(onnx.ModelProto()).text(text) == shown
 
 
 def test_names_that_hold_paths_are_replaced(inject, tmp_path):

@@ -17,7 +17,14 @@ _FILE_PATH = re.compile(
     r"\\|\b[A-Za-z]:/|~/|(?<![\w.])/(home|Users|root|mnt|tmp|opt|usr|var)/|\.(py|ipynb|onnx|pt|pth|h5|pb)\b"
 )
 # The folders of a path in a message. They may hold spaces, and the start of the path may be cut off.
-_FOLDERS = re.compile(r"""(?:\b[A-Za-z]:|[^\s\\/"'(=:\[]*)[\\/]+(?:[^\\/:"<>|\n]+[\\/]+)+|\b[A-Za-z]:[\\/]""")
+_FOLDERS = re.compile(
+    r"""
+      (?: \b[A-Za-z]: | [^\s\\/"'(=:\[]* ) [\\/]+ (?: [^\\/:"<>|\n]+ [\\/]+ )+
+      (?: (?: (?<=home/) | (?<=Users[\\/]) ) [^\\/:"'\n]+ )?  # A home folder ends in its owner's name.
+    | (?: \b[A-Za-z]: | \b[\w.-]+ ) [\\/]+ (?= [\w-]+ \. [A-Za-z] )  # One folder, before a file's name.
+    """,
+    re.VERBOSE,
+)
 
 
 class Anonymizer:
