@@ -19,9 +19,9 @@ _FILE_PATH = re.compile(
 # The folders of a path in a message. They may hold spaces, and the start of the path may be cut off.
 _FOLDERS = re.compile(
     r"""
-      (?: \b[A-Za-z]: | [^\s\\/"'(=:\[]* ) [\\/]+ (?: [^\\/:"<>|\n]+ [\\/]+ )+
+      (?: \b[A-Za-z]: | (?<![\w.-]) [.~]* | (?<=\.\.\.\ ) [\w.-]+ ) [\\/]+ (?: [^\\/:"<>|\n]+ [\\/]+ )+
       (?: (?: (?<=home/) | (?<=Users[\\/]) ) [^\\/:"'\n]+ )?  # A home folder ends in its owner's name.
-    | (?: \b[A-Za-z]: | \b[\w.-]+ ) [\\/]+ (?= [\w-]+ \. [A-Za-z] )  # One folder, before a file's name.
+    | (?: \b[A-Za-z]:[\\/]+ | \b (?: [\w.-]+ [\\/]+ )+ ) (?= [\w-]+ \. [A-Za-z] )  # A relative path.
     """,
     re.VERBOSE,
 )
