@@ -120,7 +120,11 @@ def real_location(path: str | Path) -> Path:
 
     The file itself stays unresolved: in a Hugging Face cache it is a link to a blob.
     """
-    return Path(os.path.realpath(Path(path).parent), Path(path).name)
+    path = Path(path)
+    try:
+        return Path(os.path.realpath(path.parent), path.name)
+    except ValueError:  # A name from a stored file that this system cannot spell, so it is no link.
+        return path.absolute()
 
 
 def relative_path(path: str | Path, folder: Path) -> str:

@@ -149,6 +149,15 @@ def test_an_accent_matches_however_it_is_stored(key, name):
     assert list(record(f"models/{name}.onnx")["models"]) == ["models/\u00e8.onnx"]
 
 
+@pytest.mark.parametrize("before", ['"version"', '"rule"'])
+def test_an_update_does_not_erase_a_comment(before):
+    text = FROZEN.read_text().replace(before, f'"why": "ticket 12", {before}')
+    write("baseline.json", text)
+    assert run(*FLAGS, broken("models/broken.onnx")).exit_code == 0
+    assert "would lose its key 'why'" in refusal(*FLAGS, "--update-baseline", broken())
+    assert Path("baseline.json").read_text() == text
+
+
 def test_a_code_page_is_not_guessed():
     write("baseline.json", FROZEN.read_text().replace("broken", "mod\u00e8le"), "cp1252")
     assert "save the file as UTF-8" in refusal(*FLAGS, "--update-baseline", broken())
@@ -188,7 +197,10 @@ def test_an_update_that_cannot_get_the_lock_fails_and_names_it(monkeypatch):
     [
         ('{"version": 2}', "needs a newer dmlcheck"),
         ('{"schema": 1, "models": []}', "not a file that --update-baseline wrote"),
-        ('{"version": 1, "models": {"a.onnx": [{"rule": 3}]}}', "an entry of 'a.onnx'"),
+        (
+            '{"version": 1, "models": {"a.onnx": [{"rule": 3}]}}',
+            "an entry of 'a.onnx' needs a valid rule, not 3",
+        ),
         ("{\n<<<<<<< HEAD\n", "merge conflict"),
         ("notes", "invalid JSON"),
         (" " * 64, "invalid JSON"),  # Quantised weights can be all 32.

@@ -70,6 +70,16 @@ def test_a_file_name_that_is_not_unicode_works_in_every_format():
     assert r"\udcff.onnx fails" in result.stdout
 
 
+@posix
+def test_sections_and_baselines_match_accents_under_an_ascii_locale():
+    write("dmlcheck.toml", 'baseline = "b.json"\n[models."modèles/*.onnx"]\nort = "1.20"')
+    broken("modèles/é.onnx")
+    assert dmlcheck("--static", ".", "--update-baseline").returncode == 0
+    ascii_locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    result = dmlcheck("--static", ".", env=ascii_locale)
+    assert (result.returncode, result.stderr, "onnxruntime 1.20" in result.stdout) == (0, "", True)
+
+
 def test_a_closed_pipe_is_silent_and_keeps_the_exit_code():
     reader, writer = os.pipe()
     os.close(reader)

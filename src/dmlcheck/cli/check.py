@@ -102,7 +102,7 @@ def _open_baseline(file: Path | None, update: bool) -> Baseline | None:
         return None
     if update:
         files.check_text_destination(file)
-    return Baseline.read(file, missing_ok=update)
+    return Baseline.read(file, for_update=update)
 
 
 def _check_each(

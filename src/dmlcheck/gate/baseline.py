@@ -7,18 +7,18 @@ rewording of the message. Every later release must go on reading version 1, in w
 
 import json
 import os
-import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 from dmlcheck import files
 from dmlcheck.errors import UsageError
+from dmlcheck.gate.patterns import composed
 from dmlcheck.report import wording
 from dmlcheck.report.result import SEVERITIES, Finding, NodeRef, Report, Stage
 
 VERSION = 1
-_OPTIONAL = ("effect", "ort", "target")
+_CHOICES = {"severity": SEVERITIES, "stage": get_args(Stage)}
 _WHOLE_MODEL = None  # Stands among the nodes' paths for a finding that names no node.
 
 
@@ -85,14 +85,17 @@ class Baseline:
             self._keys.setdefault(_location(self._folder / key), set()).add(key)
 
     @classmethod
-    def read(cls, file: Path, *, missing_ok: bool = False) -> "Baseline":
-        if missing_ok and (not file.exists() or files.is_blank(file)):
+    def read(cls, file: Path, *, for_update: bool = False) -> "Baseline":
+        if for_update and (not file.exists() or files.is_blank(file)):
             return cls(file, {})
         if not file.exists():
             raise UsageError(f"the baseline {file} does not exist; --update-baseline records one")
         text = files.read_text(file)
         try:
-            models = _parse(json.loads(text))
+            document = json.loads(text)
+            models = _parse(document)
+            if for_update and (added := _added_keys(document)):
+                raise ValueError(f"an update would lose its key '{min(added)}'; keep that in another file")
             if "\ufffd" in text:
                 raise ValueError("it has characters in an unknown encoding; save the file as UTF-8")
             return cls(file, models)
@@ -106,7 +109,7 @@ class Baseline:
     def update(cls, file: Path, reports: Iterable[Report]) -> list[str]:
         """Records the reports in the file as it is now, which other runs may have changed. Gives warnings."""
         with files.locked(file):
-            baseline = cls.read(file, missing_ok=True)
+            baseline = cls.read(file, for_update=True)
             warnings = baseline.record(reports)
             baseline.write()
         return warnings
@@ -145,7 +148,7 @@ class Baseline:
         files.write_text(self.file, json.dumps({"version": VERSION, "models": models}, indent=2) + "\n")
 
     def _key(self, model: str) -> str:
-        return unicodedata.normalize("NFC", files.relative_path(model, self._folder))
+        return composed(files.relative_path(model, self._folder))
 
     def _keys_of(self, model: str) -> set[str]:
         locations = {_location(model), _location(self._folder / self._key(model))}
@@ -153,7 +156,7 @@ class Baseline:
 
 
 def _location(path: str | Path) -> str:
-    return os.path.normcase(unicodedata.normalize("NFC", str(files.real_location(path))))
+    return os.path.normcase(composed(str(files.real_location(path))))
 
 
 def _dropped_without_release(old: Known, new: Known) -> list[str]:
@@ -166,7 +169,11 @@ def _dropped_without_release(old: Known, new: Known) -> list[str]:
 def _entries(known: Known) -> list[dict[str, object]]:
     entries: list[dict[str, object]] = []
     for cause, paths in sorted(known.nodes.items()):
-        fields = {name: value for name, value in cause._asdict().items() if value or name not in _OPTIONAL}
+        fields = {
+            name: value
+            for name, value in cause._asdict().items()
+            if value or name not in Cause._field_defaults
+        }
         if _WHOLE_MODEL in paths:
             entries.append({**fields, "nodes": []})
         if nodes := sorted(path for path in paths if path is not None):
@@ -189,10 +196,18 @@ def _parse(document: Any) -> dict[str, Known]:
 
 
 def _parse_entry(model: str, entry: Any) -> tuple[Cause, list[str]]:
-    match entry:
-        case {"rule": rule, "severity": severity, "stage": stage, "provider": provider, "nodes": list(paths)}:
-            cause = Cause(rule, severity, stage, provider, *(entry.get(name, "") for name in _OPTIONAL))
-            is_text = all(isinstance(value, str) for value in (*cause, *paths))
-            if is_text and severity in SEVERITIES and stage in get_args(Stage):
-                return cause, paths
-    raise ValueError(f"an entry of '{model}' needs a valid rule, severity, stage, provider and nodes")
+    fields = {**Cause._field_defaults, **entry} if isinstance(entry, dict) else {}
+    for name in Cause._fields:
+        value = fields.get(name)
+        if not isinstance(value, str) or value not in _CHOICES.get(name, [value]):
+            raise ValueError(f"an entry of '{model}' needs a valid {name}, not {json.dumps(value)}")
+    paths = fields.get("nodes")
+    if not isinstance(paths, list) or not all(isinstance(path, str) for path in paths):
+        raise ValueError(f"an entry of '{model}' needs a list of names as its nodes")
+    return Cause(*(fields[name] for name in Cause._fields)), paths
+
+
+def _added_keys(document: dict[str, Any]) -> set[str]:
+    """What someone added to a valid baseline, such as a comment."""
+    in_entries = {key for entries in document["models"].values() for entry in entries for key in entry}
+    return (document.keys() - {"version", "models"}) | (in_entries - {*Cause._fields, "nodes"})

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import Generic, TypeVar
 
@@ -15,9 +16,16 @@ def has_wildcard(pattern: str) -> bool:
     return bool(_WILDCARD.search(pattern))
 
 
+def composed(name: str) -> str:
+    """One spelling of a file name. macOS may store an accent apart from its letter."""
+    with suppress(UnicodeError):  # Under an ASCII locale, Python hands over each byte of UTF-8 on its own.
+        name = name.encode(errors="surrogateescape").decode()
+    return unicodedata.normalize("NFC", name)
+
+
 def fold(name: str) -> str:
-    """Windows ignores letter case, and macOS may store an accent apart from its letter."""
-    return unicodedata.normalize("NFC", name.lower())
+    """Without letter case, which Windows and macOS ignore."""
+    return composed(name).lower()
 
 
 def name_matches(name: str, pattern: str) -> bool:
