@@ -104,6 +104,11 @@ def test_generated_values_add_no_warning_where_the_users_own_went(check, tmp_pat
     assert (len(report.inputs), numbers(report)) == (2, [])
 
 
+def test_an_overflow_has_no_echo_in_the_sum_after_it(check, tmp_path):
+    report = check(text_model(tmp_path, RMS_NORM), values={"x": 300})
+    assert [finding.rule for finding in report.findings] == [OVERFLOW]
+
+
 def test_a_node_that_falls_back_to_the_cpu_is_named_too(check, tmp_path):
     path = text_model(tmp_path, "(float16[2] x) => (y) { [first] y = Sinh(x) }", opset=22)
     report = check(path, values={"x": 12})

@@ -15,6 +15,11 @@ _SQUARES = ("LpNormalization", "RMSNormalization", "ReduceL2", "SimplifiedLayerN
 _VARIANCES = ("InstanceNormalization", "LayerNormalization", "MeanVarianceNormalization")
 
 
+def _follows_overflow(site: Site) -> bool:
+    """The trace goes on from 65504 after an overflow, which has a finding of its own."""
+    return site.input().type == "float16" and not np.abs(site.input().range).max() < FLOAT16_MAX
+
+
 def _summed_axes(site: Site, rank: int) -> tuple[int, ...]:
     op = site.node.op
     if op in ("GlobalAveragePool", "InstanceNormalization"):
@@ -55,7 +60,7 @@ def _terms(site: Site, data: Array, axes: tuple[int, ...]) -> Array:
     ),
 )
 def float16_sum_overflow(site: Site) -> str | None:
-    if site.input().type != "float16" or not np.isfinite(site.input().range).all():
+    if site.input().type != "float16" or _follows_overflow(site):
         return None
     data = np.atleast_1d(site.input().array).astype(np.float32)
     axes = tuple({axis % data.ndim for axis in _summed_axes(site, data.ndim)})  # One may be named twice.
@@ -85,7 +90,7 @@ def float16_sum_overflow(site: Site) -> str | None:
 def exp_overflow(site: Site) -> str | None:
     limits = np.finfo(np.float16 if site.input().type == "float16" else np.float32)
     highest, ceiling = site.input().range[1], math.log(limits.max)
-    if ceiling < highest < math.inf:
+    if ceiling < highest < math.inf and not (limits.bits == 16 and highest == FLOAT16_MAX):
         return f"the input reaches {highest:.4g}; exp overflows above {ceiling:.3g}"
     if site.node.op != "Softplus" and -math.inf < highest < math.log(limits.smallest_subnormal):
         return f"the input stays below {highest:.4g}, so each exp is 0 and the logarithm is infinite"
