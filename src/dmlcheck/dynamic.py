@@ -7,16 +7,17 @@ from dmlcheck.errors import ProviderUnavailable
 from dmlcheck.options import Options
 from dmlcheck.outcome import Outcome
 from dmlcheck.reconcile import correct_placement, is_verified, reconcile
-from dmlcheck.rules import trials
+from dmlcheck.report.result import Finding
+from dmlcheck.rules import loading, trials
 from dmlcheck.rules.judge import Judge
 from dmlcheck.rules.site import Scene
 from dmlcheck.runtime.device import Device
-from dmlcheck.runtime.providers import DIRECTML
+from dmlcheck.runtime.providers import BUILDS, DIRECTML
 from dmlcheck.target.placement import place
 from dmlcheck.target.releases import parse_version
 from dmlcheck.trials.device_stage import DeviceStage, Tried
 from dmlcheck.trials.given import Given
-from dmlcheck.trials.load_stage import LoadResult, load_stage, with_load_result
+from dmlcheck.trials.load_stage import LoadResult, load_stage, with_load_result, without_blaming_inputs
 from dmlcheck.trials.trace_stage import Progress, Traced, trace_stage
 from dmlcheck.trials.whole import AS_USERS_DO, source
 
@@ -38,13 +39,13 @@ def run_stages(judge: Judge, given: Given, engines: Engines, options: Options, p
         outcome.provider_error = str(error) if options.names_provider else None
         if cpu is None:
             outcome.reasons["trace"] = str(error)
-            notes = [
-                trials.TRACE_INCOMPLETE.finding("trace", details=(str(error),), help="run `dmlcheck doctor`")
-            ]
+            advice = "pass --python with an interpreter that has onnxruntime, or run `dmlcheck doctor`"
+            notes = [trials.TRACE_INCOMPLETE.finding("trace", details=(str(error),), help=advice)]
         else:
             traced = traced or trace_stage(judge, given, cpu, options, progress, for_device=False)
             _record_trace(scene, traced, outcome)
-            outcome.environment, notes = environment(cpu, None), traced.findings
+            outcome.environment = environment(cpu, None)
+            notes = without_blaming_inputs(traced) + _mixed_builds(cpu)
         outcome.findings = judge.findings() + notes
         if loaded:
             outcome.findings = with_load_result(outcome.findings, loaded, scene)
@@ -80,10 +81,16 @@ def _record_device(
     predicted = reconcile(judge.findings(), tried) if is_the_target else judge.findings()
     if options.repro:
         _write_repros(tried, device, options, outcome)
-    findings = [seen.finding for seen in tried.observations] + predicted + traced.findings
-    outcome.findings = with_load_result(findings, loaded, scene)
+    findings = [seen.finding for seen in tried.observations] + predicted + without_blaming_inputs(traced)
+    outcome.findings = with_load_result(findings, loaded, scene) + _mixed_builds(device)
     if is_the_target and scene.target.name == "gpu":
         outcome.verified = is_verified(scene, tried, outcome.findings)
+
+
+def _mixed_builds(device: Device) -> list[Finding]:
+    builds = sorted(set(filter(BUILDS.fullmatch, device.environment["packages"])))
+    details = (f"{' and '.join(builds)}, in {device.environment['executable']}",)
+    return [loading.MIXED_RUNTIMES.finding("trace", details=details)] if len(builds) > 1 else []
 
 
 def _record_trace(scene: Scene, traced: Traced, outcome: Outcome) -> None:

@@ -161,6 +161,50 @@ def test_a_prediction_that_comes_true_is_one_finding(inject, tmp_path):
     assert (finding.rule, finding.stage, finding.evidence) == ("matmul-rank", "device", "observed")
 
 
+def test_waiving_a_wrong_result_does_not_hide_a_crash_at_the_same_node(inject, tmp_path):
+    inject({"nodes": ["ReverseSequence"], "at": "run", "crash": True})
+    path = text_model(
+        tmp_path, "(float[4,2,3] x) => (y) <int64[2] n={3,4}> { y = ReverseSequence(x, n) }", 13
+    )
+    code, report = check_json(path, "--provider", "dml", "--ignore", "reversesequence-extra-axes")
+    assert (code, [f["rule"] for f in report["findings"] if f["effect"] == "crash"]) == (1, ["device-crash"])
+
+
+def test_a_node_that_throws_only_alone_does_not_hide_a_wrong_result_of_the_whole_model(inject, chain):
+    inject(
+        {"nodes": ["b"], "alone": True, "at": "run", "error": ENGLISH}, {"nodes": ["a", "d"], "scale": "nan"}
+    )
+    (finding,) = findings(check(chain), "device-whole-model")
+    assert (finding.severity, finding.effect) == ("error", "wrong-result")
+
+
+@pytest.mark.parametrize(
+    "where",
+    [
+        {"nodes": ["a", "d"], "at": "create"},
+        {"nodes": ["a", "d"], "at": "run", "after_runs": 1},
+        {"nodes": ["b"], "alone": True, "at": "run"},
+        {"nodes": ["Max"], "at": "run"},
+    ],
+    ids=["whole model", "second run", "one node", "probe"],
+)
+def test_a_worker_that_is_killed_once_is_tried_again(inject, chain, tmp_path, where):
+    inject({**where, "kill": True, "once": str(tmp_path / "struck")})
+    code, report = check_json(chain, "--provider", "dml")
+    assert (code, report["verdict"], (tmp_path / "struck").exists()) == (0, "verified", True)
+
+
+def test_a_kill_that_repeats_is_an_error(inject, chain):
+    inject({"nodes": ["b"], "at": "run", "kill": True})
+    assert named(check(chain), "device-crash", severity="error") == {"b"}
+
+
+def test_a_crash_that_does_not_repeat_gets_no_cure(inject, chain, tmp_path):
+    inject({"nodes": ["a", "d"], "at": "run", "crash": True, "once": str(tmp_path / "struck")})
+    (finding,) = check(chain).findings
+    assert (finding.severity, finding.effect, len(finding.details)) == ("warning", "crash", 1)
+
+
 def test_nodes_that_never_reach_directml_are_not_tried(inject, tmp_path):
     inject({"nodes": ["Sqrt"], "alone": True, "at": "create", "error": ENGLISH})
     graph = "(float[2] x) => (y) <float c={4}> { [folded] s = Sqrt(c) [use] y = Mul(x, s) }"

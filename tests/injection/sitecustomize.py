@@ -71,6 +71,12 @@ class NativeSession:
         for fault in self._faults:
             if fault.get("at") != phase or (phase == "run" and self._runs <= fault.get("after_runs", 0)):
                 continue
+            if "once" in fault:  # A file, so that the next worker knows.
+                if Path(fault["once"]).exists():
+                    continue
+                Path(fault["once"]).touch()
+            if fault.get("kill"):  # As the out-of-memory killer does.
+                os.kill(os.getpid(), 1 if sys.platform == "win32" else 9)
             if fault.get("crash"):
                 os.abort()
             time.sleep(fault.get("hang", 0))

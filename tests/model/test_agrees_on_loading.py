@@ -179,7 +179,7 @@ def verdicts(folder, *flags):
     for report in reports:
         rules = {finding["rule"] for finding in report["findings"]}
         if report["verdict"] == "unreadable" or rules & {"invalid-node", "load-error", "opset-version"}:
-            yield "invalid", "trace-incomplete" in rules
+            yield "invalid", "trace-incomplete" in rules and "opset-version" not in rules
         else:
             yield "cannot tell" if rules & {"load-unchecked", "no-kernel"} else "loads", False
 

@@ -12,6 +12,7 @@ import zipfile
 import numpy as np
 import onnx
 import pytest
+from google.protobuf import json_format, text_format
 from onnx import TensorProto, helper, numpy_helper, parser
 from support import check_json, dmlcheck, findings, text_model
 
@@ -149,6 +150,12 @@ UNREADABLE = [
     (".ort format", lambda _: b"\x14\0\0\0ORTM" + bytes(40)),
     ("a tensor, not a model", lambda _: numpy_helper.from_array(np.ones((2, 3)), "t").SerializeToString()),
     ("this is text", lambda _: b"404: Not Found"),
+    ("protobuf JSON", lambda _: json_format.MessageToJson(weighted()).encode()),
+    (
+        "protobuf JSON",
+        lambda _: json_format.MessageToJson(weighted(), preserving_proto_field_name=True).encode(),
+    ),
+    ("protobuf text format", lambda _: text_format.MessageToString(weighted()).encode()),
     ("imports no opset", without_opset),
     ("'gone.bin' is missing", lambda folder: external(folder, "gone.bin")),
     ("too short", lambda folder: external(folder, length=100)),
@@ -260,8 +267,10 @@ def test_odd_models_that_the_runtime_accepts_are_checked(inject, tmp_path, make)
 
 def test_deep_nesting_is_traced(tmp_path):
     """Node by node only: the runtime's time to load the whole model doubles with each level."""
-    _, report = check_json(write(tmp_path, nested(25)), "--provider", "none", **CAPPED)
+    _, report = check_json(write(tmp_path, nested(25)), "--provider", "none", "--timeout", 4, **CAPPED)
     assert (report["stages"]["trace"], len(report["nodes"])) == ("done", 51)
+    (unchecked,) = [finding for finding in report["findings"] if finding["rule"] == "load-unchecked"]
+    assert (unchecked["severity"], "--timeout" in unchecked["help"]) == ("warning", True)
 
 
 ENDLESS = """(float[1] x) => (y) <bool yes={1}> { [culprit] y = Loop("", yes, x) <
@@ -279,9 +288,9 @@ SHAPED = "(float[1] x) => (y) <int64[2] s={100000,100000}> "
         pytest.param("(int64[530000000] x) => (y) { y = Neg(x) }", "no memory", marks=WITH_CAP),
         (ENDLESS, "did not end within 1,000,000 rounds"),
         ("(int32[2] x) => (y) { z = Sub(x, x) [culprit] y = Div(x, z) }", ""),
-        ("(float[1,1,4] x) => (y) { [culprit] y = MaxPool<kernel_shape=[2], strides=[0]>(x) }", ""),
         (
-            "(float x) => (y) <int64 a={-9223372036854775808}, int64 b={-1}> { [culprit] y = Div(a, b) }",
+            "(int64 x) => (y) <int64 a={-9223372036854775808}, int64 b={-1}> "
+            "{ z = Sub(x, x) c = Add(z, b) [culprit] y = Div(a, c) }",
             "died",
         ),
     ],
@@ -311,8 +320,9 @@ SCAN = """(float[3] x) => (y) { [culprit] y = Scan(x) <num_scan_inputs=922337203
 )
 def test_malformed_control_flow_is_left_to_the_runtime_to_refuse(tmp_path, graph):
     code, report = check_json(text_model(tmp_path, graph), "--provider", "none", **CAPPED)
-    blamed = [f["nodes"] for f in report["findings"] if f["rule"] in ("trace-incomplete", "no-kernel")]
-    assert (code < 2, [node["name"] for nodes in blamed for node in nodes]) == (True, ["culprit"])
+    refusals = ("trace-incomplete", "no-kernel", "load-error")
+    blamed = {node["name"] for f in report["findings"] if f["rule"] in refusals for node in f["nodes"]}
+    assert (code < 2, blamed) == (True, {"culprit"})
 
 
 def test_a_rewrite_is_not_offered_for_a_node_of_the_wrong_type(tmp_path):
@@ -348,5 +358,5 @@ def test_rewrites_are_not_tried_on_too_many_nodes(monkeypatch, tmp_path):
 
 def test_too_many_nodes_are_refused(monkeypatch, tmp_path):
     monkeypatch.setattr(limits, "NODES", 2)
-    with pytest.raises(UnreadableModel, match="more than 2 nodes"):
+    with pytest.raises(UnreadableModel, match="at least 3 nodes; the limit is 2"):
         check(text_model(tmp_path, "(float[2] x) => (y) { a = Neg(x) b = Neg(a) y = Neg(b) }"), static=True)

@@ -76,7 +76,9 @@ def test_every_mutant_of_the_onnx_node_tests_gets_a_report(tmp_path, count, flag
         onnx.save(model, tmp_path / f"{index}.onnx")
 
     result = dmlcheck(tmp_path, *flags, "--format", "json")
-    verdicts = [report["verdict"] for report in json.loads(result.stdout)["models"]]
+    reports = json.loads(result.stdout)["models"]
+    verdicts = [report["verdict"] for report in reports]
+    assert [f for report in reports for f in report["findings"] if f["rule"] == "rule-error"] == []
     assert len(verdicts) == count
     assert "a bug in dmlcheck" not in result.stderr
     assert verdicts.count("unreadable") < count / 20

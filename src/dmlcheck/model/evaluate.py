@@ -54,7 +54,8 @@ def _array(fact: Fact) -> Array:
 
 
 def _each(function: Callable[..., Item], *operands: Array) -> Any:
-    return np.frompyfunc(function, len(operands), 1)(*operands)
+    with np.errstate(all="ignore"):  # NumPy reports the flags that Python's own arithmetic leaves set.
+        return np.frompyfunc(function, len(operands), 1)(*operands)
 
 
 def _typed(item: Item, type_: str | None) -> Item:

@@ -18,7 +18,6 @@ from dmlcheck.model.graph import Model
 from dmlcheck.model.sniff import other_format
 from dmlcheck.model.wire import Skimmer
 
-TEXT_SUFFIXES = TEXT_MODEL_SUFFIXES
 _TOKENS = re.compile(
     r'(?P<comment>#.*|doc_string\s*:\s*"(?:[^"\\]|\\.)*")|"(?:[^"\\]|\\.)*"|\ufffd|(?P<bracket>[{}()])'
 )

@@ -130,6 +130,15 @@ LOAD_UNCHECKED = Rule(
     severity="note",
     evidence="observed",
 )
+MIXED_RUNTIMES = Rule(
+    slug="mixed-runtimes",
+    message="several builds of onnxruntime are installed in one environment",
+    why="All builds install the same folder, so they overwrite each other's files, and pip does not notice.",
+    advice="uninstall all of them and install one; to use another, keep it apart and pass --python",
+    effect="advice",
+    severity="note",
+    evidence="observed",
+)
 
 
 @model_rule(

@@ -1,7 +1,15 @@
 """All that differs between execution providers. Everything else is one code path."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+
+# Each installs the one `onnxruntime` folder. Others, such as onnxruntime-genai, have their own.
+BUILDS = re.compile(
+    r"onnxruntime([-_](directml|windowsml|gpu|openvino|qnn|rocm|migraphx|cann|vitisai|azure|silicon|coreml"
+    r"|webgpu|noopenmp|training([-_]cpu)?))?",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, kw_only=True)

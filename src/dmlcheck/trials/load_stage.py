@@ -15,6 +15,7 @@ from dmlcheck.rules.site import Scene
 from dmlcheck.runtime.device import Device, Failure
 from dmlcheck.runtime.messages import essence
 from dmlcheck.target.releases import parse_version
+from dmlcheck.trials.trace_stage import Traced
 from dmlcheck.trials.whole import source
 
 LoadState = Literal["loaded", "refused", "crashed", "no-kernel", "unregistered", "too-new", "cut-short"]
@@ -23,7 +24,8 @@ LoadState = Literal["loaded", "refused", "crashed", "no-kernel", "unregistered",
 _NO_VERDICT: dict[LoadState, str] = {
     "too-new": r"Unsupported model IR version|official support for domain ai\.onnx(\.ml)? is",
     "unregistered": r"is not a registered function/op|No Op registered for",
-    "no-kernel": r"Could not find an implementation|Failed to find kernel|Kernel not found|NOT_IMPLEMENTED",
+    "no-kernel": r"Could not find an implementation|Failed to find kernel|Kernel not found|NOT_IMPLEMENTED"
+    r"|Batchwise recurrent operations|Failed to construct locale",
     "cut-short": r"bad[_ ]alloc|Failed to allocate memory|^MemoryError$",
 }
 # The static errors that already say why the runtime got no further.
@@ -83,7 +85,27 @@ def with_load_result(findings: list[Finding], result: LoadResult, scene: Scene) 
     if predicted := next((finding for finding in findings if finding.rule in _INVALID), None):
         confirmed = replace(predicted, details=(*predicted.details, quote))
         return [confirmed if finding is predicted else finding for finding in findings]
-    return [_refusal(result, quote, scene), *findings]
+    return [*findings, _refusal(result, quote, scene)]
+
+
+def without_blaming_inputs(traced: Traced) -> list[Finding]:
+    """The trace's findings. Where it stopped for what the installed runtime lacks, no inputs can help."""
+    stops = (stop for run in traced.runs if (stop := run.trace.stop))
+    lacking = {stop.node.path for stop in stops if _without_verdict(stop.cause) in _REPORTED_BY}
+    return [
+        replace(
+            finding,
+            message="the installed onnxruntime cannot run this node on the CPU",
+            help="pass --python with a runtime that can; later nodes were only checked statically",
+        )
+        if finding.rule == trials.TRACE_INCOMPLETE.slug and any(n.path in lacking for n in finding.nodes)
+        else finding
+        for finding in traced.findings
+    ]
+
+
+def _without_verdict(reason: str) -> LoadState | None:
+    return next((state for state, words in _NO_VERDICT.items() if re.search(words, reason)), None)
 
 
 def _state(failure: Failure, scene: Scene) -> LoadState:
@@ -91,7 +113,7 @@ def _state(failure: Failure, scene: Scene) -> LoadState:
         return "cut-short"
     if failure.kind == "crash":
         return "crashed"
-    state = next((state for state, words in _NO_VERDICT.items() if re.search(words, str(failure))), None)
+    state = _without_verdict(str(failure))
     if state == "unregistered" and any(
         not node.schema and "::" not in node.op and scene.plan.placed[node].where != "none"
         for node in scene.model.nodes
@@ -115,8 +137,9 @@ def _refusal(result: LoadResult, quote: str, scene: Scene) -> Finding:
         finding = replace(finding, details=(*finding.details, "it loads with graph optimisations off"))
     # The runtime's own operators gain inputs and attributes from release to release, under one version.
     own = {node.op_type for node in scene.model.nodes if node.schema and not node.schema.onnx}
-    if parse_version(result.version) < scene.release.version and own & set(re.findall(r"\w+", result.reason)):
-        doubt = f"onnxruntime {scene.release} is newer, and may accept this operator"
+    may_be_new = own.intersection(re.findall(r"\w+", result.reason)) or "MLDataType for" in result.reason
+    if may_be_new and parse_version(result.version) < scene.release.version:
+        doubt = f"onnxruntime {scene.release} is newer, and may accept this"
         finding = replace(finding, severity="warning", details=(*finding.details, doubt))
     return finding
 

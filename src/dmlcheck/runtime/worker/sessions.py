@@ -40,12 +40,14 @@ class Sessions:
         self._keys = itertools.count(time.time_ns())  # A key of a worker that died must not fit this one.
 
     def environment(self) -> dict[str, Any]:
+        beside = Path(ort.__file__).parent.parent.glob("onnxruntime*.dist-info")
         return {
             "python": platform.python_version(),
             "executable": sys.executable,
             "platform": f"{platform.system()} {platform.release()} {platform.machine()}",
             "onnxruntime": ort.__version__,
             "providers": ort.get_available_providers(),
+            "packages": [folder.name.partition("-")[0].replace("_", "-") for folder in beside],
         }
 
     def installation(self) -> dict[str, Any]:
