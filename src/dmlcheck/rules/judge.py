@@ -45,10 +45,12 @@ class Judge:
         self._static = Verdicts()
         self._traces: list[tuple[Verdicts, Mapping[Value, Fact]]] = []
         usual_rules_for = _by_operator([rule for rule in self._rules if not rule.only_with])
-        unusual = _with_unusual_values(scene, self._rules)
-        for node in filter(self._may_run_on_directml, scene.model.nodes):
-            rules = self._worth_a_look(node, scene.facts) if node in unusual else usual_rules_for(node.op)
-            _examine(Site(scene, node), rules, self._static, NOTHING)
+        self._scene_per_set = [replace(scene, facts=facts) for facts in scene.facts_per_set] or [scene]
+        for one in self._scene_per_set:
+            unusual = _with_unusual_values(one, self._rules)
+            for node in filter(self._may_run_on_directml, scene.model.nodes):
+                rules = self._worth_a_look(node, one.facts) if node in unusual else usual_rules_for(node.op)
+                _examine(Site(one, node), rules, self._static, NOTHING)
 
     def examine_traced(
         self,
@@ -111,7 +113,8 @@ class Judge:
         for verdicts in reversed(traced):
             for key, hit in verdicts.hits.items():
                 stage, known = best.get(key, ("trace", hit))
-                if bool(hit.doubt) <= bool(known.doubt):  # As sure, and it has real sizes to show.
+                is_milder = _severity(key[0], known) == "error" != _severity(key[0], hit)
+                if bool(hit.doubt) <= bool(known.doubt) and not is_milder:  # It has real sizes to show.
                     best[key] = stage if bool(hit.doubt) == bool(known.doubt) else "trace", hit
         placed = self.scene.plan.placed
         for key, (stage, hit) in best.items():
@@ -122,7 +125,7 @@ class Judge:
     def _model_findings(self, rule: Rule) -> Iterable[Finding]:
         if not rule.check_model:
             return []
-        looks: list[tuple[Stage, Scene]] = [("static", self.scene)]
+        looks: list[tuple[Stage, Scene]] = [("static", scene) for scene in self._scene_per_set]
         if rule.by_value:
             looks += [
                 ("trace", replace(self.scene, facts={**self.scene.facts, **f})) for _, f in self._traces
@@ -179,7 +182,8 @@ def _examine(site: Site, rules: list[Rule], verdicts: Verdicts, made_up: int) ->
             continue
         if result:
             hit = _qualified(site, result, made_up)
-            if (rule, node) not in verdicts.hits or not hit.doubt:
+            known = verdicts.hits.get((rule, node))  # From another round, or another set of inputs.
+            if not known or (not hit.doubt and _severity(rule, known) != "error"):
                 verdicts.hits[rule, node] = hit
 
 

@@ -43,6 +43,8 @@ class Scene:
     assumed: Inference  # As the runtime sees the model when it loads it.
     facts: Mapping[Value, Fact]  # The same, sharpened by the sizes that the user gave.
     plan: Plan
+    # Where the user gave several sets of inputs: the facts of each. `facts` is then what they share.
+    facts_per_set: Sequence[Mapping[Value, Fact]] = ()
 
     @cached_property
     def dependence(self) -> Dependence:
