@@ -201,7 +201,7 @@ def test_a_kill_that_repeats_is_an_error(inject, chain):
 
 def test_a_crash_that_does_not_repeat_gets_no_cure(inject, chain, tmp_path):
     inject({"nodes": ["a", "d"], "at": "run", "crash": True, "once": str(tmp_path / "struck")})
-    (finding,) = check(chain).findings
+    (finding,) = findings(check(chain), "device-whole-model")
     assert (finding.severity, finding.effect, len(finding.details)) == ("warning", "crash", 1)
 
 
@@ -228,7 +228,7 @@ def test_nan_against_nan_is_not_a_pass(inject, tmp_path):
     inject()
     report = check(text_model(tmp_path, "(float[4] x) => (y) { a = Abs(x) n = Neg(a) [root] y = Sqrt(n) }"))
     assert (report.verdict, states(report)["root"], named(report, "not-compared")) == (
-        "no-known-issue",
+        "at-risk",
         "not-run",
         {"root"},
     )

@@ -43,7 +43,8 @@ for path in sys.stdin.read().splitlines():
     except Exception as error:
         print(json.dumps(str(error)), flush=True)
 """
-NO_VERDICT = "NOT_IMPLEMENTED|find kernel|Kernel not found|not a registered|No Op registered"
+NO_VERDICT = "NOT_IMPLEMENTED|find kernel|Kernel not found|not a registered|No Op registered|Batchwise|locale"
+INVALID = ("invalid-node", "load-error")
 
 
 def graphs(graph):
@@ -178,7 +179,7 @@ def verdicts(folder, *flags):
     reports = json.loads(dmlcheck(folder, *flags, "--format", "json").stdout)["models"]
     for report in reports:
         rules = {finding["rule"] for finding in report["findings"]}
-        if report["verdict"] == "unreadable" or rules & {"invalid-node", "load-error", "opset-version"}:
+        if report["verdict"] == "unreadable" or rules & {*INVALID, "opset-version"}:
             yield "invalid", "trace-incomplete" in rules and "opset-version" not in rules
         else:
             yield "cannot tell" if rules & {"load-unchecked", "no-kernel"} else "loads", False
@@ -201,3 +202,14 @@ def test_dmlcheck_agrees_with_the_runtime_on_whether_a_damaged_model_loads(tmp_p
     assert not wrong, "\n".join(wrong)
     assert min(seen["loads", "loads"], seen["invalid", "invalid"]) > COUNT / 5, seen
     assert seen["invalid", "loads"], seen  # Some faults take the runtime to find.
+
+
+def test_no_node_test_that_the_runtime_loads_is_called_invalid(tmp_path):
+    """Some are invalid, since they are stamped with an older opset than their own."""
+    for name, case in backend_cases(21).items():
+        if "expanded" not in name:
+            onnx.save(case.model, tmp_path / f"{name}.onnx")
+    reports = json.loads(dmlcheck(tmp_path, "--static", "--format", "json").stdout)["models"]
+    invalid = [r["path"] for r in reports if any(f["rule"] in INVALID for f in r["findings"])]
+    assert 0 < len(invalid) < len(reports) / 5
+    assert [path for path, reason in zip(invalid, refusals(invalid), strict=True) if not reason] == []

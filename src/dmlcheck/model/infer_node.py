@@ -80,9 +80,7 @@ class NodeInference:
             try:
                 found = self._ask_onnx(node, inputs)
             except checker.ValidationError as error:
-                # ONNX has withdrawn this version, and the runtime still takes it.
-                is_kept = (node.op, node.since) == ("GroupNormalization", 18)
-                return Inferred(tuple(outputs), None if is_kept else _first_line(error))
+                return Inferred(tuple(outputs), _violation(node, _first_line(error)))
             except shape_inference.InferenceError as error:
                 found, shape_error = outputs, _first_line(error)
             except _FROM_CPP:
@@ -108,6 +106,12 @@ class NodeInference:
             opset_imports=self._opsets,
         )
         return [parse_type(found[name].SerializeToString()) if name in found else UNKNOWN for name in results]
+
+
+def _violation(node: Node, complaint: str) -> str | None:
+    """The runtime does not hold an output to its allowed types, and keeps an operator that ONNX withdrew."""
+    is_of_an_output = " has unsupported type " in complaint and "typestr" not in complaint
+    return None if is_of_an_output or (node.op, node.since) == ("GroupNormalization", 18) else complaint
 
 
 def _first_line(error: Exception) -> str:

@@ -19,7 +19,7 @@ _SHAPES_ARE_CHECKED = frozenset(
     "Or Pow Sub Sum Where Xor".split()
 )
 # ONNX's schemas list these in prose only.
-_CHOICES = {
+_CHOICES: dict[str, dict[str, tuple[str, ...]]] = {
     "BitShift": {"direction": ("LEFT", "RIGHT")},
     "DepthToSpace": {"mode": ("DCR", "CRD")},
     "Pad": {"mode": ("constant", "reflect", "edge", "wrap")},
