@@ -85,7 +85,9 @@ def _installed_directml() -> str | None:
 def static_scene(model: Model, release: Release, options: Options, said: Given) -> Scene:
     assumed = infer(model)
     facts = infer(model, said.facts(model)).facts if said else assumed.facts
-    return Scene(model, release, target(options.target), assumed, facts, place(model, assumed.facts, release))
+    facts_per_set = [infer(model, one.facts(model)).facts for one in said.sets if said.further_sets]
+    plan = place(model, assumed.facts, release)
+    return Scene(model, release, target(options.target), assumed, facts, plan, facts_per_set)
 
 
 def _report(path: str, judge: Judge, outcome: Outcome, lists_values: bool) -> Report:
