@@ -1,13 +1,46 @@
+import itertools
 from random import Random
 
+import onnx
 import pytest
-from fixes.oracle import OTHER_SIZES, assert_cured, assert_same
+from fixes.oracle import OTHER_SIZES, assert_cured, assert_same, feeds_for, name_of
+from fixes.unseen import assert_same_where_accepted, at_every_size, at_other_shapes, disguised
 from support import text_model
 
+from dmlcheck.fixes.apply import applied
 from dmlcheck.fixes.look import Bench
+from dmlcheck.fixes.plan import Planner
 from dmlcheck.fixes.repair import Repair
+from dmlcheck.fixes.rewrites import catalogue
 from dmlcheck.model.load import load
 from dmlcheck.options import Options
+
+_SEEDS_WITH_DISGUISE = 2
+HIDDEN = ("sizes", "ranks")
+
+
+def _bench(checker, settings):
+    options = Options(provider="none", **settings)
+    return Bench(checker.release(options), options, checker.engines.cpu(options), lambda *_: None)
+
+
+@pytest.fixture
+def rewritten(checker):
+    """The planned changes alone, without the comparisons that could catch a wrong one. None if there is none."""
+
+    def run(path, **settings):
+        bench, model, out = _bench(checker, settings), load(path), None
+        for _ in range(2):  # The declarations, and then the nodes.
+            look = bench.look(model, trace=True)
+            planner = Planner(look.scene, look.findings, [run.trace.facts for run in look.runs])
+            changes = planner.next_changes(())
+            model = applied(model, changes)
+            if any(change.patches for change in changes):
+                onnx.save(model.proto, out := path.with_name(f"{path.stem}-rewritten.onnx"))
+                break
+        return out
+
+    return run
 
 
 @pytest.fixture
@@ -15,29 +48,54 @@ def repair(checker, tmp_path):
     """The command's own work, with a worker that lives on from test to test."""
 
     def run(path, **settings):
-        options = Options(provider="none", **settings)
-        bench = Bench(checker.release(options), options, checker.engines.cpu(options), lambda *_: None)
         out = tmp_path / f"{path.stem}-fixed.onnx"
-        return Repair(load(path), bench).run(out), out
+        return Repair(load(path), _bench(checker, settings)).run(out), out
 
     return run
 
 
-@pytest.fixture(params=range(12))
+@pytest.fixture(params=range(8))
 def rng(request):
     return Random(request.param)
 
 
 @pytest.fixture
-def holds(repair, tmp_path):
-    """Asserts that a rule is cured, and that the results are the same at sizes that `fix` never saw."""
+def holds(repair, rewritten, tmp_path, request):
+    """Asserts that a rule is cured, and that the results are the same on inputs that `fix` never saw."""
+    seed, used = getattr(request.node, "callspec", None) and request.node.callspec.params.get("rng"), set()
 
-    def check(rule, graph, sizes=OTHER_SIZES, opset=17, given=None, **settings):
+    def check(rule, graph, sizes=OTHER_SIZES, opset=17, given=None, empty=True, hide=HIDDEN, **settings):
+        """`empty` and `hide` leave out the shapes that the original's kernel crashes on, or has no rule for."""
         domains = ', "com.microsoft": 1' if "com.microsoft" in graph else ""
-        path = text_model(tmp_path, graph, opset, ir=10, domains=domains)
+        path, given = text_model(tmp_path, graph, opset, ir=10, domains=domains), given or {}
         result, out = repair(path, **settings)
         assert_cured(result, rule)
-        assert_same(path, out, *sizes, **(given or {}))
+        used.update(_rewrites_in(result))
+        assert_same(path, out, *sizes, **given)
+        assert_same_where_accepted(path, out, at_every_size(path, sizes[0], given), empty)
+        if (seed or 0) < _SEEDS_WITH_DISGUISE:
+            sample = feeds_for(path, max(sizes, key=lambda entry: min(entry.values())), given)
+            for hidden in hide:
+                in_disguise(path, sample, hidden == "ranks", empty, settings | {"dims": {}})
         return path, out
 
-    return check
+    def in_disguise(path, sample, hides_ranks, empty, settings):
+        """The node may have to stay. If it is rewritten, that must hold at any shape."""
+        shapes = {name: array.shape for name, array in sample.items()}
+        hidden = disguised(path, shapes, hides_ranks)
+        out = rewritten(hidden, shapes={name: shape for name, shape in shapes.items() if shape}, **settings)
+        if out:
+            assert_same_where_accepted(
+                hidden, out, [sample, *at_other_shapes(sample, Random(seed or 0))], empty
+            )
+
+    failures = request.session.testsfailed
+    yield check
+    assert request.session.testsfailed > failures or used >= getattr(request.function, "rewrites", set())
+
+
+def _rewrites_in(result):
+    for change in (made.change for made in result.made):
+        for rewrite, node in itertools.product(catalogue(), change.patches):
+            if rewrite.rule == change.rule and node.op in (rewrite.ops or [node.op]) and not change.opsets:
+                yield name_of(rewrite)

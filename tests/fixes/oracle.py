@@ -8,10 +8,11 @@ OTHER_SIZES = [{"n": 1, "m": 3}, {"n": 3, "m": 1}, {"n": 3, "m": 3}]
 WITH_EMPTY = [*OTHER_SIZES, {"n": 0, "m": 3}]
 
 
-def session(path):
+def session(path, optimised=False):
     options = onnxruntime.SessionOptions()
     options.log_severity_level, options.intra_op_num_threads = 4, 1
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    if not optimised:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     source = read(path).SerializeToString() if path.suffix == ".onnxtxt" else str(path)
     return onnxruntime.InferenceSession(source, options, providers=["CPUExecutionProvider"])
 
@@ -32,12 +33,14 @@ def feeds_for(path, sizes, given):
 
 
 def assert_same(original, fixed, *all_sizes, **given):
-    before, after = session(original), session(fixed)
-    for sizes in all_sizes or [{}]:
-        feeds = feeds_for(original, sizes, given)
-        for expected, actual in zip(before.run(None, feeds), after.run(None, feeds), strict=True):
-            assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), sizes
-            np.testing.assert_allclose(actual, expected, rtol=1e-4, atol=1e-4, err_msg=str(sizes))
+    """With the runtime's optimisations off and on: they fold declared shapes into the graph."""
+    for optimised in (False, True):
+        before, after = session(original, optimised), session(fixed, optimised)
+        for sizes in all_sizes or [{}]:
+            feeds = feeds_for(original, sizes, given)
+            for expected, actual in zip(before.run(None, feeds), after.run(None, feeds), strict=True):
+                assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), sizes
+                np.testing.assert_allclose(actual, expected, rtol=1e-4, atol=1e-4, err_msg=str(sizes))
 
 
 def assert_cured(result, rule):
@@ -46,6 +49,20 @@ def assert_cured(result, rule):
     assert not result.unproved, result.unproved
     assert result.equality.kind == "equal", result.equality
     assert [f.rule for f in result.final.findings if f.severity == "error" or f.rule == rule] == []
+
+
+def name_of(rewrite):
+    return ":".join((rewrite.rule, *rewrite.ops[:1]))
+
+
+def cases_for(*rewrites):
+    """Names the rewrites that a test runs through `holds`, which checks that it does."""
+
+    def mark(test):
+        test.rewrites = set(rewrites)
+        return test
+
+    return mark
 
 
 def listed(items):

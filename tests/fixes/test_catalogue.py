@@ -1,10 +1,14 @@
 """Every rule that has a rewrite, on its own example; and the cases that come from public reports."""
 
+import importlib
+from pathlib import Path
+
 import pytest
 import yaml
-from fixes.oracle import assert_cured, assert_same
+from fixes.oracle import assert_cured, assert_same, name_of
 from support import DATA, text_model
 
+from dmlcheck.fixes import rewrites
 from dmlcheck.fixes.offers import OFFERS, with_offers
 from dmlcheck.model.load import load
 from dmlcheck.options import Options
@@ -56,6 +60,13 @@ def test_a_rules_example_is_cured_exactly_if_that_is_offered(slug, repair, tmp_p
         assert_cured(result, slug)
     for finding in offered(path, **settings):
         assert finding.fixable == has_rewrite == finding.help.startswith("`dmlcheck fix` rewrites it as ")
+
+
+def test_every_rewrite_has_a_property_test():
+    names = (f"fixes.{path.stem}" for path in Path(__file__).parent.glob("test_rewrites_of_*.py"))
+    tests = (test for name in names for test in vars(importlib.import_module(name)).values())
+    tested = {name for test in tests for name in getattr(test, "rewrites", ())}
+    assert tested == set(map(name_of, rewrites.catalogue()))
 
 
 def test_an_offer_counts_the_nodes_that_it_holds_for(tmp_path):

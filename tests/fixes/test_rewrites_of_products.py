@@ -1,8 +1,9 @@
 """Seeded random shapes and attributes for products, and the operators built on them."""
 
-from fixes.oracle import OTHER_SIZES, assert_same, ints, listed, some_dims
+from fixes.oracle import OTHER_SIZES, assert_same, cases_for, ints, listed, some_dims
 
 
+@cases_for("matmul-rank")
 def test_matmul_with_broadcasting(rng, holds):
     batch = some_dims(rng, rng.randint(3, 5))
     a, b = ([rng.choice([size, size, 1]) for size in batch] for _ in "ab")
@@ -21,6 +22,7 @@ def test_matmul_whose_free_sizes_broadcast_either_way(rng, holds):
     holds("matmul-rank", graph, opset=rng.choice([11, 17]), dims={"n": 2, "m": 2})
 
 
+@cases_for("operator-rank:MatMulInteger")
 def test_quantised_and_fused_products(rng, holds):
     a, b = listed([*some_dims(rng, 3), 4, 4]), rng.choice(["4,4", "1,1,4,4"])
     element, node = rng.choice(
@@ -32,6 +34,7 @@ def test_quantised_and_fused_products(rng, holds):
     holds("operator-rank", f"({element}[{a}] a, {element}[{b}] b) => (y) {{ y = {node} }}")
 
 
+@cases_for("matmul-vector")
 def test_matmul_with_a_vector(rng, holds):
     a = listed([*some_dims(rng, rng.randint(0, 3)), 4])
     holds(
@@ -41,6 +44,7 @@ def test_matmul_with_a_vector(rng, holds):
     )
 
 
+@cases_for("cpu-fallback:Einsum", "einsum-broadcast")
 def test_einsum(rng, holds):
     size = {"i": "n", "j": 3, "k": 2, "l": "m"}
 
@@ -62,6 +66,7 @@ def test_einsum(rng, holds):
     )
 
 
+@cases_for("exp-overflow:ReduceLogSumExp")
 def test_log_sum_exp_of_large_and_infinite_values(rng, holds):
     axes, keep, opset = rng.sample(range(-3, 0), rng.randint(1, 2)), rng.randint(0, 1), rng.choice([13, 18])
     node = f"<keepdims={keep}>(large, axes)" if opset == 18 else f"<keepdims={keep}, axes={axes}>(large)"
@@ -74,12 +79,16 @@ def test_log_sum_exp_of_large_and_infinite_values(rng, holds):
     assert_same(path, out, {"n": 1, "m": 1}, x=[[[-float("inf")], [1]]])
 
 
+@cases_for("rnn-activation")
 def test_activations_are_respelt(holds):
     graph = """(float[3,n,2] x, float[1,6,2] w) => (y) {
         y = GRU<hidden_size=2, activations=["hardsigmoid", "TANH"]>(x, w, w) }"""
-    holds("rnn-activation", graph, ort="1.20")
+    holds("rnn-activation", graph, empty=False, hide=(), ort="1.20")
 
 
+@cases_for(
+    "attention-bias-broadcast", "skiplayernorm-broadcast", "attention-packed-qkv", "matmulnbits-extra-inputs"
+)
 def test_fused_attention_and_normalisation(rng, holds):
     heads, bias = rng.choice([2, 4]), rng.choice(["1,1", "n,1", "1,HEADS"])
     graph = f"""(float[n,m,16] q, float[{bias},m,m] bias) => (y) {{
@@ -97,3 +106,14 @@ def test_fused_attention_and_normalisation(rng, holds):
         float[2] s) => (y) {{
         y = com.microsoft.MatMulNBits<K=32, N=2, bits=4, block_size=32>(a, b, s, "", "", s) }}"""
     holds("matmulnbits-extra-inputs", graph)
+
+
+@cases_for("matmul-batch-size")
+def test_matmul_of_many_matrices(rng, holds):
+    graph = f"(float[65536,n,1] a, float[1,{rng.randint(1, 2)}] b) => (y) {{ y = MatMul(a, b) }}"
+    holds("matmul-batch-size", graph, [{"n": 1}], rng.choice([13, 14]), dims={"n": 1})
+
+
+def test_einsum_of_one_tensor_with_itself(holds):
+    graph = '(float[n,m] x) => (y) { y = Einsum<equation="ij,jk->ki">(x, x) }'
+    holds("cpu-fallback", graph, ort="1.18", dims={"n": 3, "m": 3})

@@ -1,9 +1,10 @@
 """Seeded random shapes and attributes for reshaping and indexing."""
 
 import pytest
-from fixes.oracle import WITH_EMPTY, assert_same, ints, listed, some_dims
+from fixes.oracle import WITH_EMPTY, assert_same, cases_for, ints, listed, some_dims
 
 
+@cases_for("trilu-rank")
 def test_trilu(rng, holds):
     shape, k = listed([*some_dims(rng, rng.randint(3, 6)), "m", 4]), rng.choice(["", ", k"])
     holds(
@@ -14,6 +15,7 @@ def test_trilu(rng, holds):
     )
 
 
+@cases_for("reshape-allowzero")
 def test_reshape_with_a_computed_shape(rng, holds):
     parts = ["first", "open", "last"]
     rng.shuffle(parts)
@@ -34,6 +36,7 @@ def test_reshape_keeps_a_real_zero(holds, length):
     assert_same(path, out, {"n": 0, "k": 2}, shape=[4, 0])
 
 
+@cases_for("squeeze-without-axes", "squeeze-inferred-scalar")
 def test_squeeze_also_drops_a_free_size_of_one(rng, holds):
     shape = listed([*some_dims(rng, rng.randint(2, 5), "nm"), 1])
     holds(
@@ -45,6 +48,7 @@ def test_squeeze_also_drops_a_free_size_of_one(rng, holds):
     holds("squeeze-inferred-scalar", graph, WITH_EMPTY, rng.choice([11, 12]), ort="1.20")
 
 
+@cases_for("slice-steps-without-axes")
 def test_slice(rng, holds):
     count, element = rng.randint(1, 3), rng.choice(["int32", "int64"])
     steps = [rng.choice([-2, -1, 2, 3]) for _ in range(count)]
@@ -54,8 +58,13 @@ def test_slice(rng, holds):
     holds("slice-steps-without-axes", graph, opset=rng.choice([10, 13]))
 
 
-@pytest.mark.parametrize("form", ["attribute", "constant", "computed", "axes"])
-def test_negative_pad(rng, holds, form):
+@cases_for("cpu-fallback:Pad", "pad-negative")
+def test_negative_pad(rng, holds):
+    for form in ("attribute", "constant", "computed", "axes"):
+        _negative_pad(rng, holds, form)
+
+
+def _negative_pad(rng, holds, form):
     pads = [rng.randint(-2, 2) for _ in range(4)]
     pads[rng.randrange(4)] = -1
     full, mode = [0, *pads[:2], 0, *pads[2:]], f'mode="{rng.choice(["constant", "edge", "reflect"])}"'
@@ -68,14 +77,16 @@ def test_negative_pad(rng, holds, form):
     holds(
         "cpu-fallback" if form == "attribute" else "pad-negative",
         f"""(float[n,8,m] x, int64[{len(constant)}] given) => (y)
-        <{ints("pads", constant)}, float fill={{7}}, {ints("axes", [1, -1])}> {{ y = {node} }}""",
+        <{ints("pads", constant)}, float fill={{7}}, {ints("axes", [-2, -1])}> {{ y = {node} }}""",
         [{"n": 1, "m": 7}, {"n": 3, "m": 9}],
         opset,
         given={"given": constant[::-1] if form == "axes" else constant},
+        empty="constant" in mode,
         values={"given": constant},
     )
 
 
+@cases_for("instancenorm-rank", "gathernd-scalar", "reversesequence-extra-axes")
 def test_operators_that_only_need_another_rank(rng, holds):
     space = listed(some_dims(rng, rng.choice([1, 3, 4]), "m"))
     graph = f"(float[n,2,{space}] x, float[2] s) => (y) {{ y = InstanceNormalization(x, s, s) }}"
@@ -93,6 +104,7 @@ def test_operators_that_only_need_another_rank(rng, holds):
     )
 
 
+@cases_for("clip-int64-without-max", "gemm-without-bias", "exp-overflow:Softplus", "col2im-uneven-pads")
 def test_small_rewrites(rng, holds):
     shape, flip = listed(some_dims(rng, rng.randint(1, 4))), rng.randint(0, 1)
     graph = f"(int64[{shape}] x) => (y) <int64 low={{{rng.randint(-3, 3)}}}> {{ y = Clip(x, low) }}"
@@ -112,6 +124,7 @@ def test_small_rewrites(rng, holds):
     )
 
 
+@cases_for("slice-backwards-to-int-max", "range-nearly-empty")
 def test_bounds_of_slice_and_range(rng, holds):
     step, axis = -rng.randint(1, 3), rng.randint(-2, 1)
     bounds = {"start": [-1], "end": [2**63 - 1], "axis": [axis], "step": [step]}
@@ -125,3 +138,13 @@ def test_bounds_of_slice_and_range(rng, holds):
     path, out = holds("range-nearly-empty", graph, values={"end": -delta // abs(delta)})
     for end in range(-7, 8):
         assert_same(path, out, end=end)
+
+
+@cases_for("isinf-detects-nothing", "transpose-scalar")
+def test_nodes_that_do_nothing(rng, holds):
+    graph = f"""(float[{listed(some_dims(rng, rng.randint(1, 4)))}] x) => (y) <float zero={{0}}> {{
+        infinite = Div(x, zero) y = IsInf<detect_negative=0, detect_positive=0>(infinite) }}"""
+    holds("isinf-detects-nothing", graph)
+    graph = f"""(float[{listed(some_dims(rng, 2))}] x) => (y) <{ints("axes", [0, 1])}> {{
+        sum = ReduceSum<keepdims=0>(x, axes) y = Transpose(sum) }}"""
+    holds("transpose-scalar", graph)

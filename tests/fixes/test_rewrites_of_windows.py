@@ -1,8 +1,9 @@
 """Seeded random shapes and attributes for convolution, pooling and resampling."""
 
-from fixes.oracle import ints, listed
+from fixes.oracle import cases_for, ints, listed
 
 
+@cases_for("convtranspose-1d-output-padding")
 def test_convtranspose_1d(rng, holds):
     stride, group, kernel = rng.randint(1, 4), rng.choice([1, 2]), rng.randint(3, 5)
     attributes = (
@@ -17,6 +18,7 @@ def test_convtranspose_1d(rng, holds):
     )
 
 
+@cases_for("convtranspose-same-padding")
 def test_convtranspose_same_padding(rng, holds):
     kernel, stride, side = rng.randint(2, 5), rng.choice([3, 5]), rng.choice(["UPPER", "LOWER"])
     holds(
@@ -27,6 +29,7 @@ def test_convtranspose_same_padding(rng, holds):
     )
 
 
+@cases_for("convtranspose-output-shape", "convtranspose-dilated-output-shape")
 def test_convtranspose_output_shape(rng, holds):
     shape = [rng.randint(5, 8) for _ in range(3)]
     holds(
@@ -35,8 +38,14 @@ def test_convtranspose_output_shape(rng, holds):
         y = ConvTranspose<strides=[2,2,2], dilations=[1,{rng.randint(1, 2)},1],
             output_shape={shape}>(x, w) }}""",
     )
+    holds(
+        "convtranspose-dilated-output-shape",
+        f"""(float[n,1,4,4] x, float[1,2,3,3] w) => (y) {{
+        y = ConvTranspose<dilations=[2,2], output_shape={[rng.randint(5, 6), 6]}>(x, w) }}""",
+    )
 
 
+@cases_for("pool-ceil-window-in-padding:AveragePool", "pool-window-too-large:AveragePool")
 def test_pooling(rng, holds):
     op, size = rng.choice(["MaxPool", "AveragePool"]), rng.choice([3, 5, 7])
     attributes = f"kernel_shape=[2,{rng.randint(2, 3)}], strides=[2,2], pads=[1,0,1,0], ceil_mode=1"
@@ -46,10 +55,11 @@ def test_pooling(rng, holds):
     holds("pool-window-too-large", f"(float[n,2,{size},5] x) => (y) {{ y = {op}<{attributes}>(x) }}")
 
 
+@cases_for("resize-rank:Resize")
 def test_resize(rng, holds):
     scales = listed([1, 1, *(rng.choice([1.5, 2, 3]) for _ in range(3))])
     graph = f'(float[n,2,3,m,2] x) => (y) <float[5] scales={{{scales}}}> {{ y = Resize(x, "", scales) }}'
-    holds("resize-rank", graph)
+    holds("resize-rank", graph, hide=["sizes"])
     op, mode = rng.choice([("Upsample", 9), ("Resize", 10)]), rng.choice(["linear", "nearest"])
     scale = rng.choice([1.5, 2.3] + [0.6] * (op[1] == 10))
     holds(
@@ -57,20 +67,22 @@ def test_resize(rng, holds):
         f"""(float[n,2,7,5] x) => (y) <float[4] scales={{1,1,{scale},{scale}}}> {{
         big = {op[0]}<mode="{mode}">(x, scales) cut = Clip<min=0.0>(big) y = Softmax<axis=2>(cut) }}""",
         opset=op[1],
+        hide=["sizes"],
     )
 
 
+@cases_for("resize-roi-with-axes", "resize-to-one-pixel")
 def test_resize_with_axes_and_to_one_pixel(rng, holds):
     axes, roi = rng.choice([[2, 3], [3, 2]]), [rng.choice([0, 0.25]), 0.5, 1, rng.choice([0.75, 1])]
     mode = rng.choice(["tf_crop_and_resize", "half_pixel"])
     graph = f"""(float[n,m,6,5] x) => (y) <float[4] roi={{{listed(roi)}}}, {ints("sizes", [4, 7])}> {{
         y = Resize<axes={axes}, mode="linear",
             coordinate_transformation_mode="{mode}">(x, roi, "", sizes) }}"""
-    holds("resize-roi-with-axes", graph, opset=18)
+    holds("resize-roi-with-axes", graph, opset=18, hide=["sizes"])
     graph = f"""(float[1,2,n,m] x) => (y) <{ints("sizes", [1, 2, *rng.choice([[1, 4], [5, 1], [1, 1]])])}> {{
         y = Resize<mode="{rng.choice(["linear", "nearest"])}",
             coordinate_transformation_mode="pytorch_half_pixel">(x, "", "", sizes) }}"""
-    holds("resize-to-one-pixel", graph)
+    holds("resize-to-one-pixel", graph, hide=["sizes"])
 
 
 def test_roialign_keeps_its_coordinates_at_opset_16(rng, holds):
@@ -81,6 +93,7 @@ def test_roialign_keeps_its_coordinates_at_opset_16(rng, holds):
     holds("roialign-legacy-coordinates", graph, opset=rng.choice([10, 11, 12]))
 
 
+@cases_for("npu-operator:Conv")
 def test_conv_1d_on_an_npu(rng, holds):
     padding = rng.choice(['auto_pad="SAME_UPPER"', 'auto_pad="SAME_LOWER"', "pads=[2,1], dilations=[1]"])
     graph = f"""(float[n,2,m] x, float[4,1,3] w) => (y) {{

@@ -66,8 +66,8 @@ def _pad_and_crop(d: Draft) -> str:
                 d, name, cuts[:half], cuts[half:], d.numbers(d.input(3)) if d.input(3) else range(half)
             )
 
-    # A constant may be cropped off again. The other modes copy from what the crop has left.
-    return crop(pad(data)) if d.node.attribute("mode") == "constant" else pad(crop(data))
+    # Only wrap copies from the other end, which may be cropped. A crop first could leave nothing to copy.
+    return pad(crop(data)) if d.node.attribute("mode") == "wrap" else crop(pad(data))
 
 
 def _crop_by(d: Draft, name: str, cuts: str) -> str:
@@ -76,6 +76,8 @@ def _crop_by(d: Draft, name: str, cuts: str) -> str:
     else:
         half = (d.fact(d.input(1)).count or 2 * d.rank(d.input(0))) // 2
         axes = d.constant(range(half))
+    if len(d.fact(cuts).shape or ()) != 1:  # The runtime also takes pads as one row.
+        cuts = d.op("Reshape", cuts, d.constant([-1]))
     begins, ends = (d.op("Gather", cuts, d.constant(range(first, first + half))) for first in (0, half))
     return d.op("Slice", name, begins, d.op("Sub", d.op("Gather", d.op("Shape", name), axes), ends), axes)
 
