@@ -1,5 +1,7 @@
 """Seeded random shapes and attributes for products, and the operators built on them."""
 
+from functools import partial
+
 from fixes.oracle import OTHER_SIZES, assert_same, cases_for, ints, listed, some_dims
 
 
@@ -57,6 +59,7 @@ def test_einsum(rng, holds):
     def mixed(labels):
         return "".join(rng.sample(labels, len(labels)))
 
+    holds = partial(holds, empty=False)  # The Einsum of onnxruntime 1.24 throws or crashes on most of those.
     holds("cpu-fallback", graph([mixed("ij"), mixed("jk"), mixed("klj")], mixed("il")))
     holds("cpu-fallback", graph([mixed("ijk"), mixed("klj")], "lji"), ort="1.18")
     holds("cpu-fallback", graph(["...j", "...jk"], "...k", [["n", "m", 3], ["n", "m", 3, 2]]))
@@ -116,4 +119,4 @@ def test_matmul_of_many_matrices(rng, holds):
 
 def test_einsum_of_one_tensor_with_itself(holds):
     graph = '(float[n,m] x) => (y) { y = Einsum<equation="ij,jk->ki">(x, x) }'
-    holds("cpu-fallback", graph, ort="1.18", dims={"n": 3, "m": 3})
+    holds("cpu-fallback", graph, empty=False, ort="1.18", dims={"n": 3, "m": 3})

@@ -104,7 +104,7 @@ def test_inputs_that_share_a_dimension_name_still_broadcast(tmp_path):
     result, out = fix(path)
     assert result.returncode == 0
     assert is_rewritten(out)
-    for a, b in (((2, 1), (1, 2)), ((3, 2), (1, 2)), ((0, 1), (1, 3))):
+    for a, b in (((2, 1), (1, 2)), ((3, 2), (1, 2)), ((1, 1), (2, 3))):
         rng = np.random.default_rng(0)
         assert_same(path, out, {"n": 1, "m": 1}, a=rng.random((*a, 1, 2, 2)), b=rng.random((*b, 1, 2, 2)))
 

@@ -114,6 +114,9 @@ class Draft:
         """1 where it holds, and 0 elsewhere."""
         return self.op("Cast", condition, to=TensorProto.INT64)
 
+    def count_zeros(self, sizes: str) -> str:
+        return self.count(self.op("Equal", sizes, self.constant(0)))
+
     def size(self, name: str, axis: int, rank: int | None = None) -> Size:
         shape = (None,) * rank if rank and self.fact(name).shape is None else self.shape(name)
         if isinstance(size := shape[axis], int):
@@ -149,14 +152,19 @@ class Draft:
             return self.op(
                 "Reshape", name, self.vector([-1 if a in maybe_zero else s for a, s in enumerate(sizes)])
             )
-        # Only one size can be -1, which comes out as 0. Any further 0 is first 1, and is then broadcast.
         target = self.vector(sizes)
-        is_zero = self.count(self.op("Equal", target, self.constant(0)))
+        return self.op("Expand", self.op("Reshape", name, self.without_zeros(target, len(sizes))), target)
+
+    def without_zeros(self, shape: str, length: int) -> str:
+        """For a Reshape without allowzero, which an Expand to `shape` must follow.
+
+        The first 0 becomes -1, which comes out as 0. Any other becomes 1, which Expand takes to 0.
+        """
+        is_zero = self.count_zeros(shape)
         first = self.op("ArgMax", self.op("Cast", is_zero, to=TensorProto.FLOAT))
-        is_first = self.count(self.op("Equal", first, self.constant(range(len(sizes)))))
+        is_first = self.count(self.op("Equal", first, self.constant(range(length))))
         sign = self.op("Sub", self.constant(1), self.op("Add", is_first, is_first))
-        spelt = self.op("Add", target, self.op("Mul", is_zero, sign))
-        return self.op("Expand", self.op("Reshape", name, spelt), target)
+        return self.op("Add", shape, self.op("Mul", is_zero, sign))
 
     def dimensions(self, name: str, start: int, end: int = limits.RANK) -> str:
         """That part of the shape, for a value of any rank."""

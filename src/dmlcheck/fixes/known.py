@@ -77,6 +77,8 @@ class _Prover:
             shape = _as_the_kernel_gives(node, inputs, fact.shape)
             if shape is None and (rank := output_rank(node, inputs, index)) is not None:
                 shape = (None,) * rank
+            if node.op == "Slice":
+                shape = _with_unsliced_sizes(inputs, shape)
             yield fact if shape == fact.shape else Fact(fact.type, shape)
 
     def _control_flow(self, node: Node, inputs: Inputs) -> Sequence[Fact]:
@@ -130,6 +132,15 @@ def _as_the_kernel_gives(node: Node, inputs: Inputs, shape: Shape | None) -> Sha
         pairs = zip(shape, itertools.chain(data.shape or (), itertools.repeat(None)), strict=False)
         return tuple(dim if isinstance(dim, int) or dim == own else None for dim, own in pairs)
     return shape
+
+
+def _with_unsliced_sizes(inputs: Inputs, shape: Shape | None) -> Shape | None:
+    """ONNX forgets the sizes of all axes once a bound is computed."""
+    data, _, _, axes, *_ = (fact or UNKNOWN for fact in (*inputs, None, None, None, None))
+    if not shape or not data.shape or not axes.numbers:
+        return shape
+    sliced = {axis % len(shape) for axis in axes.numbers}
+    return tuple(shape[axis] if axis in sliced else own for axis, own in enumerate(data.shape))
 
 
 def _without_names(fact: Fact) -> Fact:

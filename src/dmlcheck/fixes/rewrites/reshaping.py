@@ -1,5 +1,7 @@
 """Operators that change a tensor's shape, and those that only need another shape to work on."""
 
+import math
+
 from dmlcheck.fixes.change import NoRewrite
 from dmlcheck.fixes.draft import Draft
 from dmlcheck.fixes.known import Known
@@ -20,20 +22,46 @@ def cannot_hold_zero(d: Draft) -> bool:
     return _holds_minus_one(d.known, d.node.reads[1]) or all(d.fact(d.input(1)).numbers or [0])
 
 
+def shape_without_allowzero(d: Draft) -> str | None:
+    """A shape for this Reshape that means the same without allowzero, if there is a constant one."""
+    data, shape = d.inputs
+    own, target = d.fact(data).shape, d.fact(shape).items
+    if all(d.fact(shape).numbers or [0]):
+        return shape
+    if own is None or target is None:
+        return None
+    # A dynamic size that is the input's own on that axis is what a 0 stands for.
+    kept = {
+        axis for axis, size in enumerate(own) if isinstance(size, str) and size in target[axis : axis + 1]
+    }
+    asked, had = (
+        [size if isinstance(size, int) else 0 for axis, size in enumerate(sizes) if axis not in kept]
+        for sizes in (target, own)
+    )
+    if not all(asked + had):
+        return None
+    sizes = iter(-math.prod(had) // math.prod(asked) if size == -1 else size for size in asked)
+    return d.constant([0 if axis in kept else next(sizes) for axis in range(len(target))])
+
+
+def shape_without_minus_one(d: Draft) -> str:
+    """The shape that this Reshape gives with allowzero, worked out at run time.
+
+    ONNX forbids a 0 beside a -1. Newer runtimes accept it, and then leave every 0 out of the count.
+    """
+    data, shape = d.inputs
+    own, has_zero = d.op("Shape", data), d.count_zeros(d.op("ReduceProd", shape))
+    had = d.op("ReduceProd", d.op("Add", own, d.op("Mul", d.count_zeros(own), has_zero)))
+    asked = d.op("ReduceProd", d.op("Add", shape, d.count_zeros(shape)))  # Negative, through the -1.
+    return d.op("Where", d.op("Equal", shape, d.constant(-1)), d.op("Neg", d.op("Div", had, asked)), shape)
+
+
 @rewrite("reshape-allowzero", "a Reshape without allowzero")
 def reshape_allowzero(d: Draft) -> str:
-    data, shape = d.inputs
-    if cannot_hold_zero(d):
-        return d.same(data, shape, allowzero=None)
-    # It holds a -1 for some inputs, and may hold a real 0 for others.
+    if shape := shape_without_allowzero(d):
+        return d.same(d.input(0), shape, allowzero=None)
     d.what = "a Reshape whose -1 is worked out before it"
-    if length := d.fact(shape).count:
-        product = d.vector([d.product([d.op("Gather", shape, d.constant([i])) for i in range(length)])])
-    else:
-        product = d.op("ReduceProd", shape)
-    is_open = d.op("Less", shape, d.constant(0))
-    divisor = d.op("Sub", d.count(d.op("Equal", product, d.constant(0))), product)  # Never 0.
-    return d.same(data, d.op("Where", is_open, d.op("Div", d.op("Size", data), divisor), shape))
+    return d.same(d.input(0), shape_without_minus_one(d))
 
 
 def _squeeze_with_axes(d: Draft) -> str:
