@@ -152,6 +152,18 @@ def test_external_data_is_judged_as_the_runtime_judges_it(tmp_path, flags):
     assert list(map(loads, paths)) == expected
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs sparse files")
+@pytest.mark.parametrize(("name", "rule"), [("模型.onnx", "load-error"), ("m.onnxtxt", "load-unchecked")])
+def test_weights_above_2_gib_are_never_joined_into_one_message(check, tmp_path, name, rule):
+    weights = f'<float[{3 * 2**28}] w = ["location": "w.bin"]>'
+    text = f"{HEADER}(float[2] x) => (y, z) {weights} {{ y = Transpose<perm=[3]>(x) z = Size(y) }}"
+    with (tmp_path / "w.bin").open("wb") as file:
+        file.truncate(3 * 2**30)
+    data = text.encode() if name.endswith("txt") else onnx.parser.parse_model(text).SerializeToString()
+    (tmp_path / name).write_bytes(data)
+    assert findings(check(tmp_path / name), rule)
+
+
 @pytest.mark.parametrize(("size", "code"), [(1, 0), (2, 1)])
 def test_a_dimension_without_a_name_is_set_as_the_report_spells_it(tmp_path, size, code):
     path = text_model(tmp_path, "(float[?,3] x) => (float[1,3] y) { y = Neg(x) }")

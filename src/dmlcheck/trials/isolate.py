@@ -120,7 +120,7 @@ class Isolation:
         try:
             replace(trial, settings=Settings(optimise=False)).run(self._cpu)
         except Failure as failure:
-            return Fault.of(failure).detail
+            return None if failure.killed else Fault.of(failure).detail
         return None
 
     def _judge(self, step: Step, actual: list[Any]) -> Difference:

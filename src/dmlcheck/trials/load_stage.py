@@ -16,9 +16,11 @@ from dmlcheck.runtime.device import Device, Failure
 from dmlcheck.runtime.messages import essence
 from dmlcheck.target.releases import parse_version
 from dmlcheck.trials.trace_stage import Traced
-from dmlcheck.trials.whole import source
+from dmlcheck.trials.whole import fits_protobuf, source
 
-LoadState = Literal["loaded", "refused", "crashed", "no-kernel", "unregistered", "too-new", "cut-short"]
+LoadState = Literal[
+    "loaded", "refused", "crashed", "no-kernel", "unregistered", "too-new", "too-large", "cut-short"
+]
 
 # The runtime's words for failures that say nothing about the model.
 _NO_VERDICT: dict[LoadState, str] = {
@@ -49,7 +51,12 @@ class LoadResult:
 
 
 def load_stage(scene: Scene, cpu: Device) -> LoadResult:
-    model, version = source(scene.model), cpu.environment["onnxruntime"]
+    version = cpu.environment["onnxruntime"]
+    if not scene.model.runs_from_file and not fits_protobuf(scene.model):
+        return LoadResult(
+            "too-large", version, "above 2 GiB, it loads only an .onnx file with names in UTF-8"
+        )
+    model = source(scene.model)
 
     def load(*, optimise: bool) -> LoadResult:
         try:

@@ -46,14 +46,18 @@ class Verdict(NamedTuple):
         return not self.fault and not self.unjudged
 
 
+def fits_protobuf(model: Model) -> bool:
+    """Whether the model and its weights can be one message, which ends at 2 GiB."""
+    return sum(file.stat().st_size for file in (model.path, *model.weights.files.values())) < 2**31
+
+
 def source(model: Model) -> Path | Pieces:
     if not model.runs_from_file:
         return whole(model)
-    # On Windows the runtime cannot open a file whose name is outside the code page. Protobuf ends at 2 GiB.
-    size = sum(file.stat().st_size for file in (model.path, *model.weights.files.values()))
+    # The runtime takes a path as UTF-8, and on Windows cannot open a name that is outside the code page.
     is_text = not any("\ud800" <= letter <= "\udfff" for letter in str(model.path.absolute()))
     can_open = is_text and (sys.platform != "win32" or model.path.name.isascii())
-    return model.path if can_open or size >= 2**31 else whole(model)
+    return model.path if can_open or not fits_protobuf(model) else whole(model)
 
 
 class WholeModel:
@@ -90,7 +94,7 @@ class WholeModel:
         runs = self.runs if runs is None else runs
         if failure := outputs.failure:
             on_cpu = None if failure.kind == "lost" else self.run(self._tracer.cpu, runs=runs).failure
-            if on_cpu:
+            if on_cpu and not on_cpu.killed:
                 return Verdict(unjudged=f"the whole model fails on the CPU too: {essence(str(on_cpu))}")
             at_run = failure.kind != "create-error" and len(outputs.results) < len(runs)
             return Verdict(Fault.of(failure), runs[len(outputs.results)] if at_run else None)
