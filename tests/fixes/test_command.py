@@ -1,11 +1,15 @@
 """`dmlcheck fix` as a user runs it."""
 
 import os
+import signal
+import subprocess
+import sys
+import time
 
 import numpy as np
 import onnx
 import pytest
-from fixes.oracle import assert_same
+from fixes.oracle import assert_same, session
 from onnx import TensorProto, helper, numpy_helper
 from real_models import real_model
 from support import DATA, check_json, dmlcheck, text_model
@@ -124,6 +128,99 @@ def test_nothing_of_the_users_is_overwritten(tmp_path, out, cause):
     result = dmlcheck("fix", path, "-o", tmp_path / out)
     assert (result.returncode, contents(tmp_path)) == (2, before)
     assert cause in result.stderr
+
+
+def test_out_and_its_data_replace_only_an_earlier_result(tmp_path):
+    path, out = with_weights(tmp_path / "model.onnx"), tmp_path / "out.onnx"
+    kept = with_weights(tmp_path / "kept.onnx", location="out.onnx.data")
+
+    def assert_refused(out, cause):
+        before = contents(tmp_path)
+        result = dmlcheck("fix", path, "-o", out)
+        assert (result.returncode, contents(tmp_path)) == (2, before)
+        assert cause in result.stderr
+
+    assert_refused(tmp_path / "out.onnx.data", "is not an ONNX model")
+    out.write_bytes(path.read_bytes())
+    assert_refused(out, "something else's")
+    out.write_bytes(kept.read_bytes())
+    assert_refused(out, "kept.onnx also needs")
+    kept.unlink()
+    assert dmlcheck("fix", path, "-o", out).returncode == 0
+    assert_same(path, out, {"n": 5})
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows ends a process without a signal")
+def test_sigterm_leaves_nothing_behind(tmp_path):
+    command = [sys.executable, "-m", "dmlcheck", "fix", RANK_5, "-o", tmp_path / "out.onnx"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        while not any(tmp_path.iterdir()) and process.poll() is None:
+            time.sleep(0.01)
+        time.sleep(0.05)
+        process.send_signal(signal.SIGTERM)
+    assert process.returncode
+    assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("node", ["MatMul(x, x)", "Neg(x)"])
+def test_a_result_that_does_not_load_is_not_kept(tmp_path, node):
+    path = text_model(tmp_path, f"(float[n,2,2,3,3] x) => (y, int64[] z) {{ y = {node} z = Abs(x) }}")
+    result = dmlcheck("fix", path, "-o", tmp_path / "out.onnx")
+    assert (result.returncode, contents(tmp_path).keys()) == (1, {path.name})
+    assert "does not load" in result.stdout
+    assert "Outputs match" not in result.stdout
+    assert dmlcheck("fix", path, "-o", tmp_path / "out.onnx", "--allow-unproved").returncode == 1
+
+
+def fixed(tmp_path, graph, opset, *flags):
+    path, out = text_model(tmp_path, graph, opset, ir=10 if opset > 20 else 8), tmp_path / "out.onnx"
+    return path, out, dmlcheck("fix", path, "-o", out, *flags)
+
+
+@pytest.mark.parametrize("window", ["kernel_shape=[4]", "kernel_shape=[2], ceil_mode=1"])
+def test_a_lowered_average_pool_keeps_its_overhanging_window(tmp_path, window):
+    graph = f"(float[1,1,n] x) => (y) {{ y = AveragePool<{window}, strides=[2], count_include_pad=1>(x) }}"
+    path, out, result = fixed(tmp_path, graph, 19, "--ort", "1.15")
+    assert (result.returncode, "fixed[cpu-fallback]" in result.stdout) == (0, True)
+    assert_same(path, out, {"n": 3}, {"n": 7})
+
+
+def test_a_lowered_layer_normalization_takes_empty_inputs_and_large_offsets(tmp_path):
+    graph = "(float[b,n,4] x) => (y) <float[4] scale={1,1,1,1}> { y = LayerNormalization(x, scale) }"
+    path, out, result = fixed(tmp_path, graph, 17, "--target", "winml-22000")
+    assert (result.returncode, "fixed[winml-version]" in result.stdout) == (0, True)
+    assert_same(path, out, {"b": 2, "n": 0}, {"b": 1, "n": 3})
+    (y,) = session(out).run(None, {"x": np.arange(10_000, 10_004, dtype="f4").reshape(1, 1, 4)})
+    np.testing.assert_allclose(y.ravel(), (np.arange(4) - 1.5) / 1.25**0.5, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("graph", "opset", "flags", "reason"),
+    [
+        (
+            "(float[1,1,n,2] q, float[n,n] mask) => (y) { y = Attention<is_causal=1>(q, q, q, mask) }",
+            23,
+            ["--ort", "1.22"],
+            "Attention with a mask",
+        ),
+        (
+            "(float[1,1,m,2] q, float[1,1,n,2] k) => (y) { y = Attention<is_causal=1>(q, k, k) }",
+            23,
+            ["--ort", "1.22"],
+            "Attention with a mask",
+        ),
+        (
+            "(float[24] x, int64[k] shape) => (y) { r = Reshape(x, shape) y = Softmax<axis=1>(r) }",
+            13,
+            ["--target", "winml-22000", "--value", "shape=4,6"],
+            "the rank of 'r' is not known",
+        ),
+    ],
+)
+def test_the_opset_stays_where_no_lower_form_is_exact(tmp_path, graph, opset, flags, reason):
+    _, out, result = fixed(tmp_path, graph, opset, *flags)
+    assert (result.returncode, onnx.load(out).opset_import[0].version) == (1, opset)
+    assert reason in result.stdout.partition("no exact rewrite")[2]
 
 
 @pytest.mark.parametrize(

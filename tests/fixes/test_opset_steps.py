@@ -122,7 +122,7 @@ def moves(op):
     versions = versions_between(op, OLDEST, NEWEST)
     yield from ((version, version - 1) for version in versions)
     for version in [version for version in versions if version <= LOADABLE][-1:]:
-        yield from ((version, low) for low in (12, OLDEST) if low < version - 1)
+        yield from ((version, low) for low in (22, 12, OLDEST) if low < version - 1)
     for version in [OLDEST, *versions] if since_version(op, OLDEST) else versions:
         yield from ((version, high) for high in RAISED_TO if versions_between(op, version, high))
 

@@ -1,12 +1,16 @@
 """What happens when a rewrite is wrong, or the whole model cannot tell."""
 
+import onnx
 import pytest
 from fixes.oracle import assert_same
 from support import text_model
 
-from dmlcheck.fixes import plan
+from dmlcheck.fixes import plan, regions, save, summary
+from dmlcheck.fixes import repair as repair_module
 from dmlcheck.fixes.rewrites import catalogue
 from dmlcheck.fixes.rewrites.rewrite import Rewrite
+from dmlcheck.runtime.device import Device
+from dmlcheck.target.releases import release
 
 TWO_FAULTS = """(float[n,2,2,3,3] x) => (y, z) <float zero={0}> {
     upper = Trilu(x) y = Mul(upper, zero) z = MatMul(x, x) }"""
@@ -65,3 +69,42 @@ def test_a_node_is_proved_alone_where_the_model_never_runs(repair, tmp_path):
 def test_an_opset_that_onnx_has_not_defined_is_lowered_without_proof(repair, tmp_path):
     result, _ = repair(text_model(tmp_path, "(float[2] x) => (y) { y = Neg(x) }", opset=99))
     assert [node.op for node in result.unproved] == ["Neg"]
+
+
+def test_a_change_that_stops_the_model_from_loading_is_dropped_though_it_never_runs(
+    repair, tmp_path, monkeypatch
+):
+    def write_damaged(model, path):
+        write(model, path)
+        if len(model.nodes) > 2:
+            proto = onnx.load(path)
+            proto.graph.node[0].attribute.append(onnx.helper.make_attribute("unknown", 1))
+            onnx.save(proto, path)
+
+    write = save.write
+    monkeypatch.setattr(save, "write", write_damaged)
+    graph = """(float[n,2,2,3,3] x, float[m] other) => (y, z) <int64[2] shape={-1,10000019}> {
+        y = Trilu(x) z = Reshape(other, shape) }"""
+    result, _ = repair(text_model(tmp_path, graph))
+    assert (result.made, result.loads) == ([], True)
+    assert "does not load" in result.dropped[0][1]
+
+
+def test_running_out_of_rounds_is_said(repair, tmp_path, monkeypatch):
+    monkeypatch.setattr(repair_module, "ROUNDS", 1)
+    result, out = repair(text_model(tmp_path, TWO_FAULTS, 21, ir=10), ort="1.15")
+    assert any(line.startswith("Stopped after") for line in summary.lines(result, "m", out, is_written=True))
+
+
+def test_nodes_are_compared_at_an_ir_version_that_the_installed_runtime_loads(repair, tmp_path, monkeypatch):
+    stamped, create = [], Device.create
+
+    def record(self, model, settings):
+        if isinstance(model, list) and len(model) == 1 and b"patch" in model[0]:
+            stamped.append(onnx.ModelProto.FromString(model[0]).ir_version)
+        create(self, model, settings)
+
+    monkeypatch.setattr(Device, "create", record)
+    monkeypatch.setattr(regions, "installed_release", lambda version: release("1.17"))
+    repair(text_model(tmp_path, TWO_FAULTS))
+    assert set(stamped) == {9}

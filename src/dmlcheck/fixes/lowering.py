@@ -27,7 +27,7 @@ def lowered(node: Node, known: Known, opset: int) -> Patch:
     """For a node whose operator has changed since `opset`."""
     old = schema(node.op, opset)
     d, edits, epilogue = Draft(node, known, opset), Edits(), None
-    if not old or not old.onnx or node.op in ("Attention", "GroupNormalization"):
+    if not old or not old.onnx or node.op == "GroupNormalization":
         if node.op in DECOMPOSITIONS:
             return d.finish(DECOMPOSITIONS[node.op](d))
         return _expanded(node, known, opset)
@@ -73,6 +73,8 @@ def _expanded(node: Node, known: Known, opset: int) -> Patch:
 def _check_signature(d: Draft, old: defs.OpSchema) -> None:
     outputs = [d.known[value].type if value else "" for value in d.node.outputs]
     inputs = [d.fact(name).type if name else "" for name in d.inputs]
+    if len(inputs) < old.min_input:
+        raise NoRewrite(f"opset {d.opset} has no {d.node.op} with so few inputs")
     bound: dict[str, str] = {}
     for formal, types, most in ((old.inputs, inputs, old.max_input), (old.outputs, outputs, old.max_output)):
         required = [index for index, parameter in enumerate(formal) if parameter.option == _SINGLE]

@@ -1,6 +1,6 @@
 """Writes one node for a higher opset, up to 16, or says why that would change its meaning.
 
-onnx.version_converter is not used: it changes the rounding of Resize, and its Softmax fails on empty inputs.
+onnx.version_converter is not used: what it changes is not checked against the runtime's kernels.
 """
 
 import numpy as np
@@ -9,7 +9,7 @@ from dmlcheck.fixes.change import NoRewrite, Patch
 from dmlcheck.fixes.draft import Draft
 from dmlcheck.fixes.known import Known
 from dmlcheck.fixes.relabelling import check_same_meaning, versions_between
-from dmlcheck.fixes.steps import NO_MASK, ONE_OUTPUT, Edits, Epilogue, Step, converted, uses
+from dmlcheck.fixes.steps import FLOAT16_CLIP, NO_MASK, ONE_OUTPUT, Edits, Epilogue, Step, converted, uses
 from dmlcheck.model.graph import Node
 
 _LEGACY_RESIZES = ("Resize", "Upsample")
@@ -105,6 +105,7 @@ STEPS_UP: dict[tuple[str, int], Step] = {
     ("TopK", 10): _to_inputs("k"),
     ("Clip", 11): _to_inputs("min", "max"),
     ("Pad", 11): _to_inputs("pads", "value"),
+    ("Clip", 12): FLOAT16_CLIP,
     ("Dropout", 12): _dropout,
     **{(op, 13): _softmax for op in ("Hardmax", "LogSoftmax", "Softmax")},
     **{(op, 13): _to_inputs("axes") for op in ("ReduceSum", "Squeeze", "Unsqueeze")},

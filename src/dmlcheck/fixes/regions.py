@@ -17,7 +17,7 @@ from dmlcheck.fixes.change import Change
 from dmlcheck.fixes.known import Known
 from dmlcheck.model.build import build
 from dmlcheck.model.cut import cut, joined
-from dmlcheck.model.facts import dtype_of, type_proto
+from dmlcheck.model.facts import Fact, dtype_of, type_proto
 from dmlcheck.model.graph import Node, Value
 from dmlcheck.model.infer import infer
 from dmlcheck.options import Options
@@ -102,8 +102,14 @@ class Regions:
         for value in node.reads:
             if (fact := known[value]).numbers is not None and value not in constants:
                 constants[value] = np.array(fact.numbers, dtype_of(str(fact.type))).reshape(fact.sizes or ())
-        piece = cut(self._model, [node], known.__getitem__, constants)
-        if len(piece.outputs) != len(node.writes) or any(not known[value].type for value in piece.inputs):
+
+        def likely(value: Value) -> Fact:
+            """Only inputs are generated from it, so a declared shape is good enough."""
+            fact = self._scene.facts[value]
+            return fact if fact.type and fact.shape is not None else known[value]
+
+        piece = cut(self._model, [node], likely, constants)
+        if len(piece.outputs) != len(node.writes) or any(not likely(value).type for value in piece.inputs):
             return
         alone = build(ModelProto.FromString(joined(piece.pieces)), self._model.path)
         facts, own = infer(alone).facts, {value.name: value for value in node.reads + node.writes}

@@ -19,7 +19,7 @@ _BY_VERSION = {
     11: f"""{_REDUCTIONS} AveragePool Compress Concat Conv ConvTranspose DepthToSpace Equal Flatten Gather
         Hardmax LogSoftmax Loop LpPool MaxPool MaxUnpool NonMaxSuppression OneHot ReduceSum Scan Slice Softmax
         Split Squeeze TopK Unsqueeze""",
-    12: "ArgMax ArgMin Clip GatherND Max MaxPool Min Pow ReduceMax ReduceMin",
+    12: "ArgMax ArgMin GatherND Max MaxPool Min Pow ReduceMax ReduceMin",
     13: f"""{_REDUCTIONS} Abs Add Cast Ceil Clip Concat DepthToSpace Div Dropout Equal Erf Exp Expand Flatten
         Floor Gather GatherElements GatherND Gemm Greater Identity If IsNaN LRN Less Log Loop MatMul Max Mean
         MeanVarianceNormalization Min Mod Mul Neg NegativeLogLikelihoodLoss NonZero Pad Pow Reciprocal Relu
@@ -38,7 +38,7 @@ _BY_VERSION = {
         NegativeLogLikelihoodLoss RNN RandomNormal RandomNormalLike RandomUniform RandomUniformLike RoiAlign
         Round Selu Sin Sinh Softplus Softsign Tan ThresholdedRelu""",
     23: f"{_ONLY_MOVE_DATA} {_RESHAPE_OR_FILL}",
-    24: f"{_ONLY_MOVE_DATA} {_RESHAPE_OR_FILL} SplitToSequence TopK",
+    24: f"{_ONLY_MOVE_DATA} {_RESHAPE_OR_FILL} Attention SplitToSequence TopK",
     25: f"{_ONLY_MOVE_DATA} {_RESHAPE_OR_FILL}",
     27: "Range",
     28: """Cast Celu Compress DepthToSpace DequantizeLinear Einsum OneHot Optional OptionalGetElement

@@ -9,7 +9,7 @@ from dmlcheck import limits
 from dmlcheck.fixes.change import NoRewrite, Patch
 from dmlcheck.fixes.draft import Draft
 from dmlcheck.fixes.rewrites.resampling import for_all_axes
-from dmlcheck.fixes.rewrites.reshaping import cannot_hold_zero
+from dmlcheck.fixes.rewrites.reshaping import shape_without_allowzero, shape_without_minus_one
 
 Edits = dict[str, Any]  # Attributes to set, or with None to drop. Inputs are edited in the draft.
 Epilogue = Callable[[str], str]  # Adds the nodes that must follow.
@@ -18,7 +18,8 @@ Step = Callable[[Draft, Edits], Epilogue | None]
 
 def converted(d: Draft, edits: Edits, epilogue: Epilogue | None) -> Patch:
     """The node as its steps have left it."""
-    if not edits and d.inputs == d.node.proto.input and all(d.inputs[-1:]):
+    # An older version may not take a last input that is left out. Control flow always does.
+    if d.node.bodies or (not edits and d.inputs == d.node.proto.input and all(d.inputs[-1:])):
         return [d.node.proto]
     result = d.same(*d.inputs, **edits)
     return d.finish(epilogue(result) if epilogue else result)
@@ -62,6 +63,9 @@ def count_axes_from_the_front(d: Draft, edits: Edits) -> None:
 
 
 def _reduction(d: Draft, edits: Edits) -> None:
+    if d.node.op == "ReduceLogSumExp" and d.fact(d.input(0)).type == "float16":
+        # Without a kernel for the type, the runtime uses the function body, which version 18 added.
+        raise NoRewrite(f"opset {d.opset} has no float16 ReduceLogSumExp that overflows in the same way")
     _to_attributes("axes")(d, edits)
     if "axes" in edits:
         edits["noop_with_empty_axes"] = None
@@ -130,9 +134,16 @@ def _dft(d: Draft, edits: Edits) -> None:
     d.inputs[2:], edits["axis"] = [], axis % d.rank(d.input(0))
 
 
-def _reshape(d: Draft, edits: Edits) -> None:
-    if d.node.attribute("allowzero") and cannot_hold_zero(d):
-        edits["allowzero"] = None
+def _reshape(d: Draft, edits: Edits) -> Epilogue | None:
+    if not d.node.attribute("allowzero"):
+        return None
+    edits["allowzero"] = None
+    if shape := shape_without_allowzero(d):
+        d.inputs[1] = shape
+        return None
+    target = shape_without_minus_one(d)
+    d.inputs[1] = d.without_zeros(target, d.fixed_size(d.input(1), 0))
+    return lambda result: d.op("Expand", result, target)
 
 
 def _slice(d: Draft, edits: Edits) -> None:
@@ -226,6 +237,11 @@ _PER_AXIS = _refuse_if(lambda d: d.fact(d.input(1)).count != 1, "with a scale fo
 _BROADCASTS = _refuse_if(_may_broadcast, "that broadcasts")
 NO_MASK = _refuse_if(lambda d: d.node.output(1), "with the same mask")
 ONE_OUTPUT = _refuse_if(lambda d: len(d.node.outputs) > 1, "with the same statistics")
+# From version 12, a bound that is left out is the largest float16, so that infinity is clipped too.
+FLOAT16_CLIP = _refuse_if(
+    lambda d: d.fact(d.input(0)).type == "float16" and not (d.input(1) and d.input(2)),
+    "that treats a float16 infinity in the same way",
+)
 STEPS: dict[tuple[str, int], Step] = {
     **{(op, 8): _BROADCASTS for op in ("Max", "Mean", "Min", "Sum")},
     ("BatchNormalization", 9): ONE_OUTPUT,
@@ -237,6 +253,7 @@ STEPS: dict[tuple[str, int], Step] = {
     ("Gemm", 11): _gemm,
     ("If", 11): _refuse_if(_branches_may_differ, "whose branches give different shapes"),
     ("Pad", 11): _to_attributes("pads", "value"),
+    ("Clip", 12): FLOAT16_CLIP,
     ("Dropout", 12): _dropout,
     **{(op, 13): _softmax for op in ("Hardmax", "LogSoftmax", "Softmax")},
     **{(op, 13): _to_attributes("axes") for op in ("Squeeze", "Unsqueeze")},

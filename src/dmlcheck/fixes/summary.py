@@ -64,7 +64,8 @@ def _listed(paths: Sequence[str]) -> str:
 def _proof(group: Sequence[Made]) -> Iterator[str]:
     shapes = [item for made in group for item in made.change.shapes.items()]
     for value, shape in shapes[:_SHOWN_DECLARATIONS]:
-        yield f"'{value.name}' was declared {value.declared}, and is now {shape_text(shape)}"
+        now = "now has no declared shape" if shape is None else f"is now {shape_text(shape)}"
+        yield f"'{value.name}' was declared {value.declared}, and {now}"
     if len(shapes) > _SHOWN_DECLARATIONS:
         yield f"and {wording.count(len(shapes) - _SHOWN_DECLARATIONS, 'more declaration')}"
 
