@@ -16,7 +16,7 @@ from dmlcheck.model.load import load
 from dmlcheck.options import Options
 
 _SEEDS_WITH_DISGUISE = 2
-HIDDEN = ("sizes", "ranks")
+_HIDDEN = ("sizes", "ranks")
 
 
 def _bench(checker, settings):
@@ -62,32 +62,28 @@ def rng(request):
 @pytest.fixture
 def holds(repair, rewritten, tmp_path, request):
     """Asserts that a rule is cured, and that the results are the same on inputs that `fix` never saw."""
-    seed, used = getattr(request.node, "callspec", None) and request.node.callspec.params.get("rng"), set()
+    seed, used = request.node.callspec.params["rng"] if "rng" in request.fixturenames else 0, set()
 
-    def check(rule, graph, sizes=OTHER_SIZES, opset=17, given=None, empty=True, hide=HIDDEN, **settings):
-        """`empty` and `hide` leave out the shapes that the original's kernel crashes on, or has no rule for."""
+    def check(rule, graph, sizes=OTHER_SIZES, opset=17, given=None, only=None, hide=_HIDDEN, **settings):
+        """`only` picks feeds, and `hide` what may vary, where the original's kernel crashes on the rest."""
         domains = ', "com.microsoft": 1' if "com.microsoft" in graph else ""
         path, given = text_model(tmp_path, graph, opset, ir=10, domains=domains), given or {}
         result, out = repair(path, **settings)
         assert_cured(result, rule)
         used.update(_rewrites_in(result))
         assert_same(path, out, *sizes, **given)
-        assert_same_where_accepted(path, out, at_every_size(path, sizes[0], given), empty)
-        if (seed or 0) < _SEEDS_WITH_DISGUISE:
-            sample = feeds_for(path, max(sizes, key=lambda entry: min(entry.values())), given)
-            for hidden in hide:
-                in_disguise(path, sample, hidden == "ranks", empty, settings | {"dims": {}})
-        return path, out
+        assert_same_where_accepted(path, out, filter(only, at_every_size(path, sizes[0], given)))
 
-    def in_disguise(path, sample, hides_ranks, empty, settings):
-        """The node may have to stay. If it is rewritten, that must hold at any shape."""
+        # In disguise the node may have to stay. If it is rewritten, that must hold at any shape.
+        sample = feeds_for(path, max(sizes, key=lambda entry: min(entry.values())), given)
         shapes = {name: array.shape for name, array in sample.items()}
-        hidden = disguised(path, shapes, hides_ranks)
-        out = rewritten(hidden, shapes={name: shape for name, shape in shapes.items() if shape}, **settings)
-        if out:
-            assert_same_where_accepted(
-                hidden, out, [sample, *at_other_shapes(sample, Random(seed or 0))], empty
-            )
+        told = settings | {"dims": {}, "shapes": {name: shape for name, shape in shapes.items() if shape}}
+        for what in hide if seed < _SEEDS_WITH_DISGUISE else ():
+            hidden = disguised(path, shapes, hides_ranks=what == "ranks")
+            if changed := rewritten(hidden, **told):
+                feeds = [sample, *at_other_shapes(sample, Random(seed))]
+                assert_same_where_accepted(hidden, changed, filter(only, feeds))
+        return path, out
 
     failures = request.session.testsfailed
     yield check

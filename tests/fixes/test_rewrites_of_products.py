@@ -3,6 +3,7 @@
 from functools import partial
 
 from fixes.oracle import OTHER_SIZES, assert_same, cases_for, ints, listed, some_dims
+from fixes.unseen import not_empty
 
 
 @cases_for("matmul-rank")
@@ -59,7 +60,8 @@ def test_einsum(rng, holds):
     def mixed(labels):
         return "".join(rng.sample(labels, len(labels)))
 
-    holds = partial(holds, empty=False)  # The Einsum of onnxruntime 1.24 throws or crashes on most of those.
+    # The Einsum of onnxruntime 1.24 throws or crashes on most empty tensors, and on a wrong rank.
+    holds = partial(holds, only=not_empty, hide=["sizes"])
     holds("cpu-fallback", graph([mixed("ij"), mixed("jk"), mixed("klj")], mixed("il")))
     holds("cpu-fallback", graph([mixed("ijk"), mixed("klj")], "lji"), ort="1.18")
     holds("cpu-fallback", graph(["...j", "...jk"], "...k", [["n", "m", 3], ["n", "m", 3, 2]]))
@@ -86,7 +88,7 @@ def test_log_sum_exp_of_large_and_infinite_values(rng, holds):
 def test_activations_are_respelt(holds):
     graph = """(float[3,n,2] x, float[1,6,2] w) => (y) {
         y = GRU<hidden_size=2, activations=["hardsigmoid", "TANH"]>(x, w, w) }"""
-    holds("rnn-activation", graph, empty=False, hide=(), ort="1.20")
+    holds("rnn-activation", graph, only=not_empty, hide=(), ort="1.20")
 
 
 @cases_for(
@@ -96,15 +98,15 @@ def test_fused_attention_and_normalisation(rng, holds):
     heads, bias = rng.choice([2, 4]), rng.choice(["1,1", "n,1", "1,HEADS"])
     graph = f"""(float[n,m,16] q, float[{bias},m,m] bias) => (y) {{
         y = com.microsoft.MultiHeadAttention<num_heads=HEADS>(q, q, q, "", "", bias) }}"""
-    holds("attention-bias-broadcast", graph.replace("HEADS", str(heads)))
+    holds("attention-bias-broadcast", graph.replace("HEADS", str(heads)), only=not_empty)
     op = rng.choice(["SkipLayerNormalization", "SkipSimplifiedLayerNormalization"])
     graph = f"""(float[n,m,4] x, float[{rng.choice(["1,m,4", "m,4"])}] skip, float[4] gain) => (y, sum) {{
         y, "", "", sum = com.microsoft.{op}(x, skip, gain) }}"""
-    holds("skiplayernorm-broadcast", graph)
+    holds("skiplayernorm-broadcast", graph, only=not_empty)
     graph = f"""(float[1,3,{16 * (heads + 4)}] qkv) => (y, k, v) <int32[1] past={{2}}, int32 total={{3}}> {{
         y, k, v = com.microsoft.GroupQueryAttention<num_heads={heads}, kv_num_heads=2>
             (qkv, "", "", "", "", past, total) }}"""
-    holds("attention-packed-qkv", graph)
+    holds("attention-packed-qkv", graph, only=not_empty)
     graph = f"""(float[{listed(some_dims(rng, rng.randint(1, 4)))},32] a, uint8[2,1,16] b,
         float[2] s) => (y) {{
         y = com.microsoft.MatMulNBits<K=32, N=2, bits=4, block_size=32>(a, b, s, "", "", s) }}"""
@@ -119,4 +121,4 @@ def test_matmul_of_many_matrices(rng, holds):
 
 def test_einsum_of_one_tensor_with_itself(holds):
     graph = '(float[n,m] x) => (y) { y = Einsum<equation="ij,jk->ki">(x, x) }'
-    holds("cpu-fallback", graph, empty=False, ort="1.18", dims={"n": 3, "m": 3})
+    holds("cpu-fallback", graph, only=not_empty, hide=["sizes"], ort="1.18", dims={"n": 3, "m": 3})

@@ -81,7 +81,8 @@ def _negative_pad(rng, holds, form):
         [{"n": 1, "m": 7}, {"n": 3, "m": 9}],
         opset,
         given={"given": constant[::-1] if form == "axes" else constant},
-        empty="constant" in mode,
+        # The other modes read outside an axis that is too short to copy from.
+        only=lambda feeds: "constant" in mode or min(feeds["x"].shape[-2:], default=0) >= 5,
         values={"given": constant},
     )
 

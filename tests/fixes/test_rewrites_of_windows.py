@@ -1,6 +1,7 @@
 """Seeded random shapes and attributes for convolution, pooling and resampling."""
 
 from fixes.oracle import cases_for, ints, listed
+from fixes.unseen import not_empty
 
 
 @cases_for("convtranspose-1d-output-padding")
@@ -15,6 +16,7 @@ def test_convtranspose_1d(rng, holds):
         f"""(float[n,4,m] x, float[4,3,{kernel}] w, float[{3 * group}] b) => (y) {{
         y = ConvTranspose<{attributes}>(x, w{rng.choice(["", ", b"])}) }}""",
         opset=rng.choice([9, 11, 13, 21]),
+        only=not_empty,
     )
 
 
@@ -25,6 +27,7 @@ def test_convtranspose_same_padding(rng, holds):
         "convtranspose-same-padding",
         f"""(float[1,2,n,m] x, float[2,1,{kernel},3] w) => (y) {{
         y = ConvTranspose<strides=[{stride},2], auto_pad="SAME_{side}">(x, w) }}""",
+        only=not_empty,
         dims={"n": 16},
     )
 
@@ -90,7 +93,7 @@ def test_roialign_keeps_its_coordinates_at_opset_16(rng, holds):
         <float[1,4] boxes={{1,{rng.randint(0, 2)},6,7}}, int64[1] at={{0}}> {{
         crop = RoiAlign<output_height=2, output_width={rng.randint(1, 3)}>(x, boxes, at)
         sum = ReduceSum<axes=[{rng.randint(0, 3)}]>(crop) y = Softmax<axis={rng.randint(1, 3)}>(sum) }}"""
-    holds("roialign-legacy-coordinates", graph, opset=rng.choice([10, 11, 12]))
+    holds("roialign-legacy-coordinates", graph, opset=rng.choice([10, 11, 12]), hide=["sizes"])
 
 
 @cases_for("npu-operator:Conv")

@@ -63,15 +63,16 @@ def at_other_shapes(feeds, rng):
             yield reshaped(change, names)
 
 
-def assert_same_where_accepted(original, fixed, all_feeds, empty):
+def not_empty(feeds):
+    return all(array.size for array in feeds.values())
+
+
+def assert_same_where_accepted(original, fixed, all_feeds):
     """With the runtime's optimisations off and on. An input counts if the original runs on it."""
     pairs = [(session(original, optimised), session(fixed, optimised)) for optimised in (False, True)]
     # With an inner size of 0, some of the CPU's products leave their result unwritten.
     accepted, is_product = 0, any("MatMul" in node.op_type for node in read(original).graph.node)
     for feeds in all_feeds:
-        is_empty = not all(array.size for array in feeds.values())
-        if is_empty and not empty:
-            continue
         where, plain = {name: array.shape for name, array in feeds.items()}, None
         for before, after in pairs:
             try:
@@ -88,6 +89,6 @@ def assert_same_where_accepted(original, fixed, all_feeds, empty):
                 raise AssertionError(f"only the fixed model refuses {where}: {error}") from None
             for want, got in zip(expected, actual, strict=True):
                 assert (got.dtype, got.shape) == (want.dtype, want.shape), where
-                if not (is_empty and is_product):
+                if not_empty(feeds) or not is_product:
                     np.testing.assert_allclose(got, want, rtol=1e-4, atol=1e-4, err_msg=str(where))
     assert accepted
