@@ -4,22 +4,7 @@ import math
 
 from dmlcheck.fixes.change import NoRewrite
 from dmlcheck.fixes.draft import Draft
-from dmlcheck.fixes.known import Known
 from dmlcheck.fixes.rewrites.rewrite import rewrite
-from dmlcheck.model.graph import Value
-
-
-def _holds_minus_one(known: Known, shape: Value) -> bool:
-    if -1 in (known[shape].items or ()):
-        return True
-    source = shape.producer
-    joins = source is not None and source.op in ("Concat", "Identity")
-    return joins and any(_holds_minus_one(known, part) for part in (source.reads if source else ()))
-
-
-def cannot_hold_zero(d: Draft) -> bool:
-    """Of a Reshape's shape. With allowzero, ONNX forbids a 0 beside a -1."""
-    return _holds_minus_one(d.known, d.node.reads[1]) or all(d.fact(d.input(1)).numbers or [0])
 
 
 def shape_without_allowzero(d: Draft) -> str | None:

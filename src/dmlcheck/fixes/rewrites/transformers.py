@@ -30,4 +30,7 @@ def attention_bias(d: Draft) -> str:
 @rewrite("skiplayernorm-broadcast", "a normalisation with its skip input expanded")
 def skip_layer_norm(d: Draft) -> str:
     data, skip, *weights = d.inputs
+    if d.rank(skip) == 3 and d.shape(skip)[0] != 1:  # The CPU repeats a batch of any size.
+        own, wanted = (d.squeeze(d.dimensions(name, 0, 1), [0]) for name in (skip, data))
+        skip = d.op("Gather", skip, d.op("Mod", d.op("Range", d.constant(0), wanted, d.constant(1)), own))
     return d.same(data, d.op("Expand", skip, d.op("Shape", data)), *weights)
