@@ -177,12 +177,27 @@ def fixed(tmp_path, graph, opset, *flags):
     return path, out, dmlcheck("fix", path, "-o", out, *flags)
 
 
-@pytest.mark.parametrize("window", ["kernel_shape=[4]", "kernel_shape=[2], ceil_mode=1"])
-def test_a_lowered_average_pool_keeps_its_overhanging_window(tmp_path, window):
-    graph = f"(float[1,1,n] x) => (y) {{ y = AveragePool<{window}, strides=[2], count_include_pad=1>(x) }}"
+def test_a_model_that_is_too_new_to_run_is_not_said_to_match(tmp_path):
+    _, out, result = fixed(tmp_path, "(float[n,3] x) => (y) { y = Neg(x) }", onnx.defs.onnx_opset_version())
+    assert (result.returncode, out.exists()) == (0, True)
+    assert "cannot load the original model" in result.stdout
+    assert "Outputs match" not in result.stdout
+
+
+def test_a_lowered_average_pool_keeps_its_overhanging_window(tmp_path):
+    graph = """(float[1,1,n] x) => (y) {
+        y = AveragePool<kernel_shape=[4], strides=[2], count_include_pad=1>(x) }"""
     path, out, result = fixed(tmp_path, graph, 19, "--ort", "1.15")
     assert (result.returncode, "fixed[cpu-fallback]" in result.stdout) == (0, True)
     assert_same(path, out, {"n": 3}, {"n": 7})
+
+
+def test_an_average_pool_that_rounds_up_and_counts_pads_keeps_its_opset(tmp_path):
+    window = "kernel_shape=[2], strides=[2], ceil_mode=1, count_include_pad=1"
+    graph = f"(float[1,1,n] x) => (y) {{ y = AveragePool<{window}>(x) }}"
+    _, out, result = fixed(tmp_path, graph, 19, "--ort", "1.15")
+    assert "no exact rewrite: in opset 18, AveragePool" in result.stdout
+    assert onnx.load(out).opset_import[0].version == 19
 
 
 def test_a_lowered_layer_normalization_takes_empty_inputs_and_large_offsets(tmp_path):

@@ -190,7 +190,8 @@ def _average_pool(d: Draft, edits: Edits) -> None:
     pads = [0] * 2 * rank if auto_pad == "VALID" else pads
     if not any(_may_overhang(d, axis, pads[axis] + pads[rank + axis]) for axis in range(rank)):
         return
-    if any(pads) or follows_pad:
+    # With ceil_mode, the newer kernel itself differs between releases.
+    if any(pads) or follows_pad or node.attribute("ceil_mode"):
         raise NoRewrite(f"in opset {d.opset}, AveragePool gives another value for a window beyond the pads")
     edits["count_include_pad"] = None
 

@@ -88,7 +88,10 @@ def _equality(result: Result) -> Iterator[str]:
         original = f"its conversion to opset {result.compared_from}"
         yield "The installed onnxruntime cannot load the original model, so that was not run."
 
-    if equality.kind == "equal":
+    compared = sum(bool(proof.matches) for made in result.made for proof in made.proofs.values())
+    if equality.kind == "equal" and result.compared_from and not compared:
+        yield "The result runs on the CPU, but there was nothing to compare its outputs with."
+    elif equality.kind == "equal":
         sets = wording.count(len(equality.inputs), "set")
         evidence = f"{sets} of inputs, largest difference {equality.largest:.3g}"
         yield f"Outputs match {original} on the CPU ({evidence})."
@@ -98,7 +101,6 @@ def _equality(result: Result) -> Iterator[str]:
         yield f"Outputs were not compared: {equality.detail.rstrip('.')}."
     yield from (f"  Inputs: {clip(inputs, 300)}" for inputs in equality.inputs)
 
-    compared = sum(bool(proof.matches) for made in result.made for proof in made.proofs.values())
     if compared and equality.kind != "equal":
         yield f"{wording.count(compared, 'rewritten node')} matched the original on the CPU, each run alone."
     if result.unproved:
