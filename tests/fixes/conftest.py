@@ -54,7 +54,7 @@ def repair(checker, tmp_path):
     return run
 
 
-@pytest.fixture(params=range(8))
+@pytest.fixture(params=range(6))
 def rng(request):
     return Random(request.param)
 

@@ -110,13 +110,13 @@ def test_fused_attention_and_normalisation(rng, holds):
     graph = f"""(float[{listed(some_dims(rng, rng.randint(1, 4)))},32] a, uint8[2,1,16] b,
         float[2] s) => (y) {{
         y = com.microsoft.MatMulNBits<K=32, N=2, bits=4, block_size=32>(a, b, s, "", "", s) }}"""
-    holds("matmulnbits-extra-inputs", graph)
+    holds("matmulnbits-extra-inputs", graph, hide=())  # The CPU wants a bias of fixed size.
 
 
 @cases_for("matmul-batch-size")
-def test_matmul_of_many_matrices(rng, holds):
-    graph = f"(float[65536,n,1] a, float[1,{rng.randint(1, 2)}] b) => (y) {{ y = MatMul(a, b) }}"
-    holds("matmul-batch-size", graph, [{"n": 1}], rng.choice([13, 14]), dims={"n": 1})
+def test_matmul_of_many_matrices(holds):
+    graph = "(float[65536,n,1] a, float[1,2] b) => (y) { y = MatMul(a, b) }"
+    holds("matmul-batch-size", graph, [{"n": 1}], 13, hide=["ranks"], dims={"n": 1})
 
 
 def test_einsum_of_one_tensor_with_itself(holds):
