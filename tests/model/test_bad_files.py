@@ -281,8 +281,8 @@ SHAPED = "(float[1] x) => (y) <int64[2] s={100000,100000}> "
 @pytest.mark.parametrize(
     ("graph", "cause"),
     [
-        (SHAPED + "{ [culprit] a = ConstantOfShape(s) y = Add(a, x) }", "37 GiB"),
-        (SHAPED + "{ [culprit] y = Expand(x, s) }", "37 GiB"),
+        (SHAPED + "{ [culprit] a = ConstantOfShape(s) y = Add(a, x) }", "limit of 4 GiB"),
+        (SHAPED + "{ [culprit] y = Expand(x, s) }", "limit of 4 GiB"),
         ("(float[100000,100000] x) => (y) { y = Neg(x) }", "above the limit"),
         ("(int8[20000,20000] a, int8[20000,20000] b) => (y) { y = Add(a, b) }", "above the limit"),
         pytest.param("(int64[530000000] x) => (y) { y = Neg(x) }", "no memory", marks=WITH_CAP),
