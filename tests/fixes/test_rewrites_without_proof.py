@@ -3,7 +3,7 @@
 import numpy as np
 import onnx
 import pytest
-from fixes.oracle import assert_same, read
+from fixes.oracle import assert_same, feeds_for, read, session
 from support import dmlcheck, text_model
 
 from dmlcheck.fixes.known import Known
@@ -141,3 +141,18 @@ def test_sizes_are_equal_only_if_one_follows_from_the_other(graph, are_equal, tm
     known = Known(load(text_model(tmp_path, graph)))
     a, b = (known[value].shape for value in known.model.graph.outputs)
     assert (a == b) == are_equal
+
+
+@pytest.mark.parametrize(
+    "node",
+    [
+        "MaxPool<kernel_shape=[2], strides=[2], pads=[1,1], ceil_mode=1>(x)",
+        "Slice(x, last, most, last, last)",
+    ],
+)
+def test_a_size_is_not_proved_where_the_runtime_differs_from_onnx(node, tmp_path):
+    graph = f"(float[1,1,5] x) => (y) <int64[1] last={{-1}}, int64[1] most={{{2**63 - 1}}}> {{ y = {node} }}"
+    path = text_model(tmp_path, graph)
+    known, (real,) = Known(load(path)), session(path).run(None, feeds_for(path, {}, {}))
+    proved = known[known.model.graph.outputs[0]].shape[-1]
+    assert isinstance(proved, str) or proved == real.shape[-1]

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from dmlcheck.fixes.ranks import output_rank
-from dmlcheck.model.facts import UNKNOWN, Fact, Shape, union
+from dmlcheck.model.facts import UNKNOWN, Dim, Fact, Shape, union
 from dmlcheck.model.graph import Graph, Model, Node, Value
 from dmlcheck.model.infer_node import Inputs, NodeInference
 
@@ -125,6 +125,10 @@ def _as_the_kernel_gives(node: Node, inputs: Inputs, shape: Shape | None) -> Sha
         return None
     if node.op == "Squeeze" and second.count == 0:  # Read as no axes at all.
         return None
+    if node.op == "Slice" and _may_go_back_to_int_max(inputs):  # ONNX makes that empty.
+        return (None,) * len(shape)
+    if node.attribute("ceil_mode") and node.attribute("auto_pad") == "NOTSET" and data.shape:
+        return (*shape[:2], *_windows_that_start_inside(node, data.shape[2:], shape[2:]))
     if node.op == "Einsum":  # A label's size is taken from one input, though that may broadcast.
         return tuple(dim if isinstance(dim, int) and dim != 1 else None for dim in shape)
     if node.op == "Reshape" and not node.attribute("allowzero") and second.numbers is None:
@@ -132,6 +136,22 @@ def _as_the_kernel_gives(node: Node, inputs: Inputs, shape: Shape | None) -> Sha
         pairs = zip(shape, itertools.chain(data.shape or (), itertools.repeat(None)), strict=False)
         return tuple(dim if isinstance(dim, int) or dim == own else None for dim, own in pairs)
     return shape
+
+
+def _may_go_back_to_int_max(inputs: Inputs) -> bool:
+    _, _, ends, _, steps, *_ = (fact or UNKNOWN for fact in (*inputs, *[None] * 5))
+    pairs = zip(ends.numbers or (), steps.numbers or (), strict=False)
+    return any(step < 0 and end in (2**31 - 1, 2**63 - 1) for end, step in pairs)
+
+
+def _windows_that_start_inside(node: Node, sizes: Shape, counts: Shape) -> Iterator[Dim]:
+    """Before opset 22, ONNX also counts a last window that starts in the end padding."""
+    strides, pads = node.attribute("strides", []), node.attribute("pads", [])
+    for size, count, stride, pad in itertools.zip_longest(sizes, counts, strides, pads[: len(counts)]):
+        if isinstance(size, int) and isinstance(count, int):
+            yield count - ((count - 1) * (stride or 1) >= size + (pad or 0))
+        else:
+            yield count
 
 
 def _with_unsliced_sizes(inputs: Inputs, shape: Shape | None) -> Shape | None:
