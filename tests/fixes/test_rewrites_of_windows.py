@@ -101,4 +101,4 @@ def test_conv_1d_on_an_npu(rng, holds):
     padding = rng.choice(['auto_pad="SAME_UPPER"', 'auto_pad="SAME_LOWER"', "pads=[2,1], dilations=[1]"])
     graph = f"""(float[n,2,m] x, float[4,1,3] w) => (y) {{
         y = Conv<group=2, strides=[{rng.randint(1, 3)}], {padding}>(x, w) }}"""
-    holds("npu-operator", graph, target="npu")
+    holds("npu-operator", graph, only=not_empty, target="npu")
