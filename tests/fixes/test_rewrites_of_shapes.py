@@ -122,6 +122,7 @@ def test_small_rewrites(rng, holds):
         f"""(float[n,4,{blocks}] x) => (y) <{ints("image", [4, 3])}, {ints("block", [2, 2])}> {{
         y = Col2Im<pads={pads}>(x, image, block) }}""",
         opset=18,
+        hide=(),  # The CPU does not check the shape, and reads outside the input.
     )
 
 
