@@ -15,7 +15,7 @@ INTRODUCTION = """\
 the provider's source, its documentation and public reports. None has been run on DirectML by this project.
 
 A rule's error becomes a warning when the node is in a branch that may never run, when it is float64, which
-some adapters leave to the CPU, or when the condition holds only for inputs that dmlcheck made up.
+some adapters leave to the CPU, or when the condition holds only for generated inputs.
 
 | Evidence | Meaning |
 | --- | --- |

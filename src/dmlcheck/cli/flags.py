@@ -119,7 +119,7 @@ SECTIONS = {
             "Real inputs: an .npz, a folder of .npy, or a test_data_set_N.",
             type=user_path,
         ),
-        flag("--seed", "N", "The seed of the inputs that are made up. Default: 0.", type=int),
+        flag("--seed", "N", "The seed of the generated inputs. Default: 0.", type=int),
         flag("--atol", "X", "The absolute tolerance. Default: by type.", type=float),
         flag("--rtol", "X", "The relative tolerance. Default: by type.", type=float),
     ],

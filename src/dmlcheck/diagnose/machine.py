@@ -21,12 +21,6 @@ from dmlcheck.runtime.device import CannotOpen, Device
 from dmlcheck.target.releases import parse_version
 
 QUESTION_TIMEOUT = 30.0
-# Each installs the one `onnxruntime` folder. Others, such as onnxruntime-genai, have their own.
-BUILDS = re.compile(
-    r"onnxruntime([-_](directml|windowsml|gpu|openvino|qnn|rocm|migraphx|cann|vitisai|azure|silicon|coreml"
-    r"|webgpu|noopenmp|training([-_]cpu)?))?",
-    re.IGNORECASE,
-)
 GIVE_GPU = "Install the GPU's driver. A virtual machine needs a GPU passed through to it."
 RESTORE_DLL = (
     "Reinstall the package, which brings its own: `pip install --force-reinstall onnxruntime-directml`."
@@ -88,7 +82,7 @@ def _runtime(
         "ok", "onnxruntime", f"{environment['onnxruntime']}, with {', '.join(environment['providers'])}"
     )
     listed = [f"{name} {version}" for name, version in sorted(packages.items())]
-    builds = [name for name in sorted(packages) if BUILDS.fullmatch(name)]
+    builds = [name for name in sorted(packages) if providers.BUILDS.fullmatch(name)]
     if len(builds) > 1:
         keep = "onnxruntime-directml" if on_windows else "onnxruntime"
         remedy = (
