@@ -3,7 +3,7 @@
 #   since        serves a node only if its schema version EQUALS this number
 #   ort          the releases that have the row
 #   cpu_inputs   inputs that are read from CPU memory; cpu_outputs likewise
-#   query        a further test that can leave the node to the CPU (src/dmlcheck/target/queries.py)
+#   query        a further test that can leave the node to the CPU (src/dmlcheck/analysis/queries.py)
 #   types        allowed types by constraint name; a constraint that is not listed is not checked.
 #                ints: all 8 to 64-bit integers. basic: ints, bool, double, float and float16
 Abs:

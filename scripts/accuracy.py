@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from dmlcheck.analysis.releases import LAST_WHEEL, OLDEST, parse_version, spell
+from dmlcheck.commands.check.checker import Checker
 from dmlcheck.options import Options
-from dmlcheck.pipeline import Checker
-from dmlcheck.report.result import Finding
-from dmlcheck.target.releases import LAST_WHEEL, OLDEST, parse_version, spell
+from dmlcheck.results import Finding
 
 CASES = Path(__file__).parent.parent / "tests" / "data" / "cases"
 

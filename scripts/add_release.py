@@ -9,8 +9,8 @@ import click
 import yaml
 from table_format import type_cell, write_rows
 
+from dmlcheck.analysis.releases import Span, Version, parse_version, spell
 from dmlcheck.model.schemas import qualified
-from dmlcheck.target.releases import Span, Version, parse_version, spell
 
 Row = dict[str, Any]
 # These are only in OperatorRegistration.cpp, so a new row inherits them from its predecessor.

@@ -2,8 +2,8 @@
 
 import textwrap
 
+from dmlcheck.commands.explain.topics import facts_line, offer_line
 from dmlcheck.rules import FAMILIES, family
-from dmlcheck.rules.describe import facts_line, offer_line
 from dmlcheck.rules.rule import Rule
 
 INTRODUCTION = """\

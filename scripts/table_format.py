@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from dmlcheck.target.kernels import TYPE_GROUPS
+from dmlcheck.analysis.kernels import TYPE_GROUPS
 
 
 def type_cell(types: Iterable[str]) -> str:

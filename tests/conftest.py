@@ -14,7 +14,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 @pytest.fixture(scope="session")
 def checker():
     """Its workers live on from test to test."""
-    from dmlcheck.pipeline import Checker
+    from dmlcheck.commands.check.checker import Checker
 
     with Checker() as checker:
         yield checker

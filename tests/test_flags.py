@@ -14,7 +14,7 @@ import pytest
 from packaging.requirements import Requirement
 from support import ROOT, check_json, dmlcheck, text_model
 
-from dmlcheck.report import escape
+from dmlcheck.text import shell_word
 
 HEALTHY = ROOT / "examples" / "healthy.onnxtxt"
 TWO_INPUTS = '(float[a,b] x, float[c] "k:0") => (y, z) { y = Neg(x) z = Neg("k:0") }'
@@ -89,8 +89,8 @@ def test_a_printed_command_can_be_pasted(tmp_path):
     ("text", "word"), [("a\\b.onnx", "a\\b.onnx"), ("a b&c", '"a b&c"'), ("%PATH%", "..."), ("$(id)", "...")]
 )
 def test_on_windows_a_word_is_safe_in_both_shells(monkeypatch, text, word):
-    monkeypatch.setattr(escape.sys, "platform", "win32")
-    assert escape.shell_word(text) == word
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert shell_word(text) == word
 
 
 @pytest.mark.parametrize("backslashes", range(3))

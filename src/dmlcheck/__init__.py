@@ -3,11 +3,11 @@
 The names in `__all__` are the whole public API. Every submodule is private.
 """
 
+from dmlcheck._version import __version__ as __version__
 from dmlcheck.api import check
 from dmlcheck.errors import DmlcheckError, ProviderUnavailable, UnreadableModel, UsageError
-from dmlcheck.report.result import Finding, Report
+from dmlcheck.results import Finding, Report
 
-__version__ = "0.1.0"
 __all__ = [
     "DmlcheckError",
     "Finding",

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dmlcheck.errors import ProviderUnavailable
 from dmlcheck.options import DEFAULT_TIMEOUT, Options
-from dmlcheck.report.result import Report
+from dmlcheck.results import Report
 
 
 def check(
@@ -31,7 +31,7 @@ def check(
 
     Raises `UnreadableModel`, `UsageError`, or `ProviderUnavailable` if a named provider does not work.
     """
-    from dmlcheck.pipeline import Checker  # Late: it imports onnx and numpy.
+    from dmlcheck.commands.check.checker import Checker  # Late: it imports onnx and numpy.
 
     options = Options(
         static=static,

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from dmlcheck.trials.compare import Tolerance, compare
+from dmlcheck.device.compare import Tolerance, compare
 
 FLOAT32 = Tolerance(1e-3, 1e-3)
 

@@ -3,9 +3,9 @@
 import pytest
 
 from dmlcheck import ProviderUnavailable
+from dmlcheck.commands.doctor import selftest
 from dmlcheck.options import Options
 from dmlcheck.rules import catalogue
-from dmlcheck.trials import selftest
 
 
 @pytest.fixture(scope="module")

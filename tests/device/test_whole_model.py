@@ -9,7 +9,7 @@ from real_models import real_model
 from support import findings, text_model
 
 from dmlcheck import check
-from dmlcheck.trials.reduce import shrink
+from dmlcheck.device.reduce import shrink
 
 ERROR = "DmlGraphFusionHelper.cpp(576) 80070057 The parameter is incorrect."
 CHAIN = (
@@ -94,8 +94,8 @@ def test_shrinking_returns_its_best_so_far_when_time_runs_out():
 def test_a_fault_of_three_nodes_in_minilm_is_reduced_to_those_three(inject, tmp_path):
     three = [f"/encoder/layer.3/attention/self/{name}" for name in ("Softmax", "MatMul_1", "Transpose_3")]
     inject({"nodes": three, "at": "create", "error": ERROR})
+    from dmlcheck.commands.check.checker import Checker
     from dmlcheck.options import Options
-    from dmlcheck.pipeline import Checker
 
     with Checker() as checker:
         options = Options(dims={"batch_size": 1, "sequence_length": 8}, repro=tmp_path / "repro", timeout=600)

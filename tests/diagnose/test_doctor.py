@@ -135,7 +135,7 @@ def only_rules(monkeypatch):
 
     def choose(*slugs):
         monkeypatch.setattr(
-            "dmlcheck.trials.selftest.testable_rules", lambda: [catalogue()[s] for s in slugs]
+            "dmlcheck.commands.doctor.selftest.testable_rules", lambda: [catalogue()[s] for s in slugs]
         )
 
     return choose

@@ -7,13 +7,13 @@ from fixes.oracle import OTHER_SIZES, assert_cured, assert_same, feeds_for, name
 from fixes.unseen import assert_same_where_accepted, at_every_size, at_other_shapes, disguised
 from support import text_model
 
-from dmlcheck.fixes.apply import applied
-from dmlcheck.fixes.look import Bench
-from dmlcheck.fixes.plan import Planner
-from dmlcheck.fixes.repair import Repair
-from dmlcheck.fixes.rewrites import catalogue
+from dmlcheck.commands.fix.driver import Repair
+from dmlcheck.commands.fix.look import Bench
 from dmlcheck.model.load import load
 from dmlcheck.options import Options
+from dmlcheck.transforms.apply import applied
+from dmlcheck.transforms.plan import Planner
+from dmlcheck.transforms.rewrites import catalogue
 
 _SEEDS_WITH_DISGUISE = 2
 _HIDDEN = ("sizes", "ranks")

@@ -8,15 +8,15 @@ import yaml
 from fixes.oracle import assert_cured, assert_same, name_of
 from support import DATA, text_model
 
-from dmlcheck.fixes import rewrites
-from dmlcheck.fixes.offers import OFFERS, with_offers
+from dmlcheck.analysis.analyze import static_scene
+from dmlcheck.analysis.releases import LAST_WHEEL, release, spell
 from dmlcheck.model.load import load
+from dmlcheck.model.user_inputs import Given
 from dmlcheck.options import Options
-from dmlcheck.pipeline import static_scene
 from dmlcheck.rules import catalogue
-from dmlcheck.rules.judge import Judge
-from dmlcheck.target.releases import LAST_WHEEL, release, spell
-from dmlcheck.trials.given import Given
+from dmlcheck.rules.evaluate import Judge
+from dmlcheck.transforms import rewrites
+from dmlcheck.transforms.fixable import OFFERS, with_offers
 
 EXAMPLES_WITHOUT_A_REWRITE = {"operator-rank", "rnn-activation"}  # A 4-D Conv, and Affine.
 CASES = {

@@ -9,17 +9,17 @@ import pytest
 from fixes.opset_cases import CASES
 from onnx.reference import ReferenceEvaluator
 
-from dmlcheck.fixes.apply import applied
-from dmlcheck.fixes.change import Change, NoRewrite
-from dmlcheck.fixes.decompositions import DECOMPOSITIONS, EXACT_BODIES
-from dmlcheck.fixes.known import Known
-from dmlcheck.fixes.lowering import lowered
-from dmlcheck.fixes.raising import STEPS_UP, raised
-from dmlcheck.fixes.relabelling import SAME_MEANING, versions_between
-from dmlcheck.fixes.steps import STEPS
+from dmlcheck.analysis.releases import installed_release
 from dmlcheck.model.build import build
 from dmlcheck.model.schemas import since_version
-from dmlcheck.target.releases import installed_release
+from dmlcheck.transforms.apply import applied
+from dmlcheck.transforms.edit import Change, NoRewrite
+from dmlcheck.transforms.invariants import Known
+from dmlcheck.transforms.opset.adapters import STEPS
+from dmlcheck.transforms.opset.decompositions import DECOMPOSITIONS, EXACT_BODIES
+from dmlcheck.transforms.opset.downgrade import lowered
+from dmlcheck.transforms.opset.unchanged import SAME_MEANING, versions_between
+from dmlcheck.transforms.opset.upgrade import STEPS_UP, raised
 
 OLDEST, NEWEST, LOADABLE = 7, onnx.defs.onnx_opset_version(), installed_release(onnxruntime.__version__).opset
 RAISED_TO = (11, 16)

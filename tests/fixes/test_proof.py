@@ -5,12 +5,13 @@ import pytest
 from fixes.oracle import assert_same
 from support import text_model
 
-from dmlcheck.fixes import plan, regions, save, summary
-from dmlcheck.fixes import repair as repair_module
-from dmlcheck.fixes.rewrites import catalogue
-from dmlcheck.fixes.rewrites.rewrite import Rewrite
-from dmlcheck.runtime.device import Device
-from dmlcheck.target.releases import release
+from dmlcheck.analysis.releases import release
+from dmlcheck.commands.fix import driver as repair_module
+from dmlcheck.commands.fix import save, summary, verify_nodes
+from dmlcheck.runtime.runner import Device
+from dmlcheck.transforms import plan
+from dmlcheck.transforms.rewrites import catalogue
+from dmlcheck.transforms.rewrites.rewrite import Rewrite
 
 TWO_FAULTS = """(float[n,2,2,3,3] x) => (y, z) <float zero={0}> {
     upper = Trilu(x) y = Mul(upper, zero) z = MatMul(x, x) }"""
@@ -105,6 +106,6 @@ def test_nodes_are_compared_at_an_ir_version_that_the_installed_runtime_loads(re
         create(self, model, settings)
 
     monkeypatch.setattr(Device, "create", record)
-    monkeypatch.setattr(regions, "installed_release", lambda version: release("1.17"))
+    monkeypatch.setattr(verify_nodes, "installed_release", lambda version: release("1.17"))
     repair(text_model(tmp_path, TWO_FAULTS))
     assert set(stamped) == {9}

@@ -6,8 +6,8 @@ import pytest
 from fixes.oracle import assert_same, feeds_for, read, session
 from support import dmlcheck, text_model
 
-from dmlcheck.fixes.known import Known
 from dmlcheck.model.load import load
+from dmlcheck.transforms.invariants import Known
 
 # By name: the opset, the graph, the flags, and the sizes and values that the sample runs do not have.
 MISLEADING = {

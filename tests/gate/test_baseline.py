@@ -11,9 +11,9 @@ from gate.kit import broken, good, model, refusal, run, run_json, write
 from report.samples import finding, report, webgpu_report
 
 from dmlcheck import files
+from dmlcheck.commands.check.checker import Checker
 from dmlcheck.gate.baseline import Baseline
 from dmlcheck.gate.policy import Policy
-from dmlcheck.pipeline import Checker
 
 FROZEN = Path(__file__).parent / "frozen" / "baseline-v1.json"
 FLAGS = ("--static", "--baseline", "baseline.json")

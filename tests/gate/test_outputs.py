@@ -9,7 +9,7 @@ import onnx
 import pytest
 from gate.kit import LFS_POINTER, broken, good, refusal, run, slow, write
 
-from dmlcheck.pipeline import Checker
+from dmlcheck.commands.check.checker import Checker
 from dmlcheck.report.formats import FORMATS
 
 FROZEN_REPORT = Path(__file__).parent / "frozen" / "report-v1.json"

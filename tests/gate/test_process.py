@@ -15,8 +15,8 @@ from support import dmlcheck, text_model
 
 from dmlcheck import files
 from dmlcheck.cli.main import main
+from dmlcheck.commands.check.checker import Checker
 from dmlcheck.errors import UsageError
-from dmlcheck.pipeline import Checker
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX terminals, signals or devices")
 COMMAND = [sys.executable, "-m", "dmlcheck"]

@@ -9,7 +9,7 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 import dmlcheck
-from dmlcheck.model.cut import joined, whole
+from dmlcheck.model.extract import joined, whole
 from dmlcheck.model.load import load
 from dmlcheck.model.wire import LARGE, Skimmer
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from dmlcheck.gate.policy import Policy
-from dmlcheck.report.result import Finding, NodeRef, NodeReport, Report, ValueReport, verdict_of
+from dmlcheck.results import Finding, NodeRef, NodeReport, Report, ValueReport, verdict_of
 
 HOSTILE_NAMES = [
     "</script><script>window.hacked=1</script><img src=x onerror='window.hacked=1'><!--",

@@ -11,7 +11,7 @@ from support import ROOT
 
 from dmlcheck.gate.policy import Ignore
 from dmlcheck.report.formats import FORMATS, render
-from dmlcheck.report.result import Report
+from dmlcheck.results import Report
 
 WARNING = finding("c", rule="cpu-fallback", severity="warning", effect="cpu-fallback", source=None)
 EVERY_KIND = [

@@ -7,9 +7,9 @@ from playwright.sync_api import sync_playwright
 from report.samples import HOSTILE_NAMES, finding, hostile_report, judged, node, report, webgpu_report
 from support import missing
 
-from dmlcheck.report.escape import printable
 from dmlcheck.report.formats import render
-from dmlcheck.report.result import Report
+from dmlcheck.results import Report
+from dmlcheck.text import printable
 
 
 @pytest.fixture(scope="module")

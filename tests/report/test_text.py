@@ -3,8 +3,8 @@ from report.samples import finding, judged, report, webgpu_report
 
 from dmlcheck.gate.policy import Ignore
 from dmlcheck.report import terminal
-from dmlcheck.report.result import Report
 from dmlcheck.report.text import render
+from dmlcheck.results import Report
 
 
 def test_a_finding_reads_like_a_compilers_and_the_end_says_what_ran():

@@ -6,8 +6,8 @@ import sys
 import pytest
 from support import ROOT, findings
 
+from dmlcheck.analysis.releases import LAST_WHEEL, OLDEST, spell
 from dmlcheck.rules import catalogue
-from dmlcheck.target.releases import LAST_WHEEL, OLDEST, spell
 
 WITH_EXAMPLES = [rule for rule in catalogue().values() if rule.check_node or rule.check_model or rule.example]
 # onnxruntime 1.24 cannot run these triggers on the CPU either.

@@ -6,10 +6,10 @@ import pytest
 from backend_cases import backend_cases
 from support import missing
 
+from dmlcheck.analysis import lookup, placement
+from dmlcheck.analysis.releases import release
 from dmlcheck.model.build import build
 from dmlcheck.model.infer import infer
-from dmlcheck.target import lookup, placement
-from dmlcheck.target.releases import release
 
 
 def runtime_has_kernels(model):

@@ -8,7 +8,7 @@ import onnx
 import pytest
 from support import dmlcheck, text_model
 
-from dmlcheck.trials.anonymize import Anonymizer
+from dmlcheck.device.anonymize import Anonymizer
 
 SECRET = "jane"
 TRACE = f'File "/home/{SECRET}/project/net.py", line 7, in forward'

@@ -11,9 +11,9 @@ from support import findings, named, text_model
 
 from dmlcheck.model.infer import infer
 from dmlcheck.model.load import load
-from dmlcheck.runtime.device import Device
 from dmlcheck.runtime.providers import CPU
-from dmlcheck.trials.trace import Tracer
+from dmlcheck.runtime.runner import Device
+from dmlcheck.trace.tracer import Tracer
 
 NESTED = """(float[3,2] x) => (grown, sums, last) <int64 n={4}, int64 two={2}, float[2] zeros={0,0}> {
     grown = Loop(n, "", x) <body = b (int64 i, bool go, float[] so_far) => (bool more, float[] next) {

@@ -16,10 +16,10 @@ from dmlcheck.gate.discover import ModelFinder
 from dmlcheck.gate.policy import exit_code
 from dmlcheck.gate.settings import Job, Layer, plan, unused_sections
 from dmlcheck.report import wording
-from dmlcheck.report.escape import plain
-from dmlcheck.report.outcome import Outcome
-from dmlcheck.report.result import Report
+from dmlcheck.report.gated import Outcome
 from dmlcheck.report.text import Detail
+from dmlcheck.results import Report
+from dmlcheck.text import plain
 
 EPILOG = """\b
 Examples:
@@ -109,7 +109,7 @@ def _check_each(
     jobs: Mapping[str, Job], absent: Mapping[str, str | None], *, quiet: bool, lists_values: bool
 ) -> list[Report]:
     """Whatever goes wrong with one model, the others are still checked."""
-    from dmlcheck.pipeline import Checker  # Late: it imports onnx and numpy.
+    from dmlcheck.commands.check.checker import Checker  # Late: it imports onnx and numpy.
 
     reports, misuses = [], []
     with Checker(lists_values=lists_values) as checker:

@@ -45,8 +45,8 @@ def doctor(
 
 
 def _application(folder: Path) -> int:
-    from dmlcheck.diagnose.application import check_application
-    from dmlcheck.diagnose.checkup import format_checks, has_problem
+    from dmlcheck.commands.doctor.application import check_application
+    from dmlcheck.commands.doctor.checkup import format_checks, has_problem
 
     checks = check_application(folder)
     click.echo(format_checks(checks))
@@ -54,8 +54,8 @@ def _application(folder: Path) -> int:
 
 
 def _machine(options: Options) -> int:
-    from dmlcheck.diagnose.checkup import format_checks, has_problem
-    from dmlcheck.diagnose.machine import examine
+    from dmlcheck.commands.doctor.checkup import format_checks, has_problem
+    from dmlcheck.commands.doctor.machine import examine
 
     checks, device_works = examine(options)
     click.echo(format_checks(checks))
@@ -63,8 +63,8 @@ def _machine(options: Options) -> int:
 
 
 def _selftest(options: Options) -> int:
-    from dmlcheck.diagnose.scorecard import format_scorecard, refuted
-    from dmlcheck.trials.selftest import selftest
+    from dmlcheck.commands.doctor.scorecard import format_scorecard, refuted
+    from dmlcheck.commands.doctor.selftest import selftest
 
     if is_terminal(sys.stderr):
         click.echo("Running two small models for each rule...", err=True)

@@ -12,10 +12,10 @@ import click
 from dmlcheck.cli import flags, streams
 from dmlcheck.errors import UsageError, unknown
 from dmlcheck.files import MODEL_SUFFIXES
-from dmlcheck.report.escape import clip, shell_word
+from dmlcheck.text import clip, shell_word
 
 if TYPE_CHECKING:
-    from dmlcheck.diagnose.suspects import CheckedModel
+    from dmlcheck.commands.explain.with_model import CheckedModel
 
 PATH_LIKE = re.compile(r"[\\/]|\.\w+$")
 
@@ -40,11 +40,11 @@ def explain(subject: str, model: str | None) -> None:
       a rule                                matmul-rank
       an operator                           ConvTranspose
     """
-    from dmlcheck.diagnose.advice import suspected_target
-    from dmlcheck.diagnose.decoding import decode
-    from dmlcheck.diagnose.explanation import explain_code, explain_log
-    from dmlcheck.diagnose.hresults import parse_code
-    from dmlcheck.diagnose.log import read_log
+    from dmlcheck.commands.explain.advice import suspected_target
+    from dmlcheck.commands.explain.decoding import decode
+    from dmlcheck.commands.explain.explanation import explain_code, explain_log
+    from dmlcheck.commands.explain.hresults import parse_code
+    from dmlcheck.commands.explain.parse import read_log
 
     subject = os.path.expanduser(subject)  # noqa: PTH111
     is_file = subject == "-" or _is_readable_path(subject)
@@ -91,7 +91,7 @@ def _read(name: str) -> bytes:
 def _check(model: str | None, target: str = "gpu") -> "CheckedModel | None":
     if model is None:
         return None
-    from dmlcheck.diagnose.suspects import CheckedModel
+    from dmlcheck.commands.explain.with_model import CheckedModel
 
     return CheckedModel(model, target)
 
@@ -100,8 +100,8 @@ def _topic(name: str, model: str | None) -> str:
     name = name.strip()
     if re.fullmatch(r"-?\d+|0[xX]\w*|\d[0-9A-Fa-f]+", name):
         raise UsageError(f"{name} is not a failure code; those look like 80070057, 0x887A0005 or -2147024809")
-    from dmlcheck.diagnose.hresults import NAMES
-    from dmlcheck.rules.describe import describe, topics
+    from dmlcheck.commands.explain.hresults import NAMES
+    from dmlcheck.commands.explain.topics import describe, topics
 
     if (description := describe(name)) is not None:
         if model is not None:

@@ -13,7 +13,7 @@ from dmlcheck.cli.progress import progress_bar
 from dmlcheck.errors import ProviderUnavailable, UnreadableModel, UsageError
 from dmlcheck.gate import config as configuration
 from dmlcheck.gate.settings import Layer, plan
-from dmlcheck.report.escape import plain
+from dmlcheck.text import plain
 
 EPILOG = """\b
 Examples:
@@ -60,11 +60,11 @@ def fix(
     # Tolerances in the configuration are for a GPU. A rewrite has to do better.
     options = replace(job.options, provider="none", atol=None, rtol=None)
 
-    from dmlcheck.fixes import save, summary  # Late: these import onnx and numpy.
-    from dmlcheck.fixes.look import Bench
-    from dmlcheck.fixes.repair import Repair
+    from dmlcheck.commands.check.checker import Checker
+    from dmlcheck.commands.fix import save, summary
+    from dmlcheck.commands.fix.driver import Repair
+    from dmlcheck.commands.fix.look import Bench
     from dmlcheck.model.load import load
-    from dmlcheck.pipeline import Checker
 
     try:
         model = load(path)

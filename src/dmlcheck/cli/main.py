@@ -13,7 +13,7 @@ from typing import Any
 import click
 from click.exceptions import Exit
 
-from dmlcheck import __version__
+from dmlcheck._version import __version__
 from dmlcheck.cli import streams
 from dmlcheck.errors import DmlcheckError, ProviderUnavailable, unknown
 

@@ -9,7 +9,7 @@ from dmlcheck import files
 from dmlcheck.cli import streams
 from dmlcheck.errors import UsageError
 from dmlcheck.report import formats
-from dmlcheck.report.outcome import Outcome
+from dmlcheck.report.gated import Outcome
 from dmlcheck.report.recognize import is_report
 from dmlcheck.report.text import Detail
 

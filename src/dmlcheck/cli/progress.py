@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 from dmlcheck.cli.streams import is_terminal
-from dmlcheck.report.escape import clip, plain
+from dmlcheck.text import clip, plain
 
 Callback = Callable[[str, int, int], None]
 

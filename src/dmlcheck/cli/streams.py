@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import click
 
-from dmlcheck.report.escape import plain
+from dmlcheck.text import plain
 
 
 def tolerate_any_text() -> None:

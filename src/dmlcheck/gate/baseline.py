@@ -15,7 +15,7 @@ from dmlcheck import files
 from dmlcheck.errors import UsageError
 from dmlcheck.gate.patterns import composed
 from dmlcheck.report import wording
-from dmlcheck.report.result import SEVERITIES, Finding, NodeRef, Report, Stage
+from dmlcheck.results import SEVERITIES, Finding, NodeRef, Report, Stage
 
 VERSION = 1
 _CHOICES = {"severity": SEVERITIES, "stage": get_args(Stage)}

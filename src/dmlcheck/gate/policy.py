@@ -8,8 +8,8 @@ from typing import NamedTuple
 from dmlcheck.gate.baseline import Known
 from dmlcheck.gate.patterns import PatternIndex
 from dmlcheck.report import wording
-from dmlcheck.report.outcome import Outcome, Problem, Ruling, Waiver
-from dmlcheck.report.result import SEVERITIES, Finding, NodeRef, Report, Stage
+from dmlcheck.report.gated import Outcome, Problem, Ruling, Waiver
+from dmlcheck.results import SEVERITIES, Finding, NodeRef, Report, Stage
 
 FAIL_ON = (*SEVERITIES, "never")
 _EXIT_CODES = {"unreadable": 2, "provider": 3, "require": 3, "max-cpu-nodes": 1}

@@ -9,13 +9,13 @@ from onnx import AttributeProto, GraphProto, ModelProto, NodeProto, ValueInfoPro
 
 from dmlcheck import limits
 from dmlcheck.errors import UnreadableModel
-from dmlcheck.model.allowance import Allowance, check_rank
 from dmlcheck.model.constants import Constants
-from dmlcheck.model.facts import Fact, parse_type
 from dmlcheck.model.functions import Functions
 from dmlcheck.model.graph import Call, Graph, Model, Node, Value
+from dmlcheck.model.memory_budget import Allowance, check_rank
 from dmlcheck.model.order import in_execution_order
 from dmlcheck.model.schemas import Schema, canonical, qualified, schema
+from dmlcheck.model.tensor_info import Fact, parse_type
 from dmlcheck.model.weights import Weights
 
 _PATHS = "the paths of its nodes"

@@ -8,9 +8,9 @@ import numpy as np
 from onnx import AttributeProto, NodeProto, SparseTensorProto, TensorProto, numpy_helper
 
 from dmlcheck.errors import UnreadableModel
-from dmlcheck.model.allowance import Allowance, check_rank
-from dmlcheck.model.facts import MAX_ITEMS, Fact, byte_size, element_name
 from dmlcheck.model.graph import attribute_value
+from dmlcheck.model.memory_budget import Allowance, check_rank
+from dmlcheck.model.tensor_info import MAX_ITEMS, Fact, byte_size, element_name
 from dmlcheck.model.weights import Weights
 
 _STRUCT_CODES = {"int64": "q", "int32": "i", "float": "f", "float16": "e", "double": "d", "bool": "?"}

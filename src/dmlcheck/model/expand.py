@@ -7,10 +7,10 @@ from onnx import FunctionProto, ModelProto, NodeProto, TypeProto
 
 from dmlcheck.errors import UnreadableModel
 from dmlcheck.model.build import build
-from dmlcheck.model.facts import Fact, type_proto
 from dmlcheck.model.functions import instantiate
 from dmlcheck.model.graph import Model, Node, Value
 from dmlcheck.model.schemas import since_version, standard_opsets
+from dmlcheck.model.tensor_info import Fact, type_proto
 
 
 def function_body(model: Model, node: Node, facts: Mapping[Value, Fact]) -> Model | None:

@@ -19,7 +19,7 @@ from onnx import (
 
 from dmlcheck import limits
 from dmlcheck.errors import UnreadableModel
-from dmlcheck.model.allowance import Allowance
+from dmlcheck.model.memory_budget import Allowance
 
 _EXPANDING = "expanding its local functions"
 

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 from onnx import AttributeProto, ModelProto, NodeProto, TensorProto, helper
 
-from dmlcheck.model.facts import UNKNOWN, Fact
 from dmlcheck.model.schemas import Schema
+from dmlcheck.model.tensor_info import UNKNOWN, Fact
 from dmlcheck.model.weights import Weights
 
 RANDOM_OPS = frozenset(

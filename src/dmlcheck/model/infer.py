@@ -7,9 +7,9 @@ implies from what it merely declares, and to follow shape arithmetic as the runt
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from dmlcheck.model.facts import UNKNOWN, Fact, merge, union, with_named_dims
 from dmlcheck.model.graph import Graph, Model, Node, Value
 from dmlcheck.model.infer_node import Inputs, NodeInference
+from dmlcheck.model.tensor_info import UNKNOWN, Fact, merge, union, with_named_dims
 
 
 @dataclass

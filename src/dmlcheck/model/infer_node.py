@@ -13,8 +13,10 @@ from onnx import AttributeProto, NodeProto, TensorProto, checker, helper, numpy_
 
 from dmlcheck import limits
 from dmlcheck.model.dependence import shaping_inputs
-from dmlcheck.model.evaluate import is_followed, items_of
-from dmlcheck.model.facts import (
+from dmlcheck.model.graph import Node
+from dmlcheck.model.propagate import is_followed, items_of
+from dmlcheck.model.schemas import standard_opsets
+from dmlcheck.model.tensor_info import (
     UNKNOWN,
     Dim,
     Fact,
@@ -24,8 +26,6 @@ from dmlcheck.model.facts import (
     parse_type,
     type_proto,
 )
-from dmlcheck.model.graph import Node
-from dmlcheck.model.schemas import standard_opsets
 
 Inputs = Sequence[Fact | None]  # None stands for an optional input that is left out.
 

@@ -13,9 +13,9 @@ from dmlcheck import limits
 from dmlcheck.errors import UnreadableModel
 from dmlcheck.files import TEXT_MODEL_SUFFIXES, decode
 from dmlcheck.model.build import build
-from dmlcheck.model.facts import fact_of, with_named_dims
 from dmlcheck.model.graph import Model
 from dmlcheck.model.sniff import other_format
+from dmlcheck.model.tensor_info import fact_of, with_named_dims
 from dmlcheck.model.wire import Skimmer
 
 _TOKENS = re.compile(

@@ -7,9 +7,9 @@ stale declared shapes, and inputs that ONNX's newer inference rejects, such as a
 from collections.abc import Iterator, Mapping
 
 from dmlcheck.model.dependence import shaping_inputs
-from dmlcheck.model.facts import Fact, contradicts, type_name
 from dmlcheck.model.graph import Model, Node, Value
 from dmlcheck.model.infer import Inference
+from dmlcheck.model.tensor_info import Fact, contradicts, type_name
 
 Facts = Mapping[Value, Fact]
 

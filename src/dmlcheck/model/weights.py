@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from onnx import GraphProto, NodeProto, TensorProto, numpy_helper
 
 from dmlcheck.errors import UnreadableModel
-from dmlcheck.model.facts import byte_size, element_name
+from dmlcheck.model.tensor_info import byte_size, element_name
 from dmlcheck.model.wire import MESSAGE_SPAN, RAW_SPAN
 
 Array = NDArray[Any]

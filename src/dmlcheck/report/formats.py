@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dmlcheck.report import text
-from dmlcheck.report.outcome import Outcome
+from dmlcheck.report.gated import Outcome
 
 FORMATS = ("text", "json", "sarif", "junit", "github", "markdown", "html")
 _BY_SUFFIX = {

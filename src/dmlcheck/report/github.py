@@ -5,8 +5,8 @@ from pathlib import Path
 
 from dmlcheck.files import relative_path
 from dmlcheck.report import wording
-from dmlcheck.report.escape import plain
-from dmlcheck.report.outcome import Outcome
+from dmlcheck.report.gated import Outcome
+from dmlcheck.text import plain
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 

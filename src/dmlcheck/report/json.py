@@ -4,10 +4,10 @@ import json
 import math
 from collections.abc import Sequence
 
-from dmlcheck import __version__
+from dmlcheck._version import __version__
 from dmlcheck.report import wording
-from dmlcheck.report.outcome import Outcome, Ruling
-from dmlcheck.report.result import NodeReport, Report
+from dmlcheck.report.gated import Outcome, Ruling
+from dmlcheck.results import NodeReport, Report
 
 SCHEMA_VERSION = 1
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from dmlcheck.report import wording
-from dmlcheck.report.escape import plain
-from dmlcheck.report.outcome import Outcome
+from dmlcheck.report.gated import Outcome
+from dmlcheck.text import plain
 
 _COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from dmlcheck.report import wording
-from dmlcheck.report.escape import clip, plain
-from dmlcheck.report.outcome import Outcome
-from dmlcheck.report.result import Finding, Report
+from dmlcheck.report.gated import Outcome
+from dmlcheck.results import Finding, Report
+from dmlcheck.text import clip, plain
 
 MOST_FINDINGS = 50  # GitHub drops a summary above 1 MiB.
 

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
-from dmlcheck import __version__
+from dmlcheck._version import __version__
 from dmlcheck.files import relative_path
 from dmlcheck.report import json, wording
-from dmlcheck.report.escape import plain
-from dmlcheck.report.outcome import Outcome
-from dmlcheck.report.result import Finding, Report
+from dmlcheck.report.gated import Outcome
+from dmlcheck.results import Finding, Report
+from dmlcheck.text import plain
 
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 MOST_NODES = 100

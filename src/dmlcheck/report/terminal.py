@@ -7,8 +7,8 @@ from rich.console import Console
 from rich.text import Text
 
 from dmlcheck.report import text
-from dmlcheck.report.escape import plain
-from dmlcheck.report.outcome import Outcome
+from dmlcheck.report.gated import Outcome
+from dmlcheck.text import plain
 
 
 def open_console(*, stderr: bool = False) -> Console:

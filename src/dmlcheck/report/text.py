@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from dmlcheck.report import wording
-from dmlcheck.report.escape import clip, plain
-from dmlcheck.report.outcome import Outcome, Ruling
-from dmlcheck.report.result import Report
+from dmlcheck.report.gated import Outcome, Ruling
+from dmlcheck.results import Report
+from dmlcheck.text import clip, plain
 
 Detail = Literal["quiet", "normal", "verbose"]
 

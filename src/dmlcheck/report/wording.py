@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import get_args
 
-from dmlcheck.report.escape import clip
-from dmlcheck.report.outcome import Outcome
-from dmlcheck.report.result import PROVIDER_TITLES, SEVERITIES, Finding, NodeRef, Report, Stage, Verdict
+from dmlcheck.report.gated import Outcome
+from dmlcheck.results import PROVIDER_TITLES, SEVERITIES, Finding, NodeRef, Report, Stage, Verdict
+from dmlcheck.text import clip
 
 VERDICTS: dict[Verdict, str] = {
     "fails": "fails on DirectML",

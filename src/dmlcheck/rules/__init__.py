@@ -20,7 +20,7 @@ FAMILIES = {
     "numbers": "NaN and infinity",
     "overflow": "Overflow inside an operator",
     "platforms": "Targets and advice",
-    "trials": "Seen in a run",
+    "observed": "Seen in a run",
 }
 
 

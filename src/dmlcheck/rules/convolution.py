@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from dmlcheck.rules.context import Site, Undecided
 from dmlcheck.rules.rule import HELPER, Example, kernel_source, node_rule
-from dmlcheck.rules.site import Site, Undecided
 
 POOLS = ("AveragePool", "LpPool", "MaxPool", "com.microsoft::QLinearAveragePool")
 

@@ -1,8 +1,8 @@
 """Element-wise operators, quantisation and normalisation."""
 
-from dmlcheck.rules.fusions import joins_quantised_operator
+from dmlcheck.rules.context import Site
+from dmlcheck.rules.optimized_away import joins_quantised_operator
 from dmlcheck.rules.rule import ISSUES, PULLS, Example, kernel_source, node_rule
-from dmlcheck.rules.site import Site
 
 
 @node_rule(

@@ -1,8 +1,8 @@
 """Operators that pick, pad or count out elements."""
 
-from dmlcheck.rules.fusions import follows_transpose
+from dmlcheck.rules.context import Site, paired
+from dmlcheck.rules.optimized_away import follows_transpose
 from dmlcheck.rules.rule import HELPER, PULLS, Example, Hit, kernel_source, node_rule
-from dmlcheck.rules.site import Site, paired
 
 _INT_MAXIMA = (2**31 - 1, 2**63 - 1)
 

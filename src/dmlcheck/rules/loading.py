@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from dmlcheck.analysis.analyze import Scene
+from dmlcheck.analysis.releases import releases
 from dmlcheck.model.graph import Node
 from dmlcheck.model.validity import model_errors, node_errors
 from dmlcheck.rules.rule import PROVIDER, RUNTIME, Example, Hit, Rule, model_rule
-from dmlcheck.rules.site import Scene
-from dmlcheck.target.releases import releases
 
 _NEGATE = "(float[2] x) => (y) { y = Neg(x) }"
 _COMPATIBILITY = "https://onnxruntime.ai/docs/reference/compatibility.html"

@@ -1,4 +1,4 @@
-"""NaN and infinity. The trace finds them, in `trials/numbers.py`, wherever the node is placed."""
+"""NaN and infinity. The trace finds them, in `trace/non_finite.py`, wherever the node is placed."""
 
 from dmlcheck.rules.rule import PROVIDER, Example, Rule
 

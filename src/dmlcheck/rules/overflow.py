@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from dmlcheck.model.weights import Array
+from dmlcheck.rules.context import Site
 from dmlcheck.rules.rule import ISSUES, PROVIDER, Example, node_rule
-from dmlcheck.rules.site import Site
 
 FLOAT16_MAX = float(np.finfo(np.float16).max)
 _HALF_PRECISION = f"{PROVIDER}/Operators/DmlOperator.cpp"

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from dmlcheck.analysis.analyze import Scene
 from dmlcheck.model.graph import Value
+from dmlcheck.rules.context import Site
 from dmlcheck.rules.rule import PROVIDER, Example, Hit, model_rule, node_rule
-from dmlcheck.rules.site import Scene, Site
 
 _REPORTS = "https://github.com/microsoft/DirectML/issues"
 _NO_LIST = "no list of what NPUs accept is published, so this is no promise either way"

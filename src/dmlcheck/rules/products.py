@@ -1,9 +1,9 @@
 """Matrix products, apart from their rank."""
 
-from dmlcheck.rules.fusions import becomes_gemm
+from dmlcheck.analysis.queries import einsum_terms
+from dmlcheck.rules.context import Operand, Site
+from dmlcheck.rules.optimized_away import becomes_gemm
 from dmlcheck.rules.rule import HELPER, PULLS, Example, kernel_source, node_rule
-from dmlcheck.rules.site import Operand, Site
-from dmlcheck.target.queries import einsum_terms
 
 MAX_MATRICES = 65535
 

@@ -1,8 +1,8 @@
 """Rank limits. The numbers are rows of opsets/limits.yaml."""
 
-from dmlcheck.rules.fusions import becomes_gemm, joins_reshape_chain
+from dmlcheck.rules.context import Site
+from dmlcheck.rules.optimized_away import becomes_gemm, joins_reshape_chain
 from dmlcheck.rules.rule import ISSUES, PROVIDER, Example, Hit, kernel_source, node_rule
-from dmlcheck.rules.site import Site
 from dmlcheck.tables import table
 
 MAX_RANK = 8

@@ -1,7 +1,7 @@
 """Resize, Upsample and RoiAlign."""
 
+from dmlcheck.rules.context import Site, paired
 from dmlcheck.rules.rule import HELPER, Example, kernel_source, node_rule
-from dmlcheck.rules.site import Site, paired
 
 _KERNEL = kernel_source("Resize")
 

@@ -1,9 +1,9 @@
 """Operators that change a tensor's shape and leave its elements alone."""
 
 from dmlcheck.model.dependence import DATA
-from dmlcheck.rules.fusions import follows_transpose, joins_reshape_chain
+from dmlcheck.rules.context import Site, Undecided
+from dmlcheck.rules.optimized_away import follows_transpose, joins_reshape_chain
 from dmlcheck.rules.rule import ISSUES, PULLS, Example, Hit, kernel_source, node_rule
-from dmlcheck.rules.site import Site, Undecided
 
 
 @node_rule(

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from dmlcheck.model.facts import Fact
+from dmlcheck.analysis.analyze import Scene
+from dmlcheck.analysis.releases import Span
 from dmlcheck.model.graph import Node
-from dmlcheck.report.result import Effect, Evidence, Finding, NodeRef, Severity, Stage
-from dmlcheck.rules.site import Scene, Site
-from dmlcheck.target.releases import Span
+from dmlcheck.model.tensor_info import Fact
+from dmlcheck.results import Effect, Evidence, Finding, NodeRef, Severity, Stage
+from dmlcheck.rules.context import Site
 
 ISSUES = "https://github.com/microsoft/onnxruntime/issues"
 PULLS = "https://github.com/microsoft/onnxruntime/pull"

@@ -1,7 +1,7 @@
 """Fourier transforms and recurrent layers."""
 
+from dmlcheck.rules.context import Site
 from dmlcheck.rules.rule import PROVIDER, PULLS, Example, kernel_source, node_rule
-from dmlcheck.rules.site import Site
 
 _RECURRENT = kernel_source("RecurrentNeuralNetwork")
 _RNN = "(float[3,1,2] x, float[1,2,2] w, float[1,2,2] r) => (y) {{ y = RNN<hidden_size=2, {}>(x, w, r) }}"

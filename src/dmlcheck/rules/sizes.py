@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from dmlcheck.analysis.analyze import Scene
 from dmlcheck.model.dependence import DATA, NOTHING
-from dmlcheck.model.facts import Shape, byte_size, contradicts, shape_text
 from dmlcheck.model.graph import Value
+from dmlcheck.model.tensor_info import Shape, byte_size, contradicts, shape_text
+from dmlcheck.rules.context import Site, Undecided
 from dmlcheck.rules.rule import ISSUES, PROVIDER, Example, Hit, model_rule, node_rule
-from dmlcheck.rules.site import Scene, Site, Undecided
 
 _EXECUTION = f"{PROVIDER}/ExecutionProvider.cpp"
 _HANDLE_EMPTY = (

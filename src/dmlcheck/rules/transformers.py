@@ -1,7 +1,7 @@
 """The fused operators of com.microsoft that optimised language models use."""
 
+from dmlcheck.rules.context import Site
 from dmlcheck.rules.rule import HELPER, Example, kernel_source, node_rule
-from dmlcheck.rules.site import Site
 
 _GROUP_QUERY = "com.microsoft::GroupQueryAttention"
 _MULTI_HEAD = "com.microsoft::MultiHeadAttention"

@@ -6,12 +6,12 @@ import html
 from collections.abc import Iterable, Sequence
 from importlib.resources import files
 
-from dmlcheck import __version__
+from dmlcheck._version import __version__
 from dmlcheck.report import wording
-from dmlcheck.report.escape import plain
+from dmlcheck.report.gated import Outcome, Ruling
 from dmlcheck.report.html.payload import embed
-from dmlcheck.report.outcome import Outcome, Ruling
-from dmlcheck.report.result import Report
+from dmlcheck.results import Report
+from dmlcheck.text import plain
 
 SCRIPTS = ("dom.js", "drawing.js", "map.js", "plot.js", "table.js", "page.js")
 

@@ -4,9 +4,9 @@ import json
 import math
 
 from dmlcheck.report import wording
-from dmlcheck.report.escape import clip, printable
-from dmlcheck.report.outcome import Outcome
-from dmlcheck.report.result import NodeReport, ValueReport
+from dmlcheck.report.gated import Outcome
+from dmlcheck.results import NodeReport, ValueReport
+from dmlcheck.text import clip, printable
 
 _INERT = str.maketrans({char: f"\\u{ord(char):04x}" for char in "<>&#"})
 

@@ -1,0 +1,1 @@
+"""The static stage: predicts where the runtime places each node, and what that costs."""

@@ -1,0 +1,61 @@
+"""What a placement costs: how the DirectML nodes are split up, and how often data is copied."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from dmlcheck.analysis.placement import Plan
+from dmlcheck.model.graph import Node, Value
+
+
+class Traffic(NamedTuple):
+    partitions: int
+    copies: Counter[Node]  # Each copy counts for the first node that needs it.
+
+
+def traffic(plan: Plan) -> Traffic:
+    return Traffic(_partitions(plan), _copies(plan))
+
+
+def _partitions(plan: Plan) -> int:
+    """The stretches of DirectML work that fallbacks force apart. Shape arithmetic splits nothing."""
+    stretch: dict[Value, int] = {}  # How many times work has come back from the CPU before a value exists.
+    partitions = set()
+    for node, placed in plan.placed.items():
+        where = placed.where
+        number = 0
+        for value in node.reads:
+            if value in stretch and stretch[value] > number:
+                number = stretch[value]
+        # Even numbers are on DirectML, odd ones on the CPU.
+        if where == "dml":
+            number += number % 2
+            partitions.add((node.graph, number))
+        elif where == "cpu":
+            number |= 1
+        for value in node.writes if number else ():
+            stretch[value] = number
+    return len(partitions)
+
+
+def _copies(plan: Plan) -> Counter[Node]:
+    """Values that move between CPU and GPU memory inside the graph: the runtime's Memcpy nodes."""
+    on_gpu: dict[Value, bool] = {}  # Of a graph input: where its first reader wants it.
+    copied: set[Value] = set()
+    copies: Counter[Node] = Counter()
+    source, constants = plan.simplified.source, plan.simplified.constants
+    for node, placed in plan.placed.items():
+        where, kernel = placed.where, placed.kernel
+        if where not in ("dml", "cpu", "cpu-shape"):
+            continue
+        cpu_inputs, cpu_outputs = (kernel.cpu_inputs, kernel.cpu_outputs) if kernel else ((), ())
+        for index, operand in enumerate(node.inputs):
+            value = operand and source(operand)
+            if value and value not in constants and value not in copied:
+                wants_gpu = where == "dml" and index not in cpu_inputs
+                if on_gpu.setdefault(value, wants_gpu) != wants_gpu:
+                    copied.add(value)
+                    copies[node] += 1
+        for index, output in enumerate(node.outputs):
+            if output:
+                on_gpu[output] = where == "dml" and index not in cpu_outputs
+    return copies

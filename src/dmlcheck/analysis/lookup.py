@@ -1,0 +1,145 @@
+"""Which provider can take one node, looked at alone, and what would bring it to DirectML."""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
+
+from dmlcheck.analysis.kernels import TYPE_GROUPS, Kernel, expand_types, history, kernels
+from dmlcheck.analysis.queries import QUERIES, Facts
+from dmlcheck.analysis.releases import Release, spell
+from dmlcheck.model.graph import Node
+from dmlcheck.model.schemas import Schema, since_version
+from dmlcheck.model.tensor_info import type_name
+from dmlcheck.results import Placement
+
+Types = tuple[str | None, ...]  # "" for an optional input or output that is left out.
+
+_DEVICE_TYPES = frozenset((*TYPE_GROUPS["basic"], "int4", "uint4"))
+_SEQUENCE_OPS = frozenset(
+    "ConcatFromSequence If OptionalGetElement OptionalHasElement SequenceAt SequenceConstruct "
+    "SequenceEmpty SequenceErase SequenceInsert SequenceLength".split()
+)
+
+
+class Placed(NamedTuple):
+    where: Placement
+    reason: str = ""
+    remedy: str = ""
+    kernel: Kernel | None = None  # DirectML's, whenever operator, version and constrained types match.
+    opset: int | None = None  # A lower opset at which DirectML would take the node.
+
+
+def types_of(node: Node, facts: Facts) -> tuple[Types, Types]:
+    inputs = tuple([facts[value].type if value else "" for value in node.inputs])
+    return inputs, tuple([facts[value].type if value else "" for value in node.outputs])
+
+
+def on_directml(node: Node, facts: Facts, release: Release) -> Placed:
+    """ "dml" if DirectML takes the node, else "cpu" with the reason; the CPU itself is not asked."""
+    assert node.schema
+    placed = _by_types(node.op, node.schema, *types_of(node, facts), release)
+    query = placed.kernel and placed.kernel.query
+    if query and (refusal := QUERIES[query](node, facts, release.version)):
+        reason = f"DirectML does not take {node.op_type} with {refusal.what}"
+        return Placed("cpu", reason, refusal.remedy, placed.kernel)
+    return placed
+
+
+def cpu_has_kernel(node: Node, facts: Facts, *, through_casts: bool = False) -> bool:
+    """With `through_casts`: once float16 is cast to float32, as the runtime does for want of a kernel."""
+    assert node.schema
+    inputs, outputs = types_of(node, facts)
+    if through_casts:
+        if "float16" not in inputs or node.bodies:
+            return False
+        inputs, outputs = (
+            tuple("float" if t == "float16" else t for t in side) for side in (inputs, outputs)
+        )
+    return _cpu_has_kernel(node.op, node.schema, inputs, outputs)
+
+
+@cache
+def _cpu_has_kernel(op: str, found: Schema, inputs: Types, outputs: Types) -> bool:
+    bound = _bound(found, inputs, outputs)
+    return any(k.implements(found.since) and not k.refused_type(bound) for k in history("cpu", op))
+
+
+def _bound(found: Schema, inputs: Types, outputs: Types) -> dict[str, str | None]:
+    """The runtime checks only the first input or output that is present under each constraint."""
+    bound: dict[str, str | None] = {}
+    for constraint, type_ in found.constrained(inputs, outputs):
+        if type_ != "" and not bound.get(constraint):
+            bound[constraint] = type_
+    return bound
+
+
+@cache
+def _by_types(op: str, found: Schema, inputs: Types, outputs: Types, release: Release) -> Placed:
+    name, bound = op.rpartition("::")[2], _bound(found, inputs, outputs)
+    later = [
+        kernel.releases.first
+        for kernel in history("directml", op)
+        if kernel.implements(found.since) and kernel.releases.first > release.version
+        if not kernel.refused_type(bound)
+    ]
+    upgrade = f"onnxruntime {spell(min(later))} runs it on DirectML" if later else ""
+    kernel = next(iter(kernels("directml", op, found.since, release.version)), None)
+    if kernel is None:
+        opsets = supported_opsets(op, release)
+        if not opsets:
+            return Placed("cpu", f"DirectML has no {name}", upgrade)
+        remedy = f"{name} runs on DirectML {opsets_in_words(opsets, release)}"
+        lower = max((opset for opset in opsets if opset < found.since), default=None)
+        reason = f"DirectML has no kernel for {name} as of opset {found.since}"
+        return Placed("cpu", reason, "; ".join(filter(None, (remedy, upgrade))), opset=lower)
+
+    if refused := kernel.refused_type(bound):
+        constraint = next(
+            c for c in kernel.types if bound.get(c) == refused and kernel.refused_type({c: refused})
+        )
+        allowed = sorted(type_name(t) for t in expand_types(kernel.types[constraint]) if "(" not in t)
+        remedy = upgrade or (f"it takes {', '.join(allowed)}" if allowed else "")
+        return Placed("cpu", f"DirectML's {name} does not take {type_name(refused)}", remedy)
+    for type_ in filter(None, inputs + outputs):
+        if not (op in _SEQUENCE_OPS if type_.startswith("seq(") else type_ in _DEVICE_TYPES):
+            return Placed("cpu", f"DirectML's {name} does not take {type_name(type_)}", kernel=kernel)
+    if None in inputs + outputs:
+        return Placed("unknown", "the type of an input or output is unknown", kernel=kernel)
+    if "double" in inputs + outputs:
+        return Placed("dml", "if the adapter supports float64", kernel=kernel)
+    if op in ("DFT", "GridSample") and "float16" in inputs:
+        return Placed("dml", "if the adapter has native 16-bit shaders", kernel=kernel)
+    return Placed("dml", kernel=kernel)
+
+
+def supported_opsets(op: str, release: Release) -> list[int]:
+    """The opsets of its domain at which an operator has a DirectML kernel."""
+    versions = schema_versions(op, release)
+    return [opset for opset, since in versions.items() if kernels("directml", op, since, release.version)]
+
+
+def schema_versions(op: str, release: Release) -> dict[int, int]:
+    """By opset of its domain, the version of an operator that is in force, wherever there is one."""
+    newest = 1 if "::" in op else release.opset
+    return {opset: since for opset in range(1, newest + 1) if (since := since_version(op, opset))}
+
+
+def runs(numbers: Iterable[int]) -> list[tuple[int, int]]:
+    """The first and last of each stretch of consecutive numbers."""
+    stretches: list[tuple[int, int]] = []
+    for number in numbers:
+        first = stretches.pop()[0] if stretches and stretches[-1][1] == number - 1 else number
+        stretches.append((first, number))
+    return stretches
+
+
+def opsets_in_words(opsets: list[int], release: Release) -> str:
+    words = []
+    for first, last in runs(opsets):
+        if last == release.opset:
+            words.append(f"from opset {first}")
+        elif first <= 7:  # The runtime supports nothing older.
+            words.append(f"up to opset {last}")
+        else:
+            words.append(f"at opset {first}" + (f" to {last}" if last > first else ""))
+    return " and ".join(words)

@@ -1,0 +1,139 @@
+"""Predicts where the runtime puts each node, in the runtime's own order of steps."""
+
+from typing import NamedTuple
+
+from dmlcheck.analysis.kernels import kernels
+from dmlcheck.analysis.lookup import Placed, cpu_has_kernel, on_directml
+from dmlcheck.analysis.optimizer import Simplified, simplify
+from dmlcheck.analysis.queries import Facts
+from dmlcheck.analysis.releases import LAST_WHEEL, Release
+from dmlcheck.model.expand import function_body
+from dmlcheck.model.graph import Graph, Model, Node, Value
+from dmlcheck.model.infer import infer
+from dmlcheck.model.tensor_info import type_name
+
+_SMALL_INITIALIZER = 100
+_EXTENSION_DOMAINS = ("ai.onnx.contrib::", "com.microsoft.extensions::")
+_SHAPE_ARITHMETIC = Placed("cpu-shape", "shape arithmetic, kept on the CPU on purpose")
+_FUSED_GELU = Placed(
+    "cpu",
+    "at opset 20 and later the runtime fuses this pattern into Gelu, which DirectML lacks",
+    "export at opset 19 or lower",
+    opset=19,
+)
+
+
+class Plan(NamedTuple):
+    placed: dict[Node, Placed]  # In execution order.
+    simplified: Simplified
+
+
+def place(model: Model, facts: Facts, release: Release) -> Plan:
+    simplified = simplify(model, facts, release)
+    finder = _Finder(model, facts, release)
+    placed = {}
+    for node in model.nodes:
+        if node in simplified.removed:
+            placed[node] = Placed("folded", simplified.removed[node])
+        else:
+            placed[node] = _FUSED_GELU if node in simplified.gelu else finder.provider_for(node)
+    plan = Plan(placed, simplified)
+    if release.version >= (1, 14):
+        for graph in (model.graph, *(body for node in model.nodes for body in node.bodies.values())):
+            _hold_shape_arithmetic(graph, facts, plan)
+    return plan
+
+
+class _Finder:
+    """Tries DirectML, the CPU, the operator's function body, and the CPU through casts."""
+
+    def __init__(self, model: Model, facts: Facts, release: Release) -> None:
+        self._model, self._facts, self._release = model, facts, release
+        self._expansions: dict[object, Placed | None] = {}
+
+    def provider_for(self, node: Node) -> Placed:
+        if node.op.startswith(_EXTENSION_DOMAINS):
+            return Placed("cpu", f"{node.op_type} comes from onnxruntime-extensions, which runs on the CPU")
+        if not node.schema:
+            domain = node.op.rpartition("::")[0]
+            if domain == "com.microsoft.dml" and kernels("directml", node.op, 1, self._release.version):
+                return Placed("dml", "DirectML's own fused operator, from a model saved after optimisation")
+            if domain not in self._model.opsets:
+                return Placed("none", f"the model does not import the domain {domain or 'ai.onnx'}")
+            return self._nowhere(node, f"onnxruntime has no operator {node.op}")
+        placed = on_directml(node, self._facts, self._release)
+        if placed.where != "cpu" or cpu_has_kernel(node, self._facts):
+            return placed
+        if expanded := self._expanded(node):
+            return expanded
+        if node.op == "SequenceMap":
+            return placed  # It is expanded into a Loop.
+        if cpu_has_kernel(node, self._facts, through_casts=True):
+            return placed
+        types = ", ".join(dict.fromkeys(type_name(self._facts[v].type) for v in node.reads + node.writes))
+        return self._nowhere(
+            node, f"neither DirectML nor the CPU has {node.op_type}-{node.since} for {types}"
+        )
+
+    def _nowhere(self, node: Node, reason: str) -> Placed:
+        if self._release.version > LAST_WHEEL and (node.schema or node.op.startswith("com.microsoft::")):
+            return Placed(
+                "unknown", f"not on DirectML; the CPU kernels of {self._release} are not in our table"
+            )
+        return Placed("none", reason)
+
+    def _expanded(self, node: Node) -> Placed | None:
+        key = (
+            node.op,
+            node.settings,
+            *(value and self._facts[value] for value in node.inputs + node.outputs),
+        )
+        if key not in self._expansions:
+            body = function_body(self._model, node, self._facts)
+            self._expansions[key] = self._summary(node, body) if body else None
+        return self._expansions[key]
+
+    def _summary(self, node: Node, body: Model) -> Placed:
+        parts = place(body, infer(body).facts, self._release).placed.values()
+        for where in ("none", "cpu", "unknown"):
+            if part := next((part for part in parts if part.where == where), None):
+                return part._replace(reason=f"{node.op_type} is expanded, and {part.reason}", kernel=None)
+        return Placed("dml", "expanded into operators that DirectML has")
+
+
+def _hold_shape_arithmetic(graph: Graph, facts: Facts, plan: Plan) -> None:
+    """Follows CPU values from Shape and Size, as GetCpuPreferredNodes does in the runtime."""
+    on_cpu: set[Value] = set()
+    source, constants = plan.simplified.source, plan.simplified.constants
+
+    def allows(value: Value | None, index: int, cpu_inputs: tuple[int, ...]) -> bool:
+        if value is None:
+            return False
+        value = source(value)
+        fact = facts[value]
+        if (fact.type or "").startswith(("float16", "bfloat16", "float8", "float4")):
+            return False
+        if value in constants or value.initializer is not None:
+            return (fact.count or 0) <= _SMALL_INITIALIZER
+        return (value.is_input and value.graph is graph) or (value in on_cpu and index not in cpu_inputs)
+
+    for node in graph.nodes:
+        placed = plan.placed[node]
+        kernel = placed.kernel
+        if placed.where == "folded":
+            continue
+        if not on_cpu.isdisjoint(map(source, node.reads)):
+            cpu_inputs = kernel.cpu_inputs if kernel else ()
+            held = all(allows(value, index, cpu_inputs) for index, value in enumerate(node.inputs))
+            # Without a kernel it is on the CPU in any case. If it is arithmetic too, nothing is lost.
+            if held and (kernel or (placed.where == "cpu" and _is_arithmetic(node, facts))):
+                plan.placed[node] = _SHAPE_ARITHMETIC
+            if held or not kernel:
+                on_cpu.update(node.writes)
+        if kernel and kernel.cpu_outputs:
+            on_cpu.update(filter(None, map(node.output, kernel.cpu_outputs)))
+
+
+def _is_arithmetic(node: Node, facts: Facts) -> bool:
+    counts = [facts[value].count for value in node.reads + node.writes]
+    return all(count is not None and count <= _SMALL_INITIALIZER for count in counts)

@@ -1,0 +1,1 @@
+"""Each command as a function that returns data. `cli` parses flags and prints."""

@@ -1,0 +1,1 @@
+"""`dmlcheck check`: runs the stages in order, and assembles the report."""

@@ -1,0 +1,1 @@
+"""`dmlcheck explain`: reads error logs, and describes codes, rules and operators."""

@@ -1,0 +1,1 @@
+"""`dmlcheck fix`: plans edits, compares their results with the original, and saves the model."""

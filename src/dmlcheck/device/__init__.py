@@ -1,0 +1,1 @@
+"""The device stage: runs the model on an execution provider, and compares it with the trace."""

@@ -1,0 +1,88 @@
+"""Some nodes, cut out with their traced inputs, ready to run on the device."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from onnx import TensorProto
+
+from dmlcheck.analysis.analyze import Scene
+from dmlcheck.device.compare import Difference, Tolerance
+from dmlcheck.model.extract import Cut, boundary, cut
+from dmlcheck.model.graph import Node, Value
+from dmlcheck.model.tensor_info import Fact, byte_size, contradicts
+from dmlcheck.model.weights import Array
+from dmlcheck.runtime.messages import essence, signature
+from dmlcheck.runtime.providers import Settings
+from dmlcheck.runtime.runner import Device, Failure, FailureKind
+from dmlcheck.trace.values import Sample, from_wire
+
+_EMBEDDED_BYTES = 2**30  # Protobuf ends at 2 GiB, so weights beyond this are fed as inputs.
+
+
+class Fault(NamedTuple):
+    kind: FailureKind | Literal["shape", "values", "non-finite"]
+    detail: str
+    allowed: float = 0.0  # For wrong values: the absolute part of the tolerance.
+
+    @classmethod
+    def of(cls, cause: Failure | Difference) -> "Fault":
+        if isinstance(cause, Failure):
+            return cls(cause.kind, essence(str(cause)))
+        assert cause.kind in ("shape", "values", "non-finite")
+        return cls(cause.kind, cause.detail, cause.allowed)
+
+    @property
+    def is_wrong_result(self) -> bool:
+        return self.kind in ("shape", "values", "non-finite")
+
+    @property
+    def cause(self) -> tuple[str, str]:
+        """Equal for two faults that are the same thing happening twice."""
+        return self.kind, "" if self.is_wrong_result else signature(self.detail)
+
+
+@dataclass
+class Case:
+    cut: Cut
+    settings: Settings
+    runs: list[dict[Value, Sample]]  # The inputs of each run, in one session.
+    tolerance: Tolerance = Tolerance()  # noqa: RUF009 (it is frozen)
+
+    def run(self, device: Device) -> list[Any]:
+        """The results of the last run."""
+        device.create(self.cut.pieces, self.settings)
+        for samples in self.runs:
+            results = device.run({value.name: samples[value].for_device for value in self.cut.inputs})
+        return [from_wire(result) for result in results]
+
+
+def case(scene: Scene, nodes: Sequence[Node], runs: list[Mapping[Value, Sample]], settings: Settings) -> Case:
+    """Constants stay constants, and shapes stay as the runtime sees them, free sizes and stale ones too.
+
+    Each of these decides which code of the provider runs.
+    """
+    samples, reads = runs[0], boundary(nodes)[0]
+    constants: dict[Value, TensorProto | Array] = {}
+    room = _EMBEDDED_BYTES
+    for value in reads:
+        fact = samples[value].fact
+        if (
+            value in scene.plan.simplified.constants
+            and (size := byte_size(fact.type, fact.count or 0)) <= room
+        ):
+            constants[value] = samples[value].array if value.initializer is None else value.initializer
+            room -= size
+
+    def declare(value: Value) -> Fact:
+        assumed = scene.assumed.facts[value]
+        real = [run[value].fact for run in runs if value in run]
+        # The runtime would refuse a feed that contradicts its declaration.
+        if value in reads and any(contradicts(assumed.shape, fact.shape) for fact in real):
+            return Fact(real[0].type, (None,) * len(real[0].shape or ()))
+        if value not in reads and not value.declared.shape:  # The runtime's own inference, not ours.
+            return Fact(real[0].type if real else assumed.type)
+        return Fact(real[0].type if real else assumed.type, assumed.shape)
+
+    piece = cut(scene.model, nodes, declare, constants)
+    return Case(piece, settings, [{value: run[value] for value in piece.inputs} for run in runs])

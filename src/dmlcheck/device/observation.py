@@ -1,0 +1,29 @@
+"""A fault that the device showed, as a finding."""
+
+from dataclasses import dataclass, field
+
+from dmlcheck.device.case import Case, Fault
+from dmlcheck.model.graph import Node
+from dmlcheck.results import Finding
+from dmlcheck.rules import observed
+
+RULES = {
+    "create-error": observed.CREATE_ERROR,
+    "run-error": observed.RUN_ERROR,
+    "crash": observed.CRASH,
+    "hang": observed.HANG,
+    "lost": observed.LOST,
+    "shape": observed.WRONG_SHAPE,
+    "values": observed.WRONG_VALUES,
+    "non-finite": observed.NON_FINITE,
+}
+
+
+@dataclass
+class Observation:
+    """A finding of the device stage, with what it takes to show it again."""
+
+    finding: Finding
+    nodes: list[Node] = field(default_factory=list)
+    fault: Fault | None = None
+    case: Case | None = None

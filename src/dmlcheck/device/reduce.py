@@ -1,0 +1,116 @@
+"""Shrinks a failing graph to a smallest group of nodes that still fails in the same way."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple, TypeVar
+
+from dmlcheck.analysis.analyze import Scene
+from dmlcheck.device.case import Case, Fault, case
+from dmlcheck.device.compare import compare, worst
+from dmlcheck.device.tolerances import tolerance_for
+from dmlcheck.device.whole_model import AS_USERS_DO
+from dmlcheck.errors import ProviderUnavailable
+from dmlcheck.model.graph import Node, Value
+from dmlcheck.options import Options
+from dmlcheck.runtime.runner import Device, Failure
+from dmlcheck.trace.search import Run
+from dmlcheck.trace.stage import Progress
+from dmlcheck.trace.tracer import Step, Tracer
+from dmlcheck.trace.values import Sample
+
+T = TypeVar("T")
+
+
+class Group(NamedTuple):
+    nodes: list[Node]
+    case: Case
+    fault: Fault
+    is_minimal: bool  # No node can be left out. False if time ran out first.
+
+
+def shrink(
+    items: list[T], fails: Callable[[list[T]], bool], go_on: Callable[[], bool]
+) -> tuple[list[T], bool]:
+    """Drops ever smaller runs of items for as long as the rest still fails. Also says whether it finished."""
+    size = max(len(items) // 2, 1)
+    while True:
+        before = len(items)
+        for start in reversed(range(0, before, size)):
+            if not go_on():
+                return items, False
+            rest = items[:start] + items[start + size :]
+            if rest and fails(rest):
+                items = rest
+        if size == 1 and len(items) == before:
+            return items, True
+        size = max(min(size, len(items)) // 2, 1)
+
+
+class Reducer:
+    def __init__(self, scene: Scene, tracer: Tracer, device: Device, options: Options) -> None:
+        self._scene, self._tracer, self._device, self._options = scene, tracer, device, options
+
+    def reduce(self, fault: Fault, runs: Sequence[Run], progress: Progress) -> Group | None:
+        """None if no cut of the model shows the fault. A group is fed the traced values at its edge."""
+        deadline = time.monotonic() + self._options.timeout
+        values = [self._all_values(run) for run in runs]
+        total = len(self._scene.model.nodes)
+        best: Group | None = None
+
+        def fails(nodes: list[Node]) -> bool:
+            nonlocal best
+            trial = case(self._scene, nodes, list(values), AS_USERS_DO)
+            seen = self._try(trial)
+            if seen is None or seen.cause != fault.cause:
+                return False
+            best = Group(nodes, trial, seen, False)
+            progress("reducing", total - len(nodes), total)
+            return True
+
+        def go_on() -> bool:
+            return time.monotonic() < deadline and not self._device.lost
+
+        graphs = [self._scene.model.graph]
+        while graphs and go_on():
+            nodes = [
+                node
+                for node in graphs.pop().nodes
+                if all(self._is_candidate(node, known) for known in values)
+            ]
+            if nodes and fails(nodes):
+                nodes, finished = shrink(nodes, fails, go_on)
+                assert best
+                best = best._replace(is_minimal=finished)
+                graphs = list(nodes[0].bodies.values()) if len(nodes) == 1 else []
+        return best
+
+    def _is_candidate(self, node: Node, values: dict[Value, Sample]) -> bool:
+        is_constant = self._scene.plan.simplified.constants.issuperset(node.writes)
+        return not is_constant and all(value in values for value in node.reads + node.writes)
+
+    def _all_values(self, run: Run) -> dict[Value, Sample]:
+        values: dict[Value, Sample] = {}
+
+        def keep(step: Step) -> None:
+            for value, sample in step.samples.items():
+                values.setdefault(value, sample)
+
+        self._tracer.run(run.inputs.feeds, keep)
+        return values
+
+    def _try(self, trial: Case) -> Fault | None:
+        try:
+            actual = trial.run(self._device)
+        except Failure as failure:
+            return Fault.of(failure)
+        except ProviderUnavailable:
+            return None
+        try:
+            expected = replace(trial, runs=trial.runs[-1:]).run(self._tracer.cpu)
+        except Failure:
+            return None
+        trial.tolerance = tolerance_for(None, expected[0], self._options)
+        pairs = zip(expected, actual, strict=True)
+        found = worst([compare(want, got, tolerance_for(None, want, self._options)) for want, got in pairs])
+        return Fault.of(found) if found.is_fault else None

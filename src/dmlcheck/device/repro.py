@@ -1,0 +1,162 @@
+"""Writes a folder that shows one device finding to someone who does not have dmlcheck."""
+
+import itertools
+import math
+import pprint
+import re
+import shutil
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import numpy_helper
+
+from dmlcheck._version import __version__
+from dmlcheck.device.anonymize import Anonymizer
+from dmlcheck.device.case import Case, Fault
+from dmlcheck.errors import UsageError
+from dmlcheck.model.extract import joined
+from dmlcheck.model.tensor_info import is_native
+from dmlcheck.options import Options
+from dmlcheck.results import Finding
+from dmlcheck.runtime.runner import Device
+from dmlcheck.text import plain
+from dmlcheck.trace.values import Sample
+
+_WEIGHTS_NOTICE = "It contains weights and values from the model: check that you may share them."
+_USER_DATA_NOTICE = (
+    "It contains your own input data, or values computed from it, and weights from the model: "
+    "check that you may share them."
+)
+_LISTED_NODES = 20
+
+
+def sharing_notice(options: Options) -> str:
+    """What to know before the folder is sent to someone."""
+    return _USER_DATA_NOTICE if options.inputs or options.values else _WEIGHTS_NOTICE
+
+
+def write_repro(
+    root: Path,
+    finding: Finding,
+    fault: Fault,
+    case: Case,
+    device: Device,
+    environment: Mapping[str, str],
+    notice: str,
+) -> Path:
+    name = re.sub(
+        r"[^A-Za-z0-9-]", "", "-".join([finding.rule, *(node.op[:40] for node in finding.nodes[:1])])
+    )
+    folder = None
+    try:
+        folder = _new_folder(root, name)
+        model = onnx.load_from_string(joined(case.cut.pieces))
+        anonymizer = Anonymizer(model)
+        anonymizer.clean(model)
+        report = _report(finding, model, environment, notice, anonymizer)  # Before inputs are embedded.
+        runs = [{anonymizer.name(value.name): sample for value, sample in run.items()} for run in case.runs]
+        fed = _embed_what_numpy_lacks(model, runs[0])
+        inputs = ["inputs.npz", *(f"inputs-{number}.npz" for number in range(2, len(runs) + 1))]
+        onnx.save(model, folder / "model.onnx")
+        for file, samples in zip(inputs, runs, strict=True):
+            _write_npz(folder / file, {name: samples[name] for name in fed})
+        sequences = [name for name in fed if isinstance(runs[0][name].data, list)]
+        (folder / "repro.py").write_text(_script(fault, case, device, inputs, sequences), "utf-8")
+        (folder / "report.md").write_text(report, "utf-8")
+    except BaseException as error:
+        if folder:
+            shutil.rmtree(folder, ignore_errors=True)
+        if isinstance(error, OSError):
+            raise UsageError(f"--repro {root}: cannot write there: {error.strerror}") from None
+        raise
+    return folder
+
+
+def _new_folder(root: Path, name: str) -> Path:
+    root.mkdir(parents=True, exist_ok=True)
+    for number in itertools.count(1):
+        folder = root / (name if number == 1 else f"{name}-{number}")
+        try:
+            folder.mkdir()
+        except FileExistsError:
+            continue
+        return folder
+    raise AssertionError
+
+
+def _embed_what_numpy_lacks(model: onnx.ModelProto, samples: Mapping[str, Sample]) -> list[str]:
+    """Turns inputs of types such as bfloat16 into initializers. Returns the inputs that remain."""
+    remaining = []
+    for name, sample in samples.items():
+        if isinstance(sample.data, np.ndarray) and not is_native(sample.data.dtype):
+            model.graph.initializer.append(numpy_helper.from_array(sample.data, name))
+            model.graph.input.remove(next(info for info in model.graph.input if info.name == name))
+        elif sample.data is not None:
+            remaining.append(name)
+    return remaining
+
+
+def _write_npz(path: Path, samples: Mapping[str, Sample]) -> None:
+    """np.savez takes names as keyword arguments, and an input may well be called "file"."""
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, sample in samples.items():
+            is_list = isinstance(sample.data, list)
+            for index, array in enumerate(sample.data if is_list else [sample.data]):
+                with archive.open(
+                    f"{name}{f'#{index}' if is_list else ''}.npy", "w", force_zip64=True
+                ) as file:
+                    np.save(file, array.astype(str) if array.dtype.kind == "O" else array)
+
+
+def _script(fault: Fault, case: Case, device: Device, inputs: list[str], sequences: list[str]) -> str:
+    provider = device.provider
+    adapter = {"device_id": str(device.adapter["device_id"])} if provider.by_adapter else {}
+    facts = {
+        "provider": provider.name,
+        "plugin": provider.plugin or "",
+        "provider_options": {**adapter, **case.settings.options},
+        "optimise": case.settings.optimise,
+        "config": dict(case.settings.config),
+        "inputs": inputs,
+        "sequences": sequences,
+        "compare_values": fault.kind in ("values", "non-finite"),
+        "rtol": case.tolerance.rtol,
+        "atol": float(f"{fault.allowed:.3g}"),
+        "bias": case.tolerance.bias if math.isfinite(case.tolerance.bias) else 0,
+        "timeout": math.ceil(device.timeout) + 10,  # The trial has to start Python, too.
+    }
+    template = Path(__file__).with_name("repro_script.py").read_text("utf-8")
+    return template.replace("CASE: Any = {}", f"CASE: Any = {pprint.pformat(facts, sort_dicts=False)}")
+
+
+def _report(
+    finding: Finding,
+    model: onnx.ModelProto,
+    environment: Mapping[str, str],
+    notice: str,
+    anonymizer: Anonymizer,
+) -> str:
+    def block(lines: list[str]) -> str:  # Indented, since names from the model must stay plain text.
+        return "\n".join(f"    {plain(line)}" for line in lines)
+
+    outline = onnx.ModelProto()
+    outline.CopyFrom(model)
+    for tensor in outline.graph.initializer:
+        if math.prod(tensor.dims) > 16:
+            tensor.CopyFrom(onnx.TensorProto(name=tensor.name, dims=tensor.dims, data_type=tensor.data_type))
+    graph = onnx.printer.to_text(outline).splitlines()
+    nodes = [f"{node.op} {anonymizer.name(node.path)}" for node in finding.nodes[:_LISTED_NODES]]
+    versions = [f"{key}: {value}" for key, value in {**environment, "dmlcheck": __version__}.items()]
+    title = anonymizer.text(finding.message)
+    sections = (
+        f"# {title[0].upper()}{title[1:]}",
+        f"## What happens\n\n{block([*nodes, *map(anonymizer.text, finding.details)])}",
+        "## To reproduce\n\nRun `python repro.py` in the attached folder. It needs only NumPy and the "
+        f"runtime, and exits with 1 while the fault shows.\n\n{notice}",
+        f"## Model\n\n{block([line[:300] for line in graph[:60]])}",
+        f"## Environment\n\n{block([*map(anonymizer.text, versions)])}",
+    )
+    return "\n\n".join(sections) + "\n"

@@ -1,1 +1,0 @@
-"""Error logs, HRESULTs and installation checks."""

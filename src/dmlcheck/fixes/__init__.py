@@ -1,1 +1,0 @@
-"""Rewrites that cure findings, and the proof that they change no result."""

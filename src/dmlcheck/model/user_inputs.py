@@ -1,0 +1,223 @@
+"""What the user said about the model's inputs, checked against what the model declares."""
+
+import json
+import math
+import re
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from dmlcheck.errors import UsageError, unknown
+from dmlcheck.model.graph import Model, Value
+from dmlcheck.model.infer import input_fact
+from dmlcheck.model.tensor_info import (
+    MAX_ITEMS,
+    Fact,
+    Shape,
+    contradicts,
+    dtype_of,
+    fact_of_data,
+    shape_text,
+    type_name,
+    union,
+)
+from dmlcheck.model.weights import Array
+from dmlcheck.options import Options
+
+_BOOLEANS = {"true": 1, "false": 0}
+
+
+@dataclass(frozen=True)
+class Given:
+    """The user's sizes, values and data: for the first set of inputs, with the further sets attached."""
+
+    dims: dict[str, int] = field(default_factory=dict)
+    shapes: dict[Value, tuple[int, ...]] = field(default_factory=dict)
+    fills: dict[Value, Array] = field(default_factory=dict)  # One element for all, or one for each.
+    data: dict[Value, Any] = field(default_factory=dict)
+    set_name: str = ""  # Only where --inputs holds several sets.
+    unused: tuple[str, ...] = ()  # What --inputs holds besides inputs.
+    further_sets: tuple["Given", ...] = ()
+
+    @property
+    def sets(self) -> list["Given"]:
+        """Each set of inputs on its own."""
+        return [replace(self, further_sets=()), *self.further_sets]
+
+    def fed_inputs(self, model: Model) -> list[Value]:
+        """The inputs that a caller has to give, and those whose default the user replaces."""
+        named = self.data.keys() | self.fills.keys() | self.shapes.keys()
+        return [value for value in model.graph.inputs if value.initializer is None or value in named]
+
+    def shape(self, value: Value) -> Shape | None:
+        """With names for the sizes that are still free."""
+        if isinstance(self.data.get(value), np.ndarray):
+            return tuple(self.data[value].shape)
+        if value in self.shapes:
+            return self.shapes[value]
+        shape, dims = input_fact(value).shape, self.sizes
+        return shape and tuple(dims.get(dim, dim) if isinstance(dim, str) else dim for dim in shape)
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        """Each named size that is given, directly or through a shape."""
+        shapes = {v: d.shape for v, d in self.data.items() if isinstance(d, np.ndarray)} | self.shapes
+        return {
+            name: size
+            for value, shape in shapes.items()
+            for name, size in zip(input_fact(value).shape or (), shape, strict=False)
+            if isinstance(name, str)
+        } | self.dims
+
+    def facts(self, model: Model) -> dict[Value, Fact]:
+        """What is true of the inputs in every set."""
+        sets = self.sets
+        return {
+            value: reduce(lambda a, b: a if a == b else union(a, b), (one._fact(value) for one in sets))
+            for value in model.graph.inputs
+        }
+
+    def _fact(self, value: Value) -> Fact:
+        if value in self.data:
+            return fact_of_data(self.data[value], value.declared.type)
+        fact = Fact(value.declared.type, self.shape(value))
+        if value in self.fills and fact.count is not None and fact.count <= MAX_ITEMS:
+            return fact._replace(items=fact_of_data(np.resize(self.fills[value], fact.count)).items)
+        return fact
+
+    def resizable(self) -> "Given":
+        """Without the data that ties a free size down, so that other sizes can be tried."""
+        return replace(self, data={v: d for v, d in self.data.items() if v.declared.sizes is not None})
+
+    def __bool__(self) -> bool:
+        return bool(self.dims or self.shapes or self.fills or self.data or self.further_sets)
+
+
+def given(model: Model, options: Options) -> Given:
+    inputs = {value.name: value for value in model.graph.inputs}
+    names = {dim for value in model.inputs for dim in input_fact(value).shape or () if isinstance(dim, str)}
+    for name in options.dims.keys() - names:
+        raise unknown("dimension", name, names)
+    for name in (options.shapes.keys() | options.values.keys()) - inputs.keys():
+        raise unknown("input", name, inputs)
+
+    sizes = Given(dims=dict(options.dims))
+    for name, shape in options.shapes.items():
+        sizes.shapes[inputs[name]] = _fitting(inputs[name], tuple(shape), sizes, "--shape")
+    sets = _with_input_files(sizes, model, options) if options.inputs else [sizes]
+    for one in sets:
+        for name, raw in options.values.items():
+            one.fills[inputs[name]] = _fill(inputs[name], raw, one)
+    return replace(sets[0], further_sets=tuple(sets[1:]))
+
+
+def _with_input_files(sizes: Given, model: Model, options: Options) -> list[Given]:
+    from dmlcheck.model.input_files import read_input_sets
+
+    assert options.inputs
+    stored_sets, sets = read_input_sets(options.inputs, model, options.values), []
+    for stored in stored_sets:
+        name = stored.path.name if len(stored_sets) > 1 else ""
+        one = Given(sizes.dims, dict(sizes.shapes), set_name=name, unused=stored.unused)
+        flag = f"--inputs {stored.path}"
+        for value, data in stored.data.items():
+            if value.name in options.values:
+                continue
+            if value.declared.is_tensor:
+                data = _converted(value, data, flag)
+                _fitting(value, data.shape, one, flag)
+            elif isinstance(data, np.ndarray) and (value.declared.type or "").startswith(("seq", "map")):
+                raise UsageError(f"{flag}: input '{value.name}' is {value.declared}, which an array is not")
+            one.data[value] = data
+        sets.append(one)
+    return sets
+
+
+def _fitting(value: Value, shape: tuple[int, ...], so_far: Given, flag: str) -> tuple[int, ...]:
+    declared = input_fact(value).shape
+    wanted = so_far.shapes.get(value) or (declared and tuple(so_far.dims.get(str(d), d) for d in declared))
+    if contradicts(wanted, shape):
+        raise UsageError(
+            f"{flag}: input '{value.name}' must be {shape_text(wanted or ())}, not {shape_text(shape)}"
+        )
+    return shape
+
+
+def _converted(value: Value, data: Any, flag: str) -> Array:
+    """In the input's own type, if that loses nothing but the precision of a float."""
+    type_ = value.declared.type or ""
+    try:
+        array, dtype = np.asarray(data), dtype_of(type_)
+    except ValueError:
+        raise UsageError(f"{flag}: the lists for input '{value.name}' differ in length") from None
+    if array.dtype == dtype:
+        return array
+    try:
+        if dtype.kind == "O":
+            return np.asarray(
+                np.char.decode(array, "utf-8") if array.dtype.kind == "S" else array, str
+            ).astype(object)
+        with np.errstate(all="ignore"):
+            converted = (array if dtype.kind == "c" else array.real).astype(dtype)
+            if _is_preserved(array, converted, exactly="int" in type_ or type_ == "bool"):
+                return converted
+    except (ValueError, TypeError, OverflowError):
+        pass
+    raise UsageError(f"{flag}: input '{value.name}' takes {type_name(type_)}; these values do not fit")
+
+
+def _is_preserved(original: Array, converted: Array, *, exactly: bool) -> bool:
+    if np.iscomplexobj(original) and not np.iscomplexobj(converted) and original.imag.any():
+        return False
+    if exactly:
+        return np.array_equal(converted, original)
+    # Rounding stays within these bounds in every float type. Overflow, to infinity or to the limit, does not.
+    wide = np.complex128 if np.iscomplexobj(converted) or np.iscomplexobj(original) else np.float64
+    return np.allclose(converted.astype(wide), original.astype(wide), rtol=0.25, atol=0.25, equal_nan=True)
+
+
+def _fill(value: Value, raw: object, so_far: Given) -> Array:
+    """Also settles the input's shape in `so_far`, where the values imply it."""
+    if not value.declared.is_tensor:
+        raise UsageError(f"--value: input '{value.name}' is not a tensor; use --inputs")
+    if isinstance(raw, str) and value.declared.type != "string":
+        raw = _numbers(raw, value)
+    fill, shape = _converted(value, raw, "--value"), so_far.shape(value)
+    free = [dim for dim in shape or ("",) if not isinstance(dim, int)] if shape != () else []
+    fixed = math.prod(dim for dim in shape or () if isinstance(dim, int))
+    if fill.size == 1:
+        if free and value.initializer is not None:
+            so_far.shapes[value] = tuple(value.initializer.dims)
+    elif fill.ndim > 1 and (shape is None or len(shape) == fill.ndim):
+        so_far.shapes[value] = _fitting(value, fill.shape, so_far, "--value")
+    elif len(free) == 1 and fixed and not fill.size % fixed:
+        so_far.shapes[value] = tuple(d if isinstance(d, int) else fill.size // fixed for d in shape or ("",))
+    elif free or fill.size != fixed:
+        raise UsageError(
+            f"--value: {fill.size} values do not fill input '{value.name}', which is {value.declared}"
+        )
+    return fill.ravel()
+
+
+def _numbers(text: str, value: Value) -> object:
+    """A number, numbers with commas between, or nested lists of numbers."""
+    as_json = re.sub(r"[^][,\s]+", lambda word: json.dumps(_number(word[0], value)), text)
+    try:
+        items = json.loads(f"[{as_json}]")
+    except (ValueError, RecursionError):
+        items = []
+    if not items:
+        raise UsageError(f"--value: write the values of input '{value.name}' as 1,2,3 or [[1,2],[3,4]]")
+    return items[0] if len(items) == 1 else items
+
+
+def _number(word: str, value: Value) -> float:
+    try:
+        return _BOOLEANS[word.lower()] if word.lower() in _BOOLEANS else int(word)
+    except ValueError:
+        try:
+            return float(word)
+        except ValueError:
+            raise UsageError(f"--value: '{word}' is not a number, as input '{value.name}' needs") from None

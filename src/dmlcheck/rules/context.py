@@ -1,0 +1,154 @@
+"""What a rule sees: a node, and what is known of its values.
+
+Asking for something that is not known raises Undecided, so a rule reads as if everything were. It runs
+once on inferred facts and again on traced ones. Each answer that only the trace could give is noted,
+so that a hit which rests on inputs that we made up is reported as such.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from dmlcheck.analysis.analyze import Scene
+from dmlcheck.model.dependence import DATA, NOTHING
+from dmlcheck.model.graph import Node, Value
+from dmlcheck.model.tensor_info import Dim, Fact, Item, Shape
+from dmlcheck.model.weights import Array
+
+T = TypeVar("T")
+
+
+class Undecided(Exception):
+    """A fact that the rule needs is not known, or the node is so malformed that it has none."""
+
+
+def paired(first: Sequence[T], second: Sequence[T]) -> list[tuple[T, T]]:
+    """Two lists that are equally long in any valid node."""
+    if len(first) != len(second):
+        raise Undecided
+    return list(zip(first, second, strict=True))
+
+
+class Site:
+    def __init__(
+        self,
+        scene: Scene,
+        node: Node,
+        traced: Mapping[Value, Fact] | None = None,
+        array_of: Callable[[Value], Array] | None = None,
+    ) -> None:
+        self.scene, self.node = scene, node
+        self.is_traced = traced is not None
+        self.facts = scene.facts if traced is None else traced
+        self.array_of = array_of
+        self.rests_on = NOTHING  # The bits of `dependence` behind the answers given so far.
+
+    def attribute(self, name: str, default: Any = None) -> Any:
+        return self.node.attribute(name, default)
+
+    def required(self, name: str) -> Any:
+        """An attribute that every valid node has."""
+        if (value := self.node.attribute(name)) is None:
+            raise Undecided
+        return value
+
+    def has(self, index: int) -> bool:
+        return self.node.input(index) is not None
+
+    def input(self, index: int = 0) -> "Operand":
+        return Operand(self, self.node.input(index))
+
+    def output(self, index: int = 0) -> "Operand":
+        return Operand(self, self.node.output(index))
+
+    @property
+    def outputs(self) -> list["Operand"]:
+        return [Operand(self, value) for value in self.node.outputs if value]
+
+    @property
+    def gpu_inputs(self) -> list["Operand"]:
+        kernel = self.scene.plan.placed[self.node].kernel
+        on_cpu = kernel.cpu_inputs if kernel else ()
+        return [Operand(self, v) for index, v in enumerate(self.node.inputs) if v and index not in on_cpu]
+
+
+class Operand:
+    __slots__ = ("_site", "fact", "value")
+
+    def __init__(self, site: Site, value: Value | None) -> None:
+        if value is None:
+            raise Undecided
+        self._site, self.value, self.fact = site, value, site.facts[value]
+
+    def __str__(self) -> str:
+        return str(self.fact)
+
+    @property
+    def type(self) -> str:
+        if self.fact.type is None:
+            raise Undecided
+        return self.fact.type
+
+    @property
+    def shape(self) -> Shape:
+        """With names or None for sizes that are not known. Good for its length, and for equal names."""
+        if self.fact.shape is None:
+            raise Undecided
+        return self.fact.shape
+
+    @property
+    def rank(self) -> int:
+        return len(self.shape)
+
+    def dim(self, axis: int) -> Dim:
+        if not -self.rank <= axis < self.rank:  # The operator does not take this rank.
+            raise Undecided
+        return self.shape[axis]
+
+    def size(self, axis: int) -> int:
+        size, site = self.dim(axis), self._site
+        if not isinstance(size, int):
+            raise Undecided
+        inferred = site.scene.facts[self.value].shape
+        if not inferred or len(inferred) != self.rank or inferred[axis] != size:
+            site.rests_on |= site.scene.dependence.shape[self.value]
+        return size
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        return tuple(self.size(axis) for axis in range(self.rank))
+
+    @property
+    def numbers(self) -> tuple[Any, ...]:
+        numbers, site = self.fact.numbers, self._site
+        if numbers is None:
+            raise Undecided
+        if site.scene.facts[self.value].numbers is None:
+            site.rests_on |= site.scene.dependence.contents[self.value]
+        return numbers
+
+    @property
+    def scalar(self) -> Any:
+        if len(numbers := self.numbers) != 1:
+            raise Undecided
+        return numbers[0]
+
+    def holds(self, wanted: Callable[[Any], bool]) -> bool:
+        """Whether any element is `wanted`, which must be false of every possible size."""
+        inferred: tuple[Item, ...] = self._site.scene.facts[self.value].items or (None,)
+        if any(isinstance(item, (int, float)) and wanted(item) for item in inferred):
+            return True
+        return None in inferred and any(map(wanted, self.numbers))
+
+    @property
+    def range(self) -> tuple[float, float]:
+        if self.fact.range is None:
+            raise Undecided
+        self._site.rests_on |= self._site.scene.dependence.contents[self.value]
+        return self.fact.range
+
+    @property
+    def array(self) -> Array:
+        if self._site.array_of is None:
+            raise Undecided
+        self._site.rests_on |= self._site.scene.dependence.contents[self.value] & DATA
+        return self._site.array_of(self.value)

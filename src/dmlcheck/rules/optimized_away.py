@@ -1,0 +1,62 @@
+"""Rewrites by the runtime's optimisers that take a node away before DirectML can fail on it."""
+
+from dmlcheck.analysis.analyze import Scene
+from dmlcheck.model.graph import Node
+from dmlcheck.rules.context import Site
+
+_RESHAPES = ("Reshape", "Squeeze", "Unsqueeze")
+_LONGEST_CHAIN = 32  # Each node looks back this far. Real chains have two or three.
+
+
+def becomes_gemm(site: Site) -> bool:
+    """A MatMul of static shape and its bias Add become Reshape, a 2-D Gemm, and Reshape."""
+    scene, product = site.scene, site.output().value
+    add = product.sole_consumer
+    if scene.release.version < (1, 21) or not add or add.op != "Add" or add.graph is not site.node.graph:
+        return False
+    if site.input(0).type not in ("float", "float16") or site.input(1).rank != 2:
+        return False
+    bias = next((scene.assumed.facts[value].shape for value in add.reads if value is not product), ())
+    fits = bias is None or bias == site.input(1).shape[1:]
+    return fits and all(scene.is_static(value) for value in site.node.reads)
+
+
+def joins_reshape_chain(scene: Scene, node: Node | None) -> bool:
+    """Whether the node is merged, with those before it, into one Reshape to a fixed shape."""
+    if scene.release.version < (1, 21) or scene.model.opsets.get("", 0) > 18:
+        return False
+    for _ in range(_LONGEST_CHAIN):
+        if not (node and node.op in _RESHAPES and scene.is_static(node.writes[0])):
+            return False
+        if node.reads[0].sole_consumer is not node:
+            return False
+        node = scene.plan.simplified.source(node.reads[0]).producer
+        if node and _starts_reshape_chain(scene, node):
+            return True
+    return True  # If nothing starts it, the nodes near its start are reported.
+
+
+def _starts_reshape_chain(scene: Scene, node: Node) -> bool:
+    if node.op != "Add":
+        return node.op == "Reshape" and not node.attribute("allowzero")
+    # The Reshape that follows the Gemm is one, too.
+    products = [Site(scene, v.producer) for v in node.reads if v.producer and v.producer.op == "MatMul"]
+    return any(len(site.input().fact.shape or ()) != 2 and becomes_gemm(site) for site in products)
+
+
+def follows_transpose(site: Site) -> bool:
+    """The transpose optimiser may rewrite the node while it pushes the Transpose through it."""
+    producer = site.scene.plan.simplified.source(site.input().value).producer
+    return producer is not None and producer.op == "Transpose"
+
+
+def joins_quantised_operator(node: Node) -> bool:
+    """DequantizeLinear, Conv or MatMul, QuantizeLinear: one quantised operator takes their place."""
+    neighbours = node.writes[0].consumers if node.op == "DequantizeLinear" else [node.reads[0].producer]
+    return bool(neighbours) and all(
+        middle is not None
+        and middle.op in ("Conv", "MatMul")
+        and all(value.producer and value.producer.op == "DequantizeLinear" for value in middle.reads[:2])
+        and {reader.op for reader in middle.writes[0].consumers} == {"QuantizeLinear"}
+        for middle in neighbours
+    )

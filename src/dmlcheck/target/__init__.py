@@ -1,1 +1,0 @@
-"""Reads the tables under opsets/ and predicts where the runtime places each node."""

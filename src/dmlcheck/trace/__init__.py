@@ -1,0 +1,1 @@
+"""The trace stage: finds inputs, and runs the model node by node on the CPU."""

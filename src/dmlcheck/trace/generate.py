@@ -1,0 +1,143 @@
+"""Generates the contents of an input, from what the nodes that read it demand."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from dmlcheck.model.graph import Node, Value
+from dmlcheck.model.tensor_info import Fact, dtype_of
+from dmlcheck.model.weights import Array
+
+Facts = Mapping[Value, Fact]
+
+_PASS_ON = frozenset(
+    "Cast Concat Expand Flatten Gather Identity Reshape Slice Squeeze Tile Transpose Unsqueeze".split()
+)
+_COMPARISONS = ("Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual")
+_SIGNED = ("Abs", "Clip", "Div", "Max", "Min", "Mod", "Mul", "Neg", "Pow", "Reduce", "Relu", "Sign")
+# Uses, as (operator, input index), that are only defined for part of the number line.
+_WITHIN_ZERO_AND_ONE = {
+    (op, 0) for op in ("Acos", "Asin", "Atanh", "Bernoulli", "Log", "Pow", "ReduceLogSum", "Sqrt")
+}
+_WITHIN_ZERO_AND_ONE |= {
+    ("BatchNormalization", 4),
+    ("DequantizeLinear", 1),
+    ("Dropout", 1),
+    ("QuantizeLinear", 1),
+}
+_LENGTHS = {("GRU", 4), ("LSTM", 4), ("RNN", 4), ("ReverseSequence", 1)}
+
+
+class Boldness(IntEnum):
+    """Varied integers test more; plain ones are accepted more often."""
+
+    VARIED = 0
+    BINARY = 1
+    ONES = 2
+    ZEROS = 3
+
+
+def uses(value: Value, depth: int = 6, seen: set[Node] | None = None) -> Iterator[tuple[Node, int]]:
+    """The nodes that read a value, each with the input's index, also after it has been moved about."""
+    seen = set() if seen is None else seen  # Paths that part and meet again would multiply.
+    for node in dict.fromkeys(value.consumers[:32]):
+        index = node.inputs.index(value)
+        yield node, index
+        passes_on = node.op in _PASS_ON and (index == 0 or node.op == "Concat") and node.writes
+        if depth and passes_on and node not in seen:
+            seen.add(node)
+            yield from uses(node.writes[0], depth - 1, seen)
+
+
+def compared_with(value: Value, facts: Facts) -> list[float]:
+    """For a single number: values that turn each comparison that it feeds one way, and then the other."""
+    settings: list[float] = []
+    for node, index in uses(value):
+        other = node.input(1 - index) if node.op in _COMPARISONS and index < 2 else None
+        if other and facts[other].count == 1 and (known := facts[other].numbers) and math.isfinite(known[0]):
+            settings += (
+                [known[0], known[0] // 2 or known[0] + 1]
+                if node.op == "Equal"
+                else [known[0] + 1, known[0] - 1]
+            )
+    return list(dict.fromkeys(settings))
+
+
+def make_up(
+    value: Value, type_: str, shape: tuple[int, ...], facts: Facts, length: int, boldness: Boldness, rng: Any
+) -> Array:
+    """`length` is the best guess at how long the model's sequences are."""
+    dtype, readers = dtype_of(type_), list(uses(value))
+    if dtype.kind == "O":
+        return np.array(["red", "green", "blue"], object)[rng.integers(3, size=shape), ...].reshape(shape)
+    if math.prod(shape) == 1 and (settings := compared_with(value, facts)):
+        data: Any = settings[0]
+    elif "mask" in value.name.lower() and ("int" in type_ or type_ == "bool"):
+        data = np.ones(shape)
+        if len(shape) > 1 and shape[-1] > 2:
+            data[1:, ..., -1] = 0  # Padding, as in a real batch.
+    elif type_ == "bool":
+        data = True if math.prod(shape) == 1 else rng.integers(2, size=shape)
+    elif "int" in type_:
+        data = _integers(value, type_, shape, readers, facts, length, boldness, rng)
+    else:
+        data = _floats(shape, readers, boldness, rng)
+    with np.errstate(all="ignore"):
+        return np.broadcast_to(data, shape).astype(dtype)
+
+
+def _floats(shape: tuple[int, ...], readers: list[tuple[Node, int]], boldness: Boldness, rng: Any) -> Any:
+    roles = {(node.op, index) for node, index in readers}
+    if len(shape) == 1 and any(op in ("Resize", "Upsample") and index > 0 for op, index in roles):
+        return [1 if axis < 2 < shape[0] else 2 for axis in range(shape[0])]
+    if roles & _WITHIN_ZERO_AND_ONE or boldness > Boldness.VARIED:
+        return 0.1 + 0.8 * rng.random(shape, np.float32)
+    if ("Acosh", 0) in roles:
+        return 1.5 + rng.random(shape, np.float32)
+    if len(shape) < 2 and math.prod(shape) < 4:  # A knob, such as a speed: near 0 it can blow sizes up.
+        return 0.9 + 0.2 * rng.random(shape, np.float32)
+    return rng.standard_normal(shape, np.float32)
+
+
+def _integers(
+    value: Value,
+    type_: str,
+    shape: tuple[int, ...],
+    readers: list[tuple[Node, int]],
+    facts: Facts,
+    length: int,
+    boldness: Boldness,
+    rng: Any,
+) -> Any:
+    if boldness > Boldness.VARIED:
+        return {Boldness.ONES: 1, Boldness.ZEROS: 0}.get(boldness, rng.integers(2, size=shape))
+    for node, index in readers:
+        target = facts[node.writes[0]].sizes if node.writes else None
+        gives_shape = (node.op, index) in (("ConstantOfShape", 0), ("Expand", 1), ("Reshape", 1))
+        if gives_shape and target is not None and shape == (len(target),):
+            return target
+    if tables := [size for node, index in readers if (size := _table_size(node, index, facts))]:
+        return rng.integers(min(tables), size=shape)
+    is_length = re.search(r"len(gth)?s?($|_)", value.name.lower()) and len(shape) < 2
+    if is_length or any((node.op, index) in _LENGTHS for node, index in readers):
+        return length
+    if type_ in ("int8", "uint8") and not any(node.op in ("Div", "Mod", "BitShift") for node, _ in readers):
+        return rng.integers(256, size=shape)
+    sizes = rng.integers(1, 4 if type_[-1] in "24" and type_[-2] == "t" else 8, size=shape)
+    is_signed = type_.startswith("int") and any(node.op.startswith(_SIGNED) for node, _ in readers)
+    return sizes * rng.choice([-1, 1], size=shape) if is_signed and math.prod(shape) > 1 else sizes
+
+
+def _table_size(node: Node, index: int, facts: Facts) -> int | None:
+    """How many rows there are to pick from, if this use of an input picks rows."""
+    if index != 1 or not node.op_type.startswith(("Gather", "Scatter")) or not node.inputs[0]:
+        return None
+    dims = facts[node.inputs[0]].shape or ()
+    if not node.op.endswith("ND"):
+        axis = node.attribute("axis", 0)
+        dims = (dims[axis],) if isinstance(axis, int) and -len(dims) <= axis < len(dims) else ()
+    return min((dim if isinstance(dim, int) else 2 for dim in dims), default=2)

@@ -1,0 +1,158 @@
+"""Has the CPU runtime load the whole file. Its answer overrides what the static rules say of validity.
+
+The trace cannot stand in for this: it runs single nodes, cut out without their declarations.
+"""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from dmlcheck.analysis.analyze import Scene
+from dmlcheck.analysis.releases import parse_version
+from dmlcheck.model.extract import fits_protobuf, source
+from dmlcheck.model.graph import Node
+from dmlcheck.model.tensor_info import byte_size
+from dmlcheck.results import Finding
+from dmlcheck.rules import loading, observed
+from dmlcheck.runtime.messages import essence
+from dmlcheck.runtime.runner import Device, Failure
+from dmlcheck.trace.stage import Traced
+
+LoadState = Literal[
+    "loaded", "refused", "crashed", "no-kernel", "unregistered", "too-new", "too-large", "cut-short"
+]
+
+# The runtime's words for failures that say nothing about the model.
+_NO_VERDICT: dict[LoadState, str] = {
+    "too-new": r"Unsupported model IR version|official support for domain ai\.onnx(\.ml)? is",
+    "unregistered": r"is not a registered function/op|No Op registered for",
+    "no-kernel": r"Could not find an implementation|Failed to find kernel|Kernel not found|NOT_IMPLEMENTED"
+    r"|Batchwise recurrent operations|Failed to construct locale",
+    "cut-short": r"bad[_ ]alloc|Failed to allocate memory|^MemoryError$",
+}
+# The static errors that already say why the runtime got no further.
+_REPORTED_BY = {
+    "too-new": (loading.ir_version.slug, loading.opset_version.slug),
+    "unregistered": (loading.no_kernel.slug,),
+    "no-kernel": (loading.no_kernel.slug,),
+}
+_INVALID = (loading.invalid_node.slug, loading.load_error.slug)
+_FOLDED_BYTES = 2**30  # A model that would fold more is loaded without optimisations.
+
+
+@dataclass(frozen=True)
+class LoadResult:
+    """What the installed runtime made of the whole file."""
+
+    state: LoadState
+    version: str
+    reason: str = ""
+    loads_unoptimised: bool = False
+
+
+def load_stage(scene: Scene, cpu: Device) -> LoadResult:
+    version = cpu.environment["onnxruntime"]
+    if not scene.model.runs_from_file and not fits_protobuf(scene.model):
+        return LoadResult(
+            "too-large", version, "above 2 GiB, it loads only an .onnx file with names in UTF-8"
+        )
+    model = source(scene.model)
+
+    def load(*, optimise: bool) -> LoadResult:
+        try:
+            cpu.load(model, optimise=optimise)
+        except Failure as failure:
+            reason = re.sub(r"Load model from .*? failed: ?", "", str(failure), count=1)
+            return LoadResult(_state(failure, scene), version, essence(reason))
+        return LoadResult("loaded", version)
+
+    optimise = _folded_bytes(scene) <= _FOLDED_BYTES
+    result = load(optimise=optimise)
+    if optimise and result.state in ("refused", "crashed"):
+        return replace(result, loads_unoptimised=load(optimise=False).state == "loaded")
+    return result
+
+
+def with_load_result(findings: list[Finding], result: LoadResult, scene: Scene) -> list[Finding]:
+    """The findings of the other stages, corrected by what the runtime said."""
+    if result.state == "loaded":
+        return [finding for finding in findings if finding.rule not in _INVALID]
+    quote = f"onnxruntime {result.version}: {result.reason}"
+    if result.state not in ("refused", "crashed"):
+        if any(finding.rule in _REPORTED_BY.get(result.state, ()) for finding in findings):
+            return findings
+        unchecked = loading.LOAD_UNCHECKED.finding("trace", details=(quote,))
+        if result.state == "cut-short":
+            advice = "pass a longer --timeout, or free some memory"
+            unchecked = replace(unchecked, severity="warning", help=advice)
+        return [*findings, unchecked]
+
+    # No inputs could have made such a model run.
+    findings = [finding for finding in findings if finding.rule != observed.TRACE_INCOMPLETE.slug]
+    if predicted := next((finding for finding in findings if finding.rule in _INVALID), None):
+        confirmed = replace(predicted, details=(*predicted.details, quote))
+        return [confirmed if finding is predicted else finding for finding in findings]
+    return [*findings, _refusal(result, quote, scene)]
+
+
+def without_blaming_inputs(traced: Traced) -> list[Finding]:
+    """The trace's findings. Where it stopped for what the installed runtime lacks, no inputs can help."""
+    stops = (stop for run in traced.runs if (stop := run.trace.stop))
+    lacking = {stop.node.path for stop in stops if _without_verdict(stop.cause) in _REPORTED_BY}
+    return [
+        replace(
+            finding,
+            message="the installed onnxruntime cannot run this node on the CPU",
+            help="pass --python with a runtime that can; later nodes were only checked statically",
+        )
+        if finding.rule == observed.TRACE_INCOMPLETE.slug and any(n.path in lacking for n in finding.nodes)
+        else finding
+        for finding in traced.findings
+    ]
+
+
+def _without_verdict(reason: str) -> LoadState | None:
+    return next((state for state, words in _NO_VERDICT.items() if re.search(words, reason)), None)
+
+
+def _state(failure: Failure, scene: Scene) -> LoadState:
+    if failure.kind == "hang" or failure.killed:
+        return "cut-short"
+    if failure.kind == "crash":
+        return "crashed"
+    state = _without_verdict(str(failure))
+    if state == "unregistered" and any(
+        not node.schema and "::" not in node.op and scene.plan.placed[node].where != "none"
+        for node in scene.model.nodes
+    ):
+        return "refused"  # An unknown ONNX operator is refused even where an optimiser would remove it.
+    return state or "refused"
+
+
+def _folded_bytes(scene: Scene) -> int:
+    """How much the runtime would compute at load. A few bytes of a file can ask for any amount."""
+    facts, constants = scene.assumed.facts, scene.plan.simplified.constants
+    return sum(byte_size(facts[v].type, facts[v].count or 0) for v in constants if v.producer)
+
+
+def _refusal(result: LoadResult, quote: str, scene: Scene) -> Finding:
+    nodes = _named_nodes(result.reason, scene)
+    finding = loading.load_error.finding("trace", nodes, evidence="observed", details=(quote,))
+    if result.state == "crashed":
+        finding = replace(finding, effect="crash", message="onnxruntime crashes when it loads the model")
+    if result.loads_unoptimised:
+        finding = replace(finding, details=(*finding.details, "it loads with graph optimisations off"))
+    # The runtime's own operators gain inputs and attributes from release to release, under one version.
+    own = {node.op_type for node in scene.model.nodes if node.schema and not node.schema.onnx}
+    may_be_new = own.intersection(re.findall(r"\w+", result.reason)) or "MLDataType for" in result.reason
+    if may_be_new and parse_version(result.version) < scene.release.version:
+        doubt = f"onnxruntime {scene.release} is newer, and may accept this"
+        finding = replace(finding, severity="warning", details=(*finding.details, doubt))
+    return finding
+
+
+def _named_nodes(reason: str, scene: Scene) -> list[Node]:
+    """The innermost node that the runtime names, if only one has that name."""
+    names = re.findall(r"""[Nn]ode,? ?\("?([^()"]+)[)"]""", reason)
+    nodes = [node for node in scene.model.nodes if [node.name] == names[-1:]]
+    return nodes if len(nodes) == 1 else []

@@ -1,0 +1,307 @@
+"""Finds inputs that a model accepts: a first set, then ones for its other branches, and other sizes."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dmlcheck import limits
+from dmlcheck.model.dependence import DATA, DEFAULTS, NOTHING, SIZES
+from dmlcheck.model.graph import Model, Node, Value
+from dmlcheck.model.tensor_info import Fact, Shape, dtype_of, fact_of, fact_of_data
+from dmlcheck.model.user_inputs import Given
+from dmlcheck.trace.dims import FreeSizes, Sizes, repairs
+from dmlcheck.trace.generate import Boldness, compared_with, make_up, uses
+from dmlcheck.trace.tracer import Trace
+
+_ATTEMPTS, _ATTEMPTS_AT_OTHER_SIZES, _FLIPS = 30, 5, 6
+_LISTED = 6
+
+
+class NoInputs(Exception):
+    """An input cannot be generated at all."""
+
+
+class Inputs(NamedTuple):
+    """What one run feeds to the model, and where each part came from."""
+
+    feeds: dict[Value, Any]
+    made_up: int  # Bits of `dependence`.
+    generated: frozenset[Value] = frozenset()  # The inputs whose contents we chose.
+    given: Given = Given()
+
+    @property
+    def is_from_user(self) -> bool:
+        """Whether the user gave the contents of every input."""
+        return not self.generated
+
+    def __str__(self) -> str:
+        if not self.feeds:
+            return "none"
+        name = f"{self.given.set_name}: " if self.given.set_name and self.given.data else ""
+        notes = []
+        if len(self.generated) == len(self.feeds):
+            notes.append("all generated" if len(self.feeds) > 1 else "generated")
+        elif generated := self._generated_parts():
+            notes.append(f"generated: {_listed(generated)}")
+        if self.given.unused and self.given.data:
+            notes.append(f"not used: {_listed(self.given.unused)}")
+        inputs = _listed([self._describe(value) for value in self.feeds])
+        return name + inputs + (f" ({'; '.join(notes)})" if notes else "")
+
+    def _describe(self, value: Value) -> str:
+        """Data from --inputs may be private, so only its type and shape are shown."""
+        fact = fact_of_data(self.feeds[value], value.declared.type)
+        if fact.count == 1 and fact.items and value not in self.given.data:
+            return f"{value.name}={fact.items[0]:g}"
+        return f"{value.name} {fact}"
+
+    def _generated_parts(self) -> list[str]:
+        return [value.name for value in self.feeds if value in self.generated] + [
+            f"the shape of {value.name}"
+            for value in self.given.fills
+            if value not in self.generated and Fact(shape=self.given.shape(value)).sizes is None
+        ]
+
+
+@dataclass(eq=False)
+class Run:
+    """One trace of the model, with its inputs and the choices that led to them."""
+
+    inputs: Inputs
+    trace: Trace
+    sizes: Sizes
+    boldness: Boldness
+
+
+class Search:
+    """Traces the model with one choice of inputs after another, and keeps the runs that tell something."""
+
+    def __init__(
+        self,
+        model: Model,
+        facts: Mapping[Value, Fact],
+        trace: Callable[[Inputs], Trace],
+        seed: int,
+        budget: float,
+    ) -> None:
+        self._model, self._facts, self._trace, self._seed, self._budget = model, facts, trace, seed, budget
+        self._types = {info.name: info.type for info in model.proto.graph.input}
+        self._settled: set[str] = set()  # Sizes that the model insisted on.
+        self.refused_batch: Run | None = None  # A failed try at batch 2, if batch 1 then worked.
+
+    def runs(self, given: Given) -> Iterator[Run]:
+        """First a run for each of the user's sets, and any of these may have stopped short.
+
+        Then, if one did not, the runs for other branches and other sizes that reach the end.
+        """
+        complete: list[tuple[Given, Run]] = []
+        for one in given.sets:
+            run = self._best(one, FreeSizes(self._shapes(one)).ladder(), Boldness.VARIED, _ATTEMPTS)
+            yield run
+            if not run.trace.stop:
+                complete.append((one, run))
+        if complete:
+            reached = {node for _, run in complete for node in run.trace.ran}
+            yield from self._other_branches(*complete[0], reached)
+            yield from self._other_sizes(*complete[0])
+
+    def _other_sizes(self, given: Given, first: Run) -> Iterator[Run]:
+        free = FreeSizes(self._shapes(given))
+        loose = given.resizable()
+        ladder = FreeSizes(self._shapes(loose)).other_than(given.sizes | first.sizes, self._settled)
+        ladder = [
+            sizes for sizes in ladder if not self.refused_batch or all(sizes[n] == 1 for n in free.batches)
+        ]
+        if ladder:
+            second = self._best(
+                loose, ladder, first.boldness, _ATTEMPTS_AT_OTHER_SIZES, avoid=given.sizes | first.sizes
+            )
+            if not second.trace.stop:
+                yield second
+
+    def suspects(self, node: Node) -> list[Value]:
+        """The model inputs that can reach a node."""
+        seen: set[Value] = set()
+        waiting = list(node.reads)
+        while waiting:
+            if (value := waiting.pop()) not in seen:
+                seen.add(value)
+                source = value.producer or (value.graph.owner if value.is_input else None)
+                waiting += source.reads if source else ()
+        return [value for value in self._model.inputs if value in seen]
+
+    def _other_branches(self, given: Given, first: Run, reached: set[Node]) -> Iterator[Run]:
+        switches = [
+            (value, setting)
+            for value, data in first.inputs.feeds.items()
+            if value not in given.fills and value not in given.data and np.size(data) == 1
+            for setting in (
+                [False] if value.declared.type == "bool" else compared_with(value, self._facts)[1:]
+            )
+        ]
+        for value, setting in switches[:_FLIPS]:
+            branches = [node for node in self._model.nodes if node.bodies]
+            hidden = [n for n in branches if any(not reached.issuperset(b.nodes) for b in n.bodies.values())]
+            if any(value in self.suspects(node) for node in hidden[:8]):
+                fill = np.array([setting]).astype(dtype_of(value.declared.type or ""))
+                flipped = replace(given, fills={**given.fills, value: fill})
+                ladder = [first.sizes, *FreeSizes(self._shapes(given)).ladder()]
+                run = self._best(flipped, ladder, first.boldness, _ATTEMPTS, switch=value)
+                if not run.trace.stop and not reached.issuperset(run.trace.ran):
+                    reached |= run.trace.ran
+                    yield run
+
+    def _best(
+        self,
+        given: Given,
+        ladder: Iterable[Sizes],
+        boldness: Boldness,
+        attempts: int,
+        avoid: Sizes | None = None,
+        switch: Value | None = None,
+    ) -> Run:
+        """Goes down the ladder, and follows up on each try that gets further than any before.
+
+        `switch` is an input whose fill in `given` is ours, not the user's.
+        """
+        free, deadline = FreeSizes(self._shapes(given)), time.monotonic() + self._budget
+        queue = deque((sizes, boldness) for sizes in ladder)
+        tried: list[tuple[Sizes, Boldness]] = []
+        failures: list[Run] = []
+        best: Run | None = None
+        while queue and len(tried) < attempts and (not best or time.monotonic() < deadline):
+            sizes, boldness = choice = queue.popleft()
+            if choice in tried or (best and avoid is not None and sizes.items() <= avoid.items()):
+                continue
+            tried.append(choice)
+            try:
+                inputs = self._inputs(given, sizes, boldness, switch)
+            except NoInputs:
+                if not best:
+                    raise
+                continue
+            run = Run(inputs, self._trace(inputs), sizes, boldness)
+            if not (stop := run.trace.stop):
+                self._learn(run, failures, free)
+                return run
+            failures.append(run)
+            if not best or len(run.trace.ran) > len(best.trace.ran):
+                best = run
+                queue.extendleft(reversed(self._follow_ups(run, stop.node, given, free)))
+            if stop.is_final:
+                break
+        assert best
+        return best
+
+    def _follow_ups(
+        self, run: Run, node: Node, given: Given, free: FreeSizes
+    ) -> list[tuple[Sizes, Boldness]]:
+        inputs = self.suspects(node)
+        names = list(dict.fromkeys(name for value in inputs for name in free.of_input.get(value, ())))
+        first_choice = free.ladder()[0]
+        names.sort(key=lambda name: (name in free.batches, run.sizes[name] != first_choice[name]))
+        mended = [
+            (sizes, run.boldness) for sizes in repairs(run.sizes, names, free.batches, node, run.trace.facts)
+        ]
+        if all(value in given.data or value in given.fills for value in inputs):
+            return mended[:6]
+        integers = any("int" in (value.declared.type or "") for value in inputs)
+        plainer = list(Boldness)[run.boldness + 1 : None if integers else Boldness.ONES]
+        return mended[:6] + [(run.sizes, boldness) for boldness in plainer]
+
+    def _learn(self, run: Run, failures: list[Run], free: FreeSizes) -> None:
+        if not failures:
+            return
+        changed = {name for name, size in run.sizes.items() if failures[0].sizes[name] != size}
+        self._settled |= {name for name in changed if run.sizes not in free.ladder()}
+        for failed in failures:
+            differing = {name for name, size in run.sizes.items() if failed.sizes[name] != size}
+            at_one = all(run.sizes[name] == 1 for name in free.batches)
+            if differing and differing <= free.batches and at_one and failed.boldness == run.boldness:
+                self.refused_batch = self.refused_batch or failed
+
+    def _shapes(self, given: Given) -> dict[Value, Shape]:
+        shapes: dict[Value, Shape] = {}
+        for value in (value for value in given.fed_inputs(self._model) if value not in given.data):
+            shape = given.shape(value) if value.declared.is_tensor else self._element(value).shape
+            if shape is None:  # The rank is a guess: that of the weights beside it, or 2.
+                weights = [
+                    self._facts[n.reads[1]].shape for n, i in uses(value) if "Conv" in n.op and n.reads[1:]
+                ]
+                shape = (None,) * len(next(filter(None, weights), (0, 0)))
+            shapes[value] = tuple(f"{value.name}[{i}]" if dim is None else dim for i, dim in enumerate(shape))
+        return shapes
+
+    def _element(self, value: Value) -> Fact:
+        """The tensor inside a sequence or an optional."""
+        declared = self._types[value.name]
+        while (kind := declared.WhichOneof("value")) in ("sequence_type", "optional_type"):
+            declared = getattr(declared, str(kind)).elem_type
+        return fact_of(declared)
+
+    def _inputs(self, given: Given, sizes: Sizes, boldness: Boldness, switch: Value | None) -> Inputs:
+        shapes = {
+            value: tuple(sizes[dim] if isinstance(dim, str) else dim or 0 for dim in shape)
+            for value, shape in self._shapes(given).items()
+        }
+        known = [
+            *shapes.values(),
+            *(data.shape for data in given.data.values() if isinstance(data, np.ndarray)),
+        ]
+        length = next((shape[1] for shape in known if len(shape) > 1), 1)
+        self._refuse_impossible(shapes)
+        feeds, rng = dict(given.data), np.random.default_rng(self._seed)
+        generated = {switch} if switch else set()
+        for value, shape in shapes.items():
+            type_ = self._element(value).type or ""
+            if value in given.fills:
+                feeds[value] = _filled(given.fills[value], shape)
+                continue
+            generated.add(value)
+            try:
+                tensors = [
+                    make_up(value, type_, shape, self._facts, length, boldness, rng)
+                    for _ in range(_tensors_in(value))
+                ]
+            except MemoryError:
+                raise NoInputs(f"there is no memory for input '{value.name}', {Fact(type_, shape)}") from None
+            feeds[value] = tensors if _is_list(value) else tensors[0]
+        made_up = SIZES if sizes else NOTHING
+        for value in generated:
+            made_up |= DATA if value.initializer is None else DEFAULTS
+        ordered = {value: feeds[value] for value in self._model.graph.inputs if value in feeds}
+        return Inputs(ordered, made_up, frozenset(generated), given)
+
+    def _refuse_impossible(self, shapes: Mapping[Value, tuple[int, ...]]) -> None:
+        total = 0
+        for value, shape in shapes.items():
+            type_ = self._element(value).type
+            if not type_ or "(" in type_ or len(shape) > limits.RANK:
+                raise NoInputs(f"input '{value.name}' is {value.declared}, which dmlcheck cannot generate")
+            total += math.prod(max(size, 1) for size in shape) * _tensors_in(value)
+            if total > limits.INPUT_ELEMENTS:
+                raise NoInputs(
+                    f"input '{value.name}' would be {Fact(type_, shape)}, which takes the inputs above the "
+                    f"limit of {limits.INPUT_ELEMENTS:,} elements"
+                )
+
+
+def _listed(words: Sequence[str]) -> str:
+    return ", ".join(words[:_LISTED]) + (f", and {len(words) - _LISTED} more" if words[_LISTED:] else "")
+
+
+def _tensors_in(value: Value) -> int:
+    return 3 if _is_list(value) else 1
+
+
+def _is_list(value: Value) -> bool:
+    return "seq(" in (value.declared.type or "")
+
+
+def _filled(fill: Any, shape: tuple[int, ...]) -> Any:
+    return np.resize(fill, shape) if shape else fill[:1].reshape(())

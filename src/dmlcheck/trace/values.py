@@ -1,0 +1,122 @@
+"""One real value of a trace. It may lie here, on disk, or in the CPU worker."""
+
+import math
+import weakref
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto, numpy_helper
+
+from dmlcheck.model.graph import Value
+from dmlcheck.model.tensor_info import (
+    ELEMENT_CODES,
+    ELEMENT_OF_DTYPE,
+    Fact,
+    dtype_of,
+    element_name,
+    fact_of_data,
+    is_native,
+)
+from dmlcheck.model.weights import Array, Weights
+from dmlcheck.runtime.runner import Device
+from dmlcheck.runtime.worker.protocol import Kept, OnDisk, Packed, value_range
+
+_FLOATS = frozenset(name for name in ELEMENT_CODES if "float" in name or name == "double")
+_SCANNED_AT_ONCE = 2**20  # Elements of a weight.
+
+Range = tuple[float, float] | None  # As `Fact.range`.
+
+
+def to_wire(data: Any) -> Any:
+    if isinstance(data, np.ndarray) and not is_native(data.dtype):
+        tensor = numpy_helper.from_array(data)
+        return Packed(tensor.data_type, list(data.shape), tensor.raw_data)
+    return data
+
+
+def from_wire(data: Any) -> Any:
+    if isinstance(data, Packed):
+        return numpy_helper.to_array(TensorProto(data_type=data.element, dims=data.shape, raw_data=data.data))
+    return data
+
+
+class Sample:
+    """A value's fact, and its data when someone asks for it."""
+
+    def __init__(self, fact: Fact, load: Callable[[], Any], handle: Kept | OnDisk | None = None) -> None:
+        self.fact, self._load, self._handle = fact, load, handle
+
+    @classmethod
+    def of(cls, data: Any, known_type: str | None = None) -> "Sample":
+        fact = fact_of_data(data, known_type)
+        return cls(fact if fact.shape is None else fact._replace(range=value_range(data)), lambda: data)
+
+    @classmethod
+    def of_result(cls, result: Any, known_type: str | None, cpu: Device) -> "Sample":
+        if not isinstance(result, Kept):
+            return cls.of(from_wire(result), known_type)
+        extent = (result.range[0], result.range[1]) if result.range else None
+        fact = Fact(ELEMENT_OF_DTYPE[np.dtype(result.dtype)], tuple(result.shape), None, extent)
+        if known_type and "(" in known_type:
+            fact = Fact(known_type)
+        sample = cls(fact, lambda: cpu.fetch(result.key), result)
+        weakref.finalize(sample, cpu.worker.dropped.append, result.key)
+        return sample
+
+    @classmethod
+    def of_initializer(cls, tensor: TensorProto, fact: Fact, weights: Weights) -> "Sample":
+        span, dtype = weights.raw_span(tensor), dtype_of(element_name(tensor.data_type) or "")
+        on_disk = span and is_native(dtype) and dtype.kind != "O"
+        handle = OnDisk(dtype.str, list(tensor.dims), span.path, span.offset) if span and on_disk else None
+        extent = value_range(np.array(fact.numbers or ()))
+        return cls(
+            Fact(fact.type, tuple(tensor.dims), fact.items, extent), lambda: weights.array(tensor), handle
+        )
+
+    @cached_property
+    def data(self) -> Any:
+        """An array; a list for a sequence, a dict for a map, None for an empty optional."""
+        return self._load()
+
+    @property
+    def array(self) -> Array:
+        return np.asarray(self.data)
+
+    @property
+    def is_in_worker(self) -> bool:
+        return isinstance(self._handle, Kept)
+
+    @property
+    def for_cpu(self) -> Any:
+        return self._handle or to_wire(self.data)
+
+    @property
+    def for_device(self) -> Any:
+        return self._handle if isinstance(self._handle, OnDisk) else to_wire(self.data)
+
+
+def float_range(sample: Sample) -> Range:
+    """None for what cannot hold NaN or infinity."""
+    if sample.fact.type not in _FLOATS:
+        return None
+    return sample.fact.range or value_range(sample.array.astype(np.float32))  # As for bfloat16.
+
+
+def weight_range(value: Value, weights: Weights) -> Range:
+    """Reads a weight on disk in parts, since it may be larger than the memory."""
+    tensor, type_ = value.initializer, value.stored.type
+    if tensor is None or type_ not in _FLOATS or not (count := math.prod(tensor.dims)):
+        return None
+    span, dtype = weights.raw_span(tensor), dtype_of(type_)
+    wide = np.float64 if type_ == "double" else np.float32  # NumPy is slow in float16.
+    if not span or not is_native(dtype):
+        return value_range(weights.array(tensor).astype(wide))
+    parts = (
+        np.fromfile(
+            span.path, dtype, min(_SCANNED_AT_ONCE, count - at), offset=span.offset + at * dtype.itemsize
+        )
+        for at in range(0, count, _SCANNED_AT_ONCE)
+    )
+    return value_range(np.array([value_range(part.astype(wide, copy=False)) for part in parts]))

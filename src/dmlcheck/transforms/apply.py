@@ -1,0 +1,138 @@
+"""Makes a changed copy of a model. Whatever no change names stays as it is, and weights stay on disk."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from onnx import GraphProto, ModelProto, NodeProto, helper
+
+from dmlcheck.model.build import build
+from dmlcheck.model.graph import Graph, Model, Node
+from dmlcheck.model.schemas import canonical
+from dmlcheck.model.tensor_info import type_proto
+from dmlcheck.transforms.edit import Change
+
+_IR_WITH_CONSTANT_INITIALIZERS, _IR_WITH_FUNCTIONS = 4, 8
+_OPSET_WITH_SHORT_CONSTANTS = 12  # Such as value_ints.
+
+
+def applied(model: Model, changes: Sequence[Change]) -> Model:
+    proto = ModelProto()
+    proto.CopyFrom(model.proto)
+    proto.ir_version = next((change.ir for change in changes if change.ir), proto.ir_version)
+    opsets = {domain: version for change in changes for domain, version in change.opsets.items()}
+    editor = _Editor(changes, proto.ir_version)
+
+    # A function's node may need another rewrite in each call, so calls are expanded, as the runtime does.
+    calls = tuple(f"{call.path}/" for call in model.calls)
+    expands = bool(proto.functions) and (
+        bool(opsets)
+        or proto.ir_version < min(model.proto.ir_version, _IR_WITH_FUNCTIONS)
+        or any(node.path.startswith(calls) for node in editor.patches)
+        or any(value.graph.prefix.startswith(calls) for value in editor.shapes)
+    )
+    editor.rebuilds = expands or opsets.get("", _OPSET_WITH_SHORT_CONSTANTS) < _OPSET_WITH_SHORT_CONSTANTS
+    editor.edit(proto.graph, model.graph)
+
+    if expands:
+        _drop_functions(proto, model)
+    for entry in proto.opset_import:
+        entry.version = opsets.get(canonical(entry.domain), entry.version)
+    return build(proto, model.path)
+
+
+def _drop_functions(proto: ModelProto, model: Model) -> None:
+    imported = {canonical(entry.domain) for entry in proto.opset_import}
+    for domain in sorted(model.opsets.keys() - imported):
+        proto.opset_import.add(domain=domain, version=model.opsets[domain])
+    del proto.functions[:]
+
+
+class _Editor:
+    def __init__(self, changes: Sequence[Change], ir_version: int) -> None:
+        self.patches = {node: patch for change in changes for node, patch in change.patches.items()}
+        self.shapes = {value: shape for change in changes for value, shape in change.shapes.items()}
+        self.rebuilds = False  # Write the nodes as the Model has them, not as the file has.
+        self._ir_version = ir_version
+
+    def edit(self, proto: GraphProto, graph: Graph) -> None:
+        """`proto` is a copy of the one that `graph` was built from."""
+        declared_inputs = {info.name for info in proto.input}
+        nodes: list[NodeProto] = []
+        for source, node in self._sources(proto, graph):
+            if node and node.bodies:
+                for attribute in source.attribute:
+                    if attribute.name in node.bodies:
+                        self.edit(attribute.g, node.bodies[attribute.name])
+            is_patched = node and self.patches.get(node, [node.proto]) != [node.proto]
+            nodes += self.patches[node] if node and is_patched else [source]
+        unused = self._constants_of_patched_nodes(graph) - declared_inputs - set(_names_read(nodes))
+        nodes[:0] = self._initializers_as_nodes(proto, declared_inputs)
+        kept = [_copy(node) for node in nodes if node.op_type != "Constant" or node.output[0] not in unused]
+        del proto.node[:]
+        proto.node.extend(kept)
+        _remove(proto.initializer, unused)
+        _remove(proto.value_info, unused)
+
+        shapes = {value.name: shape for value, shape in self.shapes.items() if value.graph is graph}
+        for info in (*proto.input, *proto.value_info, *proto.output):
+            if info.name in shapes and info.type.HasField("tensor_type"):
+                info.type.tensor_type.ClearField("shape")
+                if (shape := shapes[info.name]) is not None:
+                    info.type.tensor_type.shape.CopyFrom(type_proto("float", shape).tensor_type.shape)
+
+    def _sources(self, proto: GraphProto, graph: Graph) -> Iterator[tuple[NodeProto, Node | None]]:
+        if not self.rebuilds:
+            by_outputs = {tuple(node.proto.output): node for node in graph.nodes}
+            for source in proto.node:
+                node = by_outputs.get(tuple(source.output))
+                yield source, node if node and node.proto == source else None  # Else it is a call.
+            return
+        stored = {
+            tensor.name for tensor in (*proto.initializer, *(s.values for s in proto.sparse_initializer))
+        }
+        for value in graph.initializers:
+            if value.name not in stored:
+                yield helper.make_node("Constant", [], [value.name], value=value.initializer), None
+        for node in graph.nodes:
+            source = _copy(node.proto)
+            if node.name or not node.label.startswith(f"{node.op_type}("):  # Every node keeps its path.
+                source.name = node.label
+            yield source, node
+
+    def _constants_of_patched_nodes(self, graph: Graph) -> set[str]:
+        """They may be left without a reader, and the runtime warns of each that is."""
+        return {
+            value.name
+            for value in graph.initializers
+            if not value.is_output and any(node in self.patches for node in value.consumers)
+        }
+
+    def _initializers_as_nodes(self, proto: GraphProto, declared_inputs: set[str]) -> Iterator[NodeProto]:
+        """An old IR version would have each of them listed among the inputs."""
+        if self._ir_version >= _IR_WITH_CONSTANT_INITIALIZERS:
+            return
+        for index in reversed(range(len(proto.initializer))):
+            if (tensor := proto.initializer[index]).name not in declared_inputs:
+                yield helper.make_node("Constant", [], [tensor.name], value=tensor)
+                del proto.initializer[index]
+
+
+def _names_read(nodes: Iterable[NodeProto]) -> Iterator[str]:
+    """As the file has them: a call names its arguments even if its function ignores them."""
+    for node in nodes:
+        yield from node.input
+        for attribute in node.attribute:
+            for body in (attribute.g, *attribute.graphs):
+                yield from (output.name for output in body.output)
+                yield from _names_read(body.node)
+
+
+def _remove(field: Any, names: set[str]) -> None:
+    for index in reversed([index for index, item in enumerate(field) if item.name in names]):
+        del field[index]
+
+
+def _copy(node: NodeProto) -> NodeProto:
+    copy = NodeProto()
+    copy.CopyFrom(node)
+    return copy

@@ -1,0 +1,227 @@
+"""Builds the nodes that take one node's place.
+
+A draft knows its opset, and spells Squeeze or Slice as that opset does. It hands out each size as a
+number where that is proved, and otherwise as a value that the graph computes, so that a rewrite is
+written once for fixed and for free sizes. Asking for what is not known raises NoRewrite.
+"""
+
+import itertools
+import math
+from collections import ChainMap
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+
+from dmlcheck import limits
+from dmlcheck.model.graph import Node, Value
+from dmlcheck.model.infer_node import NodeInference
+from dmlcheck.model.schemas import qualified, schema
+from dmlcheck.model.tensor_info import ELEMENT_CODES, UNKNOWN, Dim, Fact, Shape, dtype_of
+from dmlcheck.transforms.edit import MARK, NoRewrite, Patch
+from dmlcheck.transforms.invariants import Known
+
+Size = int | str  # A number, or the name of an int64[1] that holds it.
+
+
+def covers(own: Dim, other: Dim) -> bool:
+    """Whether a proved size stays as it is when it is broadcast with another."""
+    return other == 1 or (own is not None and own == other) or (isinstance(own, int) and own != 1)
+
+
+class Draft:
+    """The replacement of one node, while it is being built."""
+
+    def __init__(self, node: Node, known: Known, opset: int | None = None) -> None:
+        self.node, self.known = node, known
+        self.opset = opset or known.model.opsets.get("", 0)
+        self.inputs = list(node.proto.input)
+        self.nodes: Patch = []
+        self.what = ""  # Set by a rewrite that has several ways, to say which it took.
+        self._opsets = ChainMap({"": self.opset}, known.model.opsets)
+        self._facts = {value.name: known[value] for value in node.reads}
+        self._computed: dict[bytes, str] = {}
+        self._serials = itertools.count()
+        self._is_kept = False
+
+    def input(self, index: int) -> str:
+        """Empty for one that is left out."""
+        return self.inputs[index] if index < len(self.inputs) else ""
+
+    def fact(self, name: str) -> Fact:
+        return self._facts.get(name, UNKNOWN)
+
+    def shape(self, name: str) -> Shape:
+        if (shape := self.fact(name).shape) is None:
+            raise NoRewrite(f"the rank of '{name}' is not known for every input")
+        return shape
+
+    def rank(self, name: str) -> int:
+        return len(self.shape(name))
+
+    def numbers(self, name: str) -> list[Any]:
+        if (numbers := self.fact(name).numbers) is None:
+            raise NoRewrite(f"'{name}' is not a constant")
+        return list(numbers)
+
+    def fixed_size(self, name: str, axis: int) -> int:
+        if not isinstance(size := self.shape(name)[axis], int):
+            raise NoRewrite(f"the size of '{name}' is not fixed")
+        return size
+
+    def op(self, op_type: str, /, *inputs: str, **attributes: Any) -> str:
+        """Adds a node, and returns the name of its result."""
+        if not schema(op_type, self.opset):
+            raise NoRewrite(f"opset {self.opset} has no {op_type}")
+        proto = helper.make_node(op_type, inputs, [], **attributes)
+        if (key := proto.SerializeToString()) not in self._computed:
+            self._computed[key] = self._add(proto)
+        return self._computed[key]
+
+    def same(self, /, *inputs: str, **attributes: Any) -> str:
+        """Adds the node itself, on other inputs. An attribute that is set to None is dropped."""
+        proto = NodeProto()
+        proto.CopyFrom(self.node.proto)
+        proto.input[:] = inputs
+        while proto.input and not proto.input[-1]:
+            proto.input.pop()
+        for index in reversed(range(len(proto.attribute))):
+            if proto.attribute[index].name in attributes:
+                del proto.attribute[index]
+        proto.attribute.extend(helper.make_attribute(k, v) for k, v in attributes.items() if v is not None)
+        name = self._add(proto)
+        if self.node.name and not self._is_kept:
+            proto.name = self.node.label
+        self._is_kept = True
+        return name
+
+    def constant(self, data: Any, like: str | None = None) -> str:
+        """Of the type of the value `like`, or else int64."""
+        type_ = self.fact(like).type if like else "int64"
+        if type_ is None or type_ not in ELEMENT_CODES:
+            raise NoRewrite(f"the type of '{like}' is not known")
+        if type_ == "string":
+            raise NoRewrite(f"'{like}' holds text")
+        return self.tensor(np.array(data, dtype_of(type_)), type_)
+
+    def tensor(self, array: Any, type_: str) -> str:
+        name = self.op("Constant", value=numpy_helper.from_array(array))
+        self._facts[name] = Fact(type_, array.shape, tuple(array.ravel().tolist()))
+        return name
+
+    def count(self, condition: str) -> str:
+        """1 where it holds, and 0 elsewhere."""
+        return self.op("Cast", condition, to=TensorProto.INT64)
+
+    def count_zeros(self, sizes: str) -> str:
+        return self.count(self.op("Equal", sizes, self.constant(0)))
+
+    def size(self, name: str, axis: int, rank: int | None = None) -> Size:
+        shape = (None,) * rank if rank and self.fact(name).shape is None else self.shape(name)
+        if isinstance(size := shape[axis], int):
+            return size
+        return self.op("Gather", self.op("Shape", name), self.constant([axis % len(shape)]))
+
+    def sizes(self, name: str, axes: slice = slice(None)) -> list[Size]:
+        return [self.size(name, axis) for axis in range(self.rank(name))[axes]]
+
+    def product(self, sizes: Sequence[Size]) -> Size:
+        fixed = math.prod(size for size in sizes if isinstance(size, int))
+        free = [size for size in sizes if isinstance(size, str)]
+        if not free or not fixed:
+            return fixed
+        result, *others = free + ([self.constant([fixed])] if fixed > 1 else [])
+        for other in others:
+            result = self.op("Mul", result, other)
+        return result
+
+    def vector(self, sizes: Sequence[Size]) -> str:
+        if all(isinstance(size, int) for size in sizes):
+            return self.constant(sizes)
+        return self.op("Concat", *(s if isinstance(s, str) else self.constant([s]) for s in sizes), axis=0)
+
+    def reshape(self, name: str, sizes: Sequence[Size]) -> str:
+        """A size of 0 means 0 here, where Reshape by default reads it as "keep"."""
+        maybe_zero = [axis for axis, size in enumerate(sizes) if isinstance(size, str) or not size]
+        if not maybe_zero:
+            return self.op("Reshape", name, self.vector(sizes))
+        if self.opset >= 14:
+            return self.op("Reshape", name, self.vector(sizes), allowzero=1)
+        if len(maybe_zero) == 1:
+            return self.op(
+                "Reshape", name, self.vector([-1 if a in maybe_zero else s for a, s in enumerate(sizes)])
+            )
+        target = self.vector(sizes)
+        return self.op("Expand", self.op("Reshape", name, self.without_zeros(target, len(sizes))), target)
+
+    def without_zeros(self, shape: str, length: int) -> str:
+        """For a Reshape without allowzero, which an Expand to `shape` must follow.
+
+        The first 0 becomes -1, which comes out as 0. Any other becomes 1, which Expand takes to 0.
+        """
+        is_zero = self.count_zeros(shape)
+        first = self.op("ArgMax", self.op("Cast", is_zero, to=TensorProto.FLOAT))
+        is_first = self.count(self.op("Equal", first, self.constant(range(length))))
+        sign = self.op("Sub", self.constant(1), self.op("Add", is_first, is_first))
+        return self.op("Add", shape, self.op("Mul", is_zero, sign))
+
+    def dimensions(self, name: str, start: int, end: int = limits.RANK) -> str:
+        """That part of the shape, for a value of any rank."""
+        return self.crop(self.op("Shape", name), [start], [end], [0])
+
+    def squeeze(self, name: str, axes: Sequence[int]) -> str:
+        return self._on_axes("Squeeze", name, axes)
+
+    def unsqueeze(self, name: str, axes: Sequence[int]) -> str:
+        return self._on_axes("Unsqueeze", name, axes)
+
+    def crop(self, name: str, starts: Sequence[int], ends: Sequence[int], axes: Sequence[int]) -> str:
+        if not axes:
+            return name
+        if self.opset < 10:
+            return self.op("Slice", name, starts=starts, ends=ends, axes=axes)
+        return self.op("Slice", name, *map(self.constant, (starts, ends, axes)))
+
+    def finish(self, result: str) -> Patch:
+        """The nodes, with `result` in the place of the node's first output."""
+        if not self.nodes or self.nodes[-1].output[0] != result:
+            self._add(helper.make_node("Identity", [result], []))
+        self.nodes[-1].output[0] = self.node.proto.output[0]
+        needed, patch = set(self.node.proto.output) - {""}, []
+        for proto in reversed(self.nodes):
+            if needed.intersection(proto.output):
+                needed.update(filter(None, proto.input))
+                patch.append(proto)
+        return patch[::-1]
+
+    def fresh(self, word: str) -> str:
+        """What to put after the node's path, or after its name, to get a name that nothing has."""
+        path, label = self.node.path, self.node.label
+        suffixes = (f"{MARK}{word}_{serial}" for serial in self._serials)
+        return next(s for s in suffixes if self.known.names.isdisjoint((path + s, label + s)))
+
+    def _on_axes(self, op_type: str, name: str, axes: Sequence[int]) -> str:
+        if not axes:
+            return name
+        if self.opset < 13:
+            return self.op(op_type, name, axes=axes)
+        return self.op(op_type, name, self.constant(axes))
+
+    def _add(self, proto: NodeProto) -> str:
+        suffix, graph = self.fresh(proto.op_type), self.node.graph
+        name = self.node.path + suffix
+        proto.name, proto.output[:1] = self.node.label + suffix, [name]
+        self.nodes.append(proto)
+        op = qualified(proto.domain, proto.op_type)
+        if op != "Constant":
+            found = schema(op, self._opsets.get(op.rpartition("::")[0], 0))
+            settings = tuple(attribute.SerializeToString() for attribute in proto.attribute)
+            node = Node(proto, op, proto.op_type, proto.name, name, graph, found, settings)
+            inputs, outputs = (
+                [Value(n, graph) if n else None for n in names] for names in (proto.input, proto.output)
+            )
+            node.wire(inputs, outputs)
+            facts = [self.fact(name) if name else None for name in proto.input]
+            self._facts[name] = NodeInference(self._opsets)(node, facts).outputs[0]
+        return name

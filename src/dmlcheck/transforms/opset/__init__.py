@@ -1,0 +1,1 @@
+"""Converts a model to another opset, one operator version at a time."""

@@ -1,0 +1,159 @@
+"""Chooses the opset and the IR version that a model should have."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from onnx import defs
+
+from dmlcheck.analysis.analyze import Scene
+from dmlcheck.analysis.lookup import supported_opsets
+from dmlcheck.model.graph import Node
+from dmlcheck.model.schemas import schema, since_version
+from dmlcheck.model.tensor_info import ELEMENT_CODES
+from dmlcheck.results import Finding
+from dmlcheck.transforms.edit import Change, Key, NoRewrite, Patch, malformed_is_refused
+from dmlcheck.transforms.invariants import Known
+from dmlcheck.transforms.opset.downgrade import lowered
+from dmlcheck.transforms.opset.upgrade import raised
+
+_ML = "ai.onnx.ml"
+_OLDEST, _OLDEST_BY_CHOICE = 7, 11  # The runtime has nothing below 7, and several faults below 11.
+_LAST_WITHOUT_GELU, _LAST_QUANTIZE_BY_AXIS = 19, 20
+_FIRST_SOUND_OPSET = {"resize-legacy-coordinates": 11, "roialign-legacy-coordinates": 16}
+_LAST_ELEMENT_CODE = {3: 15, 4: 16, 9: 20, 10: 22, 11: 23, 12: 24, 13: 26}  # From that IR version on.
+
+OFFERS = {
+    "ir-version": "a model of a lower IR version",
+    "opset-version": "a model of a lower opset",
+    "winml-version": "a model of a lower opset and IR version",
+    "cpu-fallback": "a model of a lower opset",
+    "quantize-axis": "a model of a lower opset",
+    **dict.fromkeys(_FIRST_SOUND_OPSET, "a model of a higher opset"),
+}
+
+
+class Versions:
+    """Each method gives changes, the best first. `refusals` has the reason for each that it could not."""
+
+    def __init__(self, scene: Scene, known: Known, findings: Sequence[Finding], loadable: int) -> None:
+        self._scene, self._known, self._model = scene, known, scene.model
+        self._opset, self._loadable = scene.model.opsets.get("", 0), loadable
+        self._found = {(f.rule, node.path) for f in findings for node in f.nodes}
+        self._rules = {finding.rule for finding in findings}
+        self._on_directml = cache(lambda op: supported_opsets(op, scene.release))
+        self.refusals: dict[Key, str] = {}
+
+    def changes(self) -> Iterator[Change]:
+        if self._rules.isdisjoint(OFFERS):
+            return
+        yield from self._ir()
+        yield from self._ml_opset()
+        rule, limit = self._limit("opset-version", "opset")
+        if self._opset > limit:
+            # By way of one that loads here, since only from there on can nodes be compared.
+            opset = self._loadable if limit < self._loadable < self._opset else limit
+            yield from self._to(opset, rule, frozenset({(rule, "")}), is_required=True)
+            return
+        yield from self._lower()
+        for rule, opset in _FIRST_SOUND_OPSET.items():
+            if rule in self._rules and opset <= limit:
+                yield from self._to(opset, rule, frozenset(key for key in self._found if key[0] == rule))
+
+    def _limit(self, rule: str, name: str) -> tuple[str, int]:
+        """The lowest limit in force, and the rule that it belongs to."""
+        own, winml = getattr(self._scene.release, name), getattr(self._scene.target.winml, name, None)
+        return ("winml-version", winml) if winml is not None and winml <= own else (rule, own)
+
+    def _ir(self) -> Iterator[Change]:
+        (rule, limit), model = self._limit("ir-version", "ir"), self._model
+        if model.proto.ir_version <= limit:
+            return
+        last = max(code for version, code in _LAST_ELEMENT_CODE.items() if version <= limit)
+        types = {fact.type for fact in self._scene.assumed.facts.values() if fact.type}
+        newer = sorted(t for t in types if ELEMENT_CODES.get(t, 0) > last or ("optional" in t and limit < 8))
+        if newer:
+            self.refusals[rule, ""] = f"IR version {limit} has no {newer[0]}"
+        elif limit < 4 and len(model.inputs) < len(model.graph.inputs):
+            self.refusals[rule, ""] = f"IR version {limit} has no inputs with defaults"
+        else:
+            what, cures = f"IR version {limit}, from {model.proto.ir_version}", frozenset({(rule, "")})
+            yield Change(rule=rule, what=what, subject="IR version", cures=cures, ir=limit, is_required=True)
+
+    def _ml_opset(self) -> Iterator[Change]:
+        rule, limit, opset = "opset-version", self._scene.release.ml_opset, self._model.opsets.get(_ML, 0)
+        if opset <= limit:
+            return
+        if newer := [n for n in self._model.nodes if n.op.startswith(f"{_ML}::") and n.since > limit]:
+            self.refusals[rule, ""] = f"{_ML} opset {limit} has no {newer[0].op_type}-{newer[0].since}"
+        else:
+            what, cures = f"{_ML} opset {limit}, from {opset}", frozenset({(rule, "")})
+            yield Change(
+                rule=rule, what=what, subject=_ML, cures=cures, opsets={_ML: limit}, is_required=True
+            )
+
+    def _lower(self) -> Iterator[Change]:
+        """The opsets at which DirectML gains the most nodes, and among equals the highest."""
+        placed = self._scene.plan.placed
+        wishes = {
+            (rule, node.path): opsets
+            for node in self._model.nodes
+            for rule in ("cpu-fallback", "quantize-axis")
+            if (rule, node.path) in self._found and (opsets := self._good_opsets(rule, node))
+        }
+        if not wishes:
+            return
+        held = {node.op for node in placed if placed[node].kernel and "::" not in node.op}
+        cures, gains = {}, {}
+        for opset in range(self._opset - 1, _OLDEST_BY_CHOICE - 1, -1):
+            cures[opset] = frozenset(key for key, opsets in wishes.items() if opset in opsets)
+            loses = any(schema(op, opset) and opset not in self._on_directml(op) for op in held)
+            gains[opset] = 0 if loses else len(cures[opset])
+        for gain in sorted(set(gains.values()) - {0}, reverse=True):
+            opset = next(opset for opset in gains if gains[opset] == gain)
+            yield from self._to(opset, min(cures[opset])[0], cures[opset])
+
+    def _good_opsets(self, rule: str, node: Node) -> Sequence[int]:
+        if rule == "quantize-axis":
+            return range(_OLDEST, _LAST_QUANTIZE_BY_AXIS + 1)
+        if node.op == "Gelu" or node in self._scene.plan.simplified.gelu:
+            return range(_OLDEST, _LAST_WITHOUT_GELU + 1)
+        return self._on_directml(node.op) if self._scene.plan.placed[node].opset else ()
+
+    def _to(
+        self, opset: int, rule: str, cures: frozenset[Key], is_required: bool = False
+    ) -> Iterator[Change]:
+        patches: dict[Node, Patch] = {}
+        is_known = self._opset <= defs.onnx_opset_version()  # Else any operator may have changed.
+        for node in self._model.nodes:
+            if "::" in node.op or (is_known and since_version(node.op, opset) == node.since):
+                continue
+            try:
+                patches[node] = self._converted(node, opset)
+            except NoRewrite as refusal:
+                self.refusals.update(dict.fromkeys(cures, f"{refusal}, which {node.path} needs"))
+                return
+        yield Change(
+            rule=rule,
+            what=f"opset {opset}, from {self._opset}",
+            subject=f"opset {opset}",
+            cures=cures,
+            patches=patches,
+            relabelled=frozenset(
+                node for node, patch in patches.items() if is_known and _is_relabelled(node, patch)
+            ),
+            opsets={"": opset},
+            is_required=is_required,
+        )
+
+    def _converted(self, node: Node, opset: int) -> Patch:
+        if not node.schema or not node.schema.onnx:  # The runtime's own, which no opset changes.
+            return [node.proto]
+        with malformed_is_refused():
+            return (lowered if opset < self._opset else raised)(node, self._known, opset)
+
+
+def _is_relabelled(node: Node, patch: Patch) -> bool:
+    """At most, it has lost attributes that were at their defaults."""
+    same_inputs = list(filter(None, patch[0].input)) == list(filter(None, node.proto.input))
+    same_attributes = all(attribute in node.proto.attribute for attribute in patch[0].attribute)
+    return len(patch) == 1 and patch[0].op_type == node.op_type and same_inputs and same_attributes

@@ -1,1 +1,0 @@
-"""Runs a model: inputs, the CPU trace, and trials on the device."""
