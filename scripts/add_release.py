@@ -9,7 +9,7 @@ import click
 import yaml
 from table_format import type_cell, write_rows
 
-from dmlcheck.analysis.releases import Span, Version, parse_version, spell
+from dmlcheck.analysis.releases import Version, VersionRange, parse_version, spell
 from dmlcheck.model.schemas import qualified
 
 Row = dict[str, Any]
@@ -32,7 +32,7 @@ def documented_rows(markdown: str) -> Iterator[tuple[str, Row]]:
 
 def merge(table: dict[str, list[Row]], rows: list[tuple[str, Row]], version: Version) -> Iterator[str]:
     """Ends the rows that `version` lacks and starts its new ones. Yields a line for each change."""
-    current = [(op, row) for op in table for row in table[op] if Span.parse(row["ort"]).last is None]
+    current = [(op, row) for op in table for row in table[op] if VersionRange.parse(row["ort"]).last is None]
     kept = []
     for op, new in rows:
         known = table.setdefault(op, [])
@@ -41,11 +41,11 @@ def merge(table: dict[str, list[Row]], rows: list[tuple[str, Row]], version: Ver
             continue
         earlier = [row for row in known if row["since"] <= new["since"]]
         inherited = {key: earlier[-1][key] for key in UNDOCUMENTED if earlier and key in earlier[-1]}
-        known.append({"since": new["since"], "ort": str(Span(version)), **inherited, **new})
+        known.append({"since": new["since"], "ort": str(VersionRange(version)), **inherited, **new})
         known.sort(key=lambda row: row["since"])
         yield f"new: {op} {new['since']}; check {', '.join(UNDOCUMENTED)} in OperatorRegistration.cpp"
     for op, row in [entry for entry in current if entry not in kept]:
-        row["ort"] = str(Span(Span.parse(row["ort"]).first, (version[0], version[1] - 1)))
+        row["ort"] = str(VersionRange(VersionRange.parse(row["ort"]).first, (version[0], version[1] - 1)))
         yield f"ended: {op} {row['since']}"
 
 
@@ -58,7 +58,7 @@ def merge(table: dict[str, list[Row]], rows: list[tuple[str, Row]], version: Ver
 @click.option("--ml-opset", type=int, required=True, help="The highest ai.onnx.ml opset that loads.")
 @click.option("--ir", type=int, required=True, help="The highest IR version that loads.")
 @click.option("--opsets", type=click.Path(path_type=Path), default=Path(__file__).parent.parent / "opsets")
-def main(version: str, document: Path, opsets: Path, **facts: object) -> None:
+def main(version: str, document: Path, opsets: Path, **infos: object) -> None:
     minor = parse_version(version)
     text = (opsets / "releases.yaml").read_text()
     newest = max(parse_version(name) for name, row in yaml.safe_load(text).items() if "commit" in row)
@@ -74,7 +74,7 @@ def main(version: str, document: Path, opsets: Path, **facts: object) -> None:
     write_rows(opsets / "directml.yaml", table)
 
     row = {"patch": version} if version.count(".") > 1 else {}
-    flow = yaml.safe_dump({**row, **facts, "limits": "observed"}, default_flow_style=True, width=10_000)
+    flow = yaml.safe_dump({**row, **infos, "limits": "observed"}, default_flow_style=True, width=10_000)
     entry = f'"{spell(minor)}": {flow}'
     text, replaced = re.subn(rf'^"{re.escape(spell(minor))}": .*\n', entry, text, flags=re.MULTILINE)
     (opsets / "releases.yaml").write_text(text if replaced else text + entry, newline="\n")

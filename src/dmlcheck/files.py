@@ -99,20 +99,20 @@ def replacing(path: Path) -> Iterator[Path]:
             return
         target = Path(os.path.realpath(path))  # A link stays a link.
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f".dmlcheck-{os.urandom(6).hex()}{target.suffix}")
+        builder = target.with_name(f".dmlcheck-{os.urandom(6).hex()}{target.suffix}")
         try:
-            yield draft
+            yield builder
             if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
+                shutil.copymode(target, builder)
+            builder.replace(target)
         finally:
             with suppress(OSError):
-                draft.unlink()
+                builder.unlink()
 
 
 def write_text(path: Path, text: str) -> None:
-    with replacing(path) as draft:
-        draft.write_bytes(text.encode("utf-8", "backslashreplace"))
+    with replacing(path) as builder:
+        builder.write_bytes(text.encode("utf-8", "backslashreplace"))
 
 
 def real_location(path: str | Path) -> Path:

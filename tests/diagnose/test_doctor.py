@@ -37,8 +37,8 @@ def pc(site):
         library = site / folder / "DirectML.dll"
         library.parent.mkdir()
         library.write_bytes(binary("x64", dll))
-        facts = {"dll": str(library), "adapters": adapters, "has_provider": has_provider, "error": error}
-        (site / "pc.json").write_text(json.dumps(facts))
+        infos = {"dll": str(library), "adapters": adapters, "has_provider": has_provider, "error": error}
+        (site / "pc.json").write_text(json.dumps(infos))
         (site / "sitecustomize.py").write_bytes(Path(__file__).with_name("simulated_pc.py").read_bytes())
 
     return simulate

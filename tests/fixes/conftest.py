@@ -7,7 +7,7 @@ from fixes.oracle import OTHER_SIZES, assert_cured, assert_same, feeds_for, name
 from fixes.unseen import assert_same_where_accepted, at_every_size, at_other_shapes, disguised
 from support import text_model
 
-from dmlcheck.commands.fix.driver import Repair
+from dmlcheck.commands.fix.driver import Fixer
 from dmlcheck.commands.fix.look import Bench
 from dmlcheck.model.load import load
 from dmlcheck.options import Options
@@ -21,7 +21,7 @@ _HIDDEN = ("sizes", "ranks")
 
 def _bench(checker, settings):
     options = Options(provider="none", **settings)
-    return Bench(checker.release(options), options, checker.engines.cpu(options), lambda *_: None)
+    return Bench(checker.release(options), options, checker.pool.cpu(options), lambda *_: None)
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def rewritten(checker):
         bench, model, out = _bench(checker, settings), load(path), None
         for _ in range(2):  # The declarations, and then the nodes.
             look = bench.look(model, trace=True)
-            planner = Planner(look.scene, look.findings, [run.trace.facts for run in look.runs])
+            planner = Planner(look.analysis, look.findings, [run.trace.infos for run in look.runs])
             changes = planner.next_changes(())
             model = applied(model, changes)
             if any(change.patches for change in changes):
@@ -49,7 +49,7 @@ def repair(checker, tmp_path):
 
     def run(path, **settings):
         out = tmp_path / f"{path.stem}-fixed.onnx"
-        return Repair(load(path), _bench(checker, settings)).run(out), out
+        return Fixer(load(path), _bench(checker, settings)).run(out), out
 
     return run
 

@@ -27,8 +27,8 @@ def feeds_for(path, sizes, given):
         tensor = info.type.tensor_type
         shape = [sizes[dim.dim_param] if dim.dim_param else dim.dim_value for dim in tensor.shape.dim]
         dtype = onnx.helper.tensor_dtype_to_np_dtype(tensor.elem_type)
-        made_up = rng.normal(size=shape) if dtype.kind == "f" else rng.integers(-9, 9, shape)
-        feeds[info.name] = np.asarray(given.get(info.name, made_up)).astype(dtype)
+        generated = rng.normal(size=shape) if dtype.kind == "f" else rng.integers(-9, 9, shape)
+        feeds[info.name] = np.asarray(given.get(info.name, generated)).astype(dtype)
     return feeds
 
 
@@ -45,7 +45,7 @@ def assert_same(original, fixed, *all_sizes, **given):
 
 def assert_cured(result, rule):
     assert not result.dropped, [(change.key, why) for change, why in result.dropped]
-    assert rule in {made.change.rule for made in result.made}, result.refusals
+    assert rule in {made.edit.rule for made in result.made}, result.refusals
     assert not result.unproved, result.unproved
     assert result.equality.kind == "equal", result.equality
     assert [f.rule for f in result.final.findings if f.severity == "error" or f.rule == rule] == []

@@ -8,13 +8,13 @@ import yaml
 from fixes.oracle import assert_cured, assert_same, name_of
 from support import DATA, text_model
 
-from dmlcheck.analysis.analyze import static_scene
+from dmlcheck.analysis.analyze import analyze
 from dmlcheck.analysis.releases import LAST_WHEEL, release, spell
 from dmlcheck.model.load import load
-from dmlcheck.model.user_inputs import Given
+from dmlcheck.model.user_inputs import UserInputs
 from dmlcheck.options import Options
 from dmlcheck.rules import catalogue
-from dmlcheck.rules.evaluate import Judge
+from dmlcheck.rules.evaluate import RuleEvaluator
 from dmlcheck.transforms import rewrites
 from dmlcheck.transforms.fixable import OFFERS, with_offers
 
@@ -41,8 +41,10 @@ CASES = {
 
 
 def offered(path, ort=None, target="gpu"):
-    judge = Judge(static_scene(load(path), release(ort), Options(target=target), Given()))
-    return [finding for finding in with_offers(judge.findings(), judge.scene) if finding.severity != "note"]
+    judge = RuleEvaluator(analyze(load(path), release(ort), Options(target=target), UserInputs()))
+    return [
+        finding for finding in with_offers(judge.findings(), judge.analysis) if finding.severity != "note"
+    ]
 
 
 @pytest.mark.parametrize("slug", OFFERS)

@@ -13,8 +13,8 @@ from dmlcheck.analysis.releases import installed_release
 from dmlcheck.model.build import build
 from dmlcheck.model.schemas import since_version
 from dmlcheck.transforms.apply import applied
-from dmlcheck.transforms.edit import Change, NoRewrite
-from dmlcheck.transforms.invariants import Known
+from dmlcheck.transforms.edit import Edit, NoRewrite
+from dmlcheck.transforms.invariants import Invariants
 from dmlcheck.transforms.opset.adapters import STEPS
 from dmlcheck.transforms.opset.decompositions import DECOMPOSITIONS, EXACT_BODIES
 from dmlcheck.transforms.opset.downgrade import lowered
@@ -60,9 +60,9 @@ def model_at(graph, opset):
 
 def converted(proto, opset, path):
     model = build(proto, path)
-    convert, known = lowered if opset < model.opsets[""] else raised, Known(model)
+    convert, known = lowered if opset < model.opsets[""] else raised, Invariants(model)
     patches = {n: convert(n, known, opset) for n in model.nodes if since_version(n.op, opset) != n.since}
-    return applied(model, [Change(rule="", what="", patches=patches, opsets={"": opset})]).proto
+    return applied(model, [Edit(rule="", what="", patches=patches, opsets={"": opset})]).proto
 
 
 def session(model):

@@ -8,7 +8,7 @@ from support import text_model
 from dmlcheck.analysis.releases import release
 from dmlcheck.commands.fix import driver as repair_module
 from dmlcheck.commands.fix import save, summary, verify_nodes
-from dmlcheck.runtime.runner import Device
+from dmlcheck.runtime.runner import Runner
 from dmlcheck.transforms import plan
 from dmlcheck.transforms.rewrites import catalogue
 from dmlcheck.transforms.rewrites.rewrite import Rewrite
@@ -29,7 +29,7 @@ def test_a_bad_rewrite_is_dropped_and_the_others_are_kept(repair, tmp_path, monk
     monkeypatch.setattr(plan, "catalogue", lambda: (Rewrite("trilu-rank", "wrong", (), build), *catalogue()))
     path = text_model(tmp_path, TWO_FAULTS)
     result, out = repair(path)
-    assert [made.change.rule for made in result.made] == ["matmul-rank"]
+    assert [made.edit.rule for made in result.made] == ["matmul-rank"]
     ((change, reason),) = result.dropped
     assert change.rule == "trilu-rank"
     assert why in reason
@@ -46,7 +46,7 @@ def test_a_rewrite_that_only_the_whole_model_shows_up_is_found(repair, tmp_path,
     graph = """(float[n,2,2,3,3] x) => (y, z, w) {
         z = MatMul(x, x) upper = Trilu(x) y = Cast<to=9>(upper) w = MatMul(z, x) }"""
     result, _ = repair(text_model(tmp_path, graph))
-    assert [made.change.rule for made in result.made] == ["matmul-rank"] * 2
+    assert [made.edit.rule for made in result.made] == ["matmul-rank"] * 2
     assert "it changes output 'y'" in result.dropped[0][1]
 
 
@@ -98,14 +98,14 @@ def test_running_out_of_rounds_is_said(repair, tmp_path, monkeypatch):
 
 
 def test_nodes_are_compared_at_an_ir_version_that_the_installed_runtime_loads(repair, tmp_path, monkeypatch):
-    stamped, create = [], Device.create
+    stamped, create = [], Runner.create
 
     def record(self, model, settings):
         if isinstance(model, list) and len(model) == 1 and b"patch" in model[0]:
             stamped.append(onnx.ModelProto.FromString(model[0]).ir_version)
         create(self, model, settings)
 
-    monkeypatch.setattr(Device, "create", record)
+    monkeypatch.setattr(Runner, "create", record)
     monkeypatch.setattr(verify_nodes, "installed_release", lambda version: release("1.17"))
     repair(text_model(tmp_path, TWO_FAULTS))
     assert set(stamped) == {9}

@@ -71,7 +71,7 @@ def test_a_node_that_a_lower_opset_brings_to_directml_is_fixed_too(repair, tmp_p
     )
     path = text_model(tmp_path, graph, 22, ir=10)
     result, out = repair(path)
-    assert [made.change.subject for made in result.made] == ["opset 21", "ConvTranspose(y)"]
+    assert [made.edit.subject for made in result.made] == ["opset 21", "ConvTranspose(y)"]
     assert_same(path, out, *SIZES)
 
 

@@ -21,7 +21,7 @@ DOCUMENT = """
 def test_a_release_adds_only_what_changed(tmp_path):
     shutil.copytree(ROOT / "opsets", tmp_path / "opsets")
     (tmp_path / "kernels.md").write_text(DOCUMENT)
-    facts = "--commit abc123 --directml 1.15.4 --opset 26 --ml-opset 5 --ir 13".split()
+    infos = "--commit abc123 --directml 1.15.4 --opset 26 --ml-opset 5 --ir 13".split()
     command = [
         sys.executable,
         ROOT / "scripts/add_release.py",
@@ -29,7 +29,7 @@ def test_a_release_adds_only_what_changed(tmp_path):
         "kernels.md",
         "--opsets",
         "opsets",
-        *facts,
+        *infos,
     ]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
 

@@ -45,7 +45,7 @@ def test_the_cpu_table_agrees_with_what_the_runtime_accepts(monkeypatch, tmp_pat
         if inference.violations or (expected := runtime_has_kernels(case.model)) is None:
             continue
         places = {
-            placed.where for placed in placement.place(model, inference.facts, release()).placed.values()
+            placed.where for placed in placement.place(model, inference.infos, release()).placed.values()
         }
         if ("none" not in places) == expected:
             agreed[expected] += 1

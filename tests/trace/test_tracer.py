@@ -12,7 +12,7 @@ from support import findings, named, text_model
 from dmlcheck.model.infer import infer
 from dmlcheck.model.load import load
 from dmlcheck.runtime.providers import CPU
-from dmlcheck.runtime.runner import Device
+from dmlcheck.runtime.runner import Runner
 from dmlcheck.trace.tracer import Tracer
 
 NESTED = """(float[3,2] x) => (grown, sums, last) <int64 n={4}, int64 two={2}, float[2] zeros={0,0}> {
@@ -27,8 +27,8 @@ NESTED = """(float[3,2] x) => (grown, sums, last) <int64 n={4}, int64 two={2}, f
 def test_the_trace_steps_into_nested_bodies_and_ends_with_the_whole_models_outputs(tmp_path):
     model, x = load(text_model(tmp_path, NESTED)), np.arange(6, dtype=np.float32).reshape(3, 2)
     steps = []
-    with Device(CPU) as cpu:
-        tracer = Tracer(model, infer(model).facts, cpu)
+    with Runner(CPU) as cpu:
+        tracer = Tracer(model, infer(model).infos, cpu)
         trace = tracer.run(
             {model.inputs[0]: x}, lambda s: steps.append((s.node.name, s.samples[s.node.writes[0]].data))
         )

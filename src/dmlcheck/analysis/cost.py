@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from dmlcheck.analysis.placement import Plan
+from dmlcheck.analysis.placement import Placements
 from dmlcheck.model.graph import Node, Value
 
 
@@ -12,11 +12,11 @@ class Traffic(NamedTuple):
     copies: Counter[Node]  # Each copy counts for the first node that needs it.
 
 
-def traffic(plan: Plan) -> Traffic:
+def traffic(plan: Placements) -> Traffic:
     return Traffic(_partitions(plan), _copies(plan))
 
 
-def _partitions(plan: Plan) -> int:
+def _partitions(plan: Placements) -> int:
     """The stretches of DirectML work that fallbacks force apart. Shape arithmetic splits nothing."""
     stretch: dict[Value, int] = {}  # How many times work has come back from the CPU before a value exists.
     partitions = set()
@@ -37,7 +37,7 @@ def _partitions(plan: Plan) -> int:
     return len(partitions)
 
 
-def _copies(plan: Plan) -> Counter[Node]:
+def _copies(plan: Placements) -> Counter[Node]:
     """Values that move between CPU and GPU memory inside the graph: the runtime's Memcpy nodes."""
     on_gpu: dict[Value, bool] = {}  # Of a graph input: where its first reader wants it.
     copied: set[Value] = set()

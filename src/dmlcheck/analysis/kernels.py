@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
-from dmlcheck.analysis.releases import Span, Version
+from dmlcheck.analysis.releases import Version, VersionRange
 from dmlcheck.tables import rows
 
 _INTS = ("int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64")
@@ -31,7 +31,7 @@ class Kernel(NamedTuple):
     since: int
     end: int | None
     types: Mapping[str, str]  # Type constraint -> a cell for `expand_types`.
-    releases: Span
+    releases: VersionRange
     cpu_inputs: tuple[int, ...]
     cpu_outputs: tuple[int, ...]
     query: str | None
@@ -42,7 +42,7 @@ class Kernel(NamedTuple):
             since=row["since"],
             end=row.get("end"),
             types=row.get("types", {}),
-            releases=Span.parse(row["ort"]) if "ort" in row else Span(),
+            releases=VersionRange.parse(row["ort"]) if "ort" in row else VersionRange(),
             cpu_inputs=tuple(row.get("cpu_inputs", ())),
             cpu_outputs=tuple(row.get("cpu_outputs", ())),
             query=row.get("query"),

@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from dmlcheck.analysis.kernels import TYPE_GROUPS, Kernel, expand_types, history, kernels
-from dmlcheck.analysis.queries import QUERIES, Facts
+from dmlcheck.analysis.queries import QUERIES, TensorInfos
 from dmlcheck.analysis.releases import Release, spell
 from dmlcheck.model.graph import Node
 from dmlcheck.model.schemas import Schema, since_version
@@ -29,26 +29,26 @@ class Placed(NamedTuple):
     opset: int | None = None  # A lower opset at which DirectML would take the node.
 
 
-def types_of(node: Node, facts: Facts) -> tuple[Types, Types]:
-    inputs = tuple([facts[value].type if value else "" for value in node.inputs])
-    return inputs, tuple([facts[value].type if value else "" for value in node.outputs])
+def types_of(node: Node, infos: TensorInfos) -> tuple[Types, Types]:
+    inputs = tuple([infos[value].type if value else "" for value in node.inputs])
+    return inputs, tuple([infos[value].type if value else "" for value in node.outputs])
 
 
-def on_directml(node: Node, facts: Facts, release: Release) -> Placed:
+def on_directml(node: Node, infos: TensorInfos, release: Release) -> Placed:
     """ "dml" if DirectML takes the node, else "cpu" with the reason; the CPU itself is not asked."""
     assert node.schema
-    placed = _by_types(node.op, node.schema, *types_of(node, facts), release)
+    placed = _by_types(node.op, node.schema, *types_of(node, infos), release)
     query = placed.kernel and placed.kernel.query
-    if query and (refusal := QUERIES[query](node, facts, release.version)):
+    if query and (refusal := QUERIES[query](node, infos, release.version)):
         reason = f"DirectML does not take {node.op_type} with {refusal.what}"
         return Placed("cpu", reason, refusal.remedy, placed.kernel)
     return placed
 
 
-def cpu_has_kernel(node: Node, facts: Facts, *, through_casts: bool = False) -> bool:
+def cpu_has_kernel(node: Node, infos: TensorInfos, *, through_casts: bool = False) -> bool:
     """With `through_casts`: once float16 is cast to float32, as the runtime does for want of a kernel."""
     assert node.schema
-    inputs, outputs = types_of(node, facts)
+    inputs, outputs = types_of(node, infos)
     if through_casts:
         if "float16" not in inputs or node.bodies:
             return False

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 
 from dmlcheck.analysis.lookup import cpu_has_kernel
-from dmlcheck.analysis.queries import Facts
+from dmlcheck.analysis.queries import TensorInfos
 from dmlcheck.analysis.releases import Release
 from dmlcheck.model.graph import Graph, Model, Node, Value
 
@@ -22,33 +22,33 @@ class Simplified:
         return self.aliases.get(value, value)
 
 
-def simplify(model: Model, facts: Facts, release: Release) -> Simplified:
+def simplify(model: Model, infos: TensorInfos, release: Release) -> Simplified:
     result = Simplified()
-    _visit(model.graph, facts, result)
+    _visit(model.graph, infos, result)
     if release.version >= (1, 20) and model.opsets.get("", 0) >= 20:
         for node in model.nodes:
             if node.op == "Erf" and node not in result.removed:
-                result.gelu.update(_gelu_around(node, facts))
+                result.gelu.update(_gelu_around(node, infos))
     return result
 
 
-def _visit(graph: Graph, facts: Facts, result: Simplified) -> None:
+def _visit(graph: Graph, infos: TensorInfos, result: Simplified) -> None:
     result.constants.update(value for value in graph.initializers if value.is_constant)
     for node in graph.nodes:
         if node.bodies:
-            _control_flow(node, facts, result)
-        elif _folds(node, facts, result.constants):
+            _control_flow(node, infos, result)
+        elif _folds(node, infos, result.constants):
             result.removed[node] = "constant: computed once, on the CPU"
             result.constants.update(node.writes)
-        elif _does_nothing(node, facts) and _removable(node):
+        elif _does_nothing(node, infos) and _removable(node):
             result.removed[node] = "removed: it changes nothing"
             result.aliases[node.writes[0]] = result.source(node.reads[0])
 
 
-def _control_flow(node: Node, facts: Facts, result: Simplified) -> None:
+def _control_flow(node: Node, infos: TensorInfos, result: Simplified) -> None:
     condition = node.input(0)
     known = (
-        facts[condition].numbers if node.op == "If" and condition in result.constants and condition else None
+        infos[condition].numbers if node.op == "If" and condition in result.constants and condition else None
     )
     if known:
         result.removed[node] = "its condition is constant"
@@ -56,30 +56,30 @@ def _control_flow(node: Node, facts: Facts, result: Simplified) -> None:
         if known and (name == "then_branch") != bool(known[0]):
             result.removed.update(dict.fromkeys(body.walk(), "in a branch that is never taken"))
         else:
-            _visit(body, facts, result)
+            _visit(body, infos, result)
 
 
-def _folds(node: Node, facts: Facts, constants: set[Value]) -> bool:
-    if node.op == "Shape" and node.reads and facts[node.reads[0]].sizes is not None:
+def _folds(node: Node, infos: TensorInfos, constants: set[Value]) -> bool:
+    if node.op == "Shape" and node.reads and infos[node.reads[0]].sizes is not None:
         return True
     if not node.schema or not constants.issuperset(node.reads):
         return False
     # DequantizeLinear is kept, so that it can be fused into a quantised operator.
     if node.is_random or node.op == "Dropout" or node.op_type == "DequantizeLinear":
         return False
-    return all(facts[value].is_tensor for value in node.writes) and cpu_has_kernel(node, facts)
+    return all(infos[value].is_tensor for value in node.writes) and cpu_has_kernel(node, infos)
 
 
-def _does_nothing(node: Node, facts: Facts) -> bool:
+def _does_nothing(node: Node, infos: TensorInfos) -> bool:
     source, output = node.input(0), node.output(0)
     if not source or not output:
         return False
     if node.op == "Dropout":
         return not any(mask.consumers or mask.is_output for mask in node.writes[1:])
     if node.op == "Cast":
-        return facts[source].type is not None and facts[source].type == facts[output].type
+        return infos[source].type is not None and infos[source].type == infos[output].type
     if node.op == "Slice" and node.since >= 10 and all(value.is_constant for value in node.reads[1:]):
-        starts, ends, _, steps = (value and facts[value].items for value in map(node.input, range(1, 5)))
+        starts, ends, _, steps = (value and infos[value].items for value in map(node.input, range(1, 5)))
         return set(starts or ()) == {0} and set(ends or ()) == {_INT64_MAX} and set(steps or (1,)) == {1}
     return node.op == "Identity"
 
@@ -93,7 +93,7 @@ def _removable(node: Node) -> bool:
     return node.op == "Identity" and own and source.sole_consumer is node and not node.writes[0].consumers
 
 
-def _gelu_around(erf: Node, facts: Facts) -> list[Node]:
+def _gelu_around(erf: Node, infos: TensorInfos) -> list[Node]:
     """The nodes of x * 0.5 * (1 + erf(x / sqrt(2))), in either order of the products, for float32."""
 
     def after(node: Node | None, op: str) -> Node | None:
@@ -101,7 +101,7 @@ def _gelu_around(erf: Node, facts: Facts) -> list[Node]:
         return reader if reader and reader.op == op else None
 
     def has(node: Node, number: float) -> bool:
-        scalars = (facts[value].numbers for value in node.reads if facts[value].count == 1)
+        scalars = (infos[value].numbers for value in node.reads if infos[value].count == 1)
         return any(scalar and math.isclose(scalar[0], number, rel_tol=1e-5) for scalar in scalars)
 
     div, add = erf.reads[0].producer if erf.reads else None, after(erf, "Add")
@@ -116,4 +116,4 @@ def _gelu_around(erf: Node, facts: Facts) -> list[Node]:
     if not (half and half.op == "Mul" and has(half, 0.5) and has(add, 1) and root in mul.reads + half.reads):
         return []
     # float16 Gelu has no CPU kernel, so it is expanded again, and comes back to DirectML.
-    return [div, erf, add, mul, half] if facts[root].type == "float" else []
+    return [div, erf, add, mul, half] if infos[root].type == "float" else []

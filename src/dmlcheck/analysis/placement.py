@@ -5,7 +5,7 @@ from typing import NamedTuple
 from dmlcheck.analysis.kernels import kernels
 from dmlcheck.analysis.lookup import Placed, cpu_has_kernel, on_directml
 from dmlcheck.analysis.optimizer import Simplified, simplify
-from dmlcheck.analysis.queries import Facts
+from dmlcheck.analysis.queries import TensorInfos
 from dmlcheck.analysis.releases import LAST_WHEEL, Release
 from dmlcheck.model.expand import function_body
 from dmlcheck.model.graph import Graph, Model, Node, Value
@@ -23,32 +23,32 @@ _FUSED_GELU = Placed(
 )
 
 
-class Plan(NamedTuple):
+class Placements(NamedTuple):
     placed: dict[Node, Placed]  # In execution order.
     simplified: Simplified
 
 
-def place(model: Model, facts: Facts, release: Release) -> Plan:
-    simplified = simplify(model, facts, release)
-    finder = _Finder(model, facts, release)
+def place(model: Model, infos: TensorInfos, release: Release) -> Placements:
+    simplified = simplify(model, infos, release)
+    finder = _Finder(model, infos, release)
     placed = {}
     for node in model.nodes:
         if node in simplified.removed:
             placed[node] = Placed("folded", simplified.removed[node])
         else:
             placed[node] = _FUSED_GELU if node in simplified.gelu else finder.provider_for(node)
-    plan = Plan(placed, simplified)
+    plan = Placements(placed, simplified)
     if release.version >= (1, 14):
         for graph in (model.graph, *(body for node in model.nodes for body in node.bodies.values())):
-            _hold_shape_arithmetic(graph, facts, plan)
+            _hold_shape_arithmetic(graph, infos, plan)
     return plan
 
 
 class _Finder:
     """Tries DirectML, the CPU, the operator's function body, and the CPU through casts."""
 
-    def __init__(self, model: Model, facts: Facts, release: Release) -> None:
-        self._model, self._facts, self._release = model, facts, release
+    def __init__(self, model: Model, infos: TensorInfos, release: Release) -> None:
+        self._model, self._infos, self._release = model, infos, release
         self._expansions: dict[object, Placed | None] = {}
 
     def provider_for(self, node: Node) -> Placed:
@@ -61,16 +61,16 @@ class _Finder:
             if domain not in self._model.opsets:
                 return Placed("none", f"the model does not import the domain {domain or 'ai.onnx'}")
             return self._nowhere(node, f"onnxruntime has no operator {node.op}")
-        placed = on_directml(node, self._facts, self._release)
-        if placed.where != "cpu" or cpu_has_kernel(node, self._facts):
+        placed = on_directml(node, self._infos, self._release)
+        if placed.where != "cpu" or cpu_has_kernel(node, self._infos):
             return placed
         if expanded := self._expanded(node):
             return expanded
         if node.op == "SequenceMap":
             return placed  # It is expanded into a Loop.
-        if cpu_has_kernel(node, self._facts, through_casts=True):
+        if cpu_has_kernel(node, self._infos, through_casts=True):
             return placed
-        types = ", ".join(dict.fromkeys(type_name(self._facts[v].type) for v in node.reads + node.writes))
+        types = ", ".join(dict.fromkeys(type_name(self._infos[v].type) for v in node.reads + node.writes))
         return self._nowhere(
             node, f"neither DirectML nor the CPU has {node.op_type}-{node.since} for {types}"
         )
@@ -86,22 +86,22 @@ class _Finder:
         key = (
             node.op,
             node.settings,
-            *(value and self._facts[value] for value in node.inputs + node.outputs),
+            *(value and self._infos[value] for value in node.inputs + node.outputs),
         )
         if key not in self._expansions:
-            body = function_body(self._model, node, self._facts)
+            body = function_body(self._model, node, self._infos)
             self._expansions[key] = self._summary(node, body) if body else None
         return self._expansions[key]
 
     def _summary(self, node: Node, body: Model) -> Placed:
-        parts = place(body, infer(body).facts, self._release).placed.values()
+        parts = place(body, infer(body).infos, self._release).placed.values()
         for where in ("none", "cpu", "unknown"):
             if part := next((part for part in parts if part.where == where), None):
                 return part._replace(reason=f"{node.op_type} is expanded, and {part.reason}", kernel=None)
         return Placed("dml", "expanded into operators that DirectML has")
 
 
-def _hold_shape_arithmetic(graph: Graph, facts: Facts, plan: Plan) -> None:
+def _hold_shape_arithmetic(graph: Graph, infos: TensorInfos, plan: Placements) -> None:
     """Follows CPU values from Shape and Size, as GetCpuPreferredNodes does in the runtime."""
     on_cpu: set[Value] = set()
     source, constants = plan.simplified.source, plan.simplified.constants
@@ -110,11 +110,11 @@ def _hold_shape_arithmetic(graph: Graph, facts: Facts, plan: Plan) -> None:
         if value is None:
             return False
         value = source(value)
-        fact = facts[value]
-        if (fact.type or "").startswith(("float16", "bfloat16", "float8", "float4")):
+        info = infos[value]
+        if (info.type or "").startswith(("float16", "bfloat16", "float8", "float4")):
             return False
         if value in constants or value.initializer is not None:
-            return (fact.count or 0) <= _SMALL_INITIALIZER
+            return (info.count or 0) <= _SMALL_INITIALIZER
         return (value.is_input and value.graph is graph) or (value in on_cpu and index not in cpu_inputs)
 
     for node in graph.nodes:
@@ -126,7 +126,7 @@ def _hold_shape_arithmetic(graph: Graph, facts: Facts, plan: Plan) -> None:
             cpu_inputs = kernel.cpu_inputs if kernel else ()
             held = all(allows(value, index, cpu_inputs) for index, value in enumerate(node.inputs))
             # Without a kernel it is on the CPU in any case. If it is arithmetic too, nothing is lost.
-            if held and (kernel or (placed.where == "cpu" and _is_arithmetic(node, facts))):
+            if held and (kernel or (placed.where == "cpu" and _is_arithmetic(node, infos))):
                 plan.placed[node] = _SHAPE_ARITHMETIC
             if held or not kernel:
                 on_cpu.update(node.writes)
@@ -134,6 +134,6 @@ def _hold_shape_arithmetic(graph: Graph, facts: Facts, plan: Plan) -> None:
             on_cpu.update(filter(None, map(node.output, kernel.cpu_outputs)))
 
 
-def _is_arithmetic(node: Node, facts: Facts) -> bool:
-    counts = [facts[value].count for value in node.reads + node.writes]
+def _is_arithmetic(node: Node, infos: TensorInfos) -> bool:
+    counts = [infos[value].count for value in node.reads + node.writes]
     return all(count is not None and count <= _SMALL_INITIALIZER for count in counts)

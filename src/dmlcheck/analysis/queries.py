@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from dmlcheck.analysis.releases import Version
 from dmlcheck.model.graph import Node, Value
-from dmlcheck.model.tensor_info import Fact
+from dmlcheck.model.tensor_info import TensorInfo
 
-Facts = Mapping[Value, Fact]
+TensorInfos = Mapping[Value, TensorInfo]
 
 
 class Refusal(NamedTuple):
@@ -24,32 +24,32 @@ def _any_set(node: Node, *names: str) -> Refusal | None:
     return next((Refusal(f"{n}={node.attribute(n)}") for n in names if node.attribute(n)), None)
 
 
-def _batch_normalization(node: Node, facts: Facts, version: Version) -> Refusal | None:
+def _batch_normalization(node: Node, infos: TensorInfos, version: Version) -> Refusal | None:
     if node.attribute("training_mode"):
         return Refusal("training_mode=1", "export the model in inference mode")
-    if len({facts[value].type for value in node.reads} - {None}) > 1:
+    if len({infos[value].type for value in node.reads} - {None}) > 1:
         return Refusal("inputs of different types", "give scale, bias, mean and variance the input's type")
     return None
 
 
-def _layer_normalization(node: Node, facts: Facts, version: Version) -> Refusal | None:
+def _layer_normalization(node: Node, infos: TensorInfos, version: Version) -> Refusal | None:
     if len(node.outputs) != 1:
         return Refusal("more than one output", "drop the mean and the inverse deviation")
     return Refusal("no bias", "add a bias of zeros") if version == (1, 13) and len(node.inputs) < 3 else None
 
 
-def _resize(node: Node, facts: Facts, version: Version) -> Refusal | None:
+def _resize(node: Node, infos: TensorInfos, version: Version) -> Refusal | None:
     if node.attribute("mode") == "cubic":
         return Refusal("mode=cubic", "resize in linear or nearest mode")
     return _any_set(node, "exclude_outside", "extrapolation_value")
 
 
-def _pad(node: Node, facts: Facts, version: Version) -> Refusal | None:
+def _pad(node: Node, infos: TensorInfos, version: Version) -> Refusal | None:
     negative = min(node.attribute("pads") or [0]) < 0
     return Refusal("negative pads", "crop with Slice") if negative else None
 
 
-def _scatter(node: Node, facts: Facts, version: Version) -> Refusal | None:
+def _scatter(node: Node, infos: TensorInfos, version: Version) -> Refusal | None:
     reduction = node.attribute("reduction", "none")
     return None if reduction == "none" else Refusal(f"reduction={reduction}")
 
@@ -77,7 +77,7 @@ _LISTED_EQUATIONS = {
 }
 
 
-def _einsum(node: Node, facts: Facts, version: Version) -> Refusal | None:
+def _einsum(node: Node, infos: TensorInfos, version: Version) -> Refusal | None:
     equation = node.attribute("equation", "")
     inputs, output = einsum_terms(equation)
     if "." in equation:
@@ -91,7 +91,7 @@ def _einsum(node: Node, facts: Facts, version: Version) -> Refusal | None:
     return Refusal(f"the equation {equation}", "use onnxruntime 1.19, or write it as Transpose and MatMul")
 
 
-def _attention(node: Node, facts: Facts, version: Version) -> Refusal | None:
+def _attention(node: Node, infos: TensorInfos, version: Version) -> Refusal | None:
     if version <= (1, 14):
         if len(node.inputs) > 4 or len(node.outputs) > 1:
             return Refusal("a past, a present or an attention bias")
@@ -102,13 +102,13 @@ def _attention(node: Node, facts: Facts, version: Version) -> Refusal | None:
     return _any_set(node, "unidirectional", "do_rotary", *shared)
 
 
-def _quantised_attention(node: Node, facts: Facts, version: Version) -> Refusal | None:
+def _quantised_attention(node: Node, infos: TensorInfos, version: Version) -> Refusal | None:
     if node.attribute("unidirectional") and node.input(5):
         return Refusal("both unidirectional and a mask")
     return _any_set(node, "do_rotary", "past_present_share_buffer")
 
 
-def _matmul_nbits(node: Node, facts: Facts, version: Version) -> Refusal | None:
+def _matmul_nbits(node: Node, infos: TensorInfos, version: Version) -> Refusal | None:
     bits, depth, block = node.attribute("bits", 4), node.attribute("K"), node.attribute("block_size")
     if bits not in (4, 8):
         return Refusal(f"bits={bits}", "quantise to 4 or 8 bits")
@@ -117,7 +117,7 @@ def _matmul_nbits(node: Node, facts: Facts, version: Version) -> Refusal | None:
     return None
 
 
-QUERIES: dict[str, Callable[[Node, Facts, Version], Refusal | None]] = {
+QUERIES: dict[str, Callable[[Node, TensorInfos, Version], Refusal | None]] = {
     "Attention": _attention,
     "BatchNormalization": _batch_normalization,
     "EinSum": _einsum,

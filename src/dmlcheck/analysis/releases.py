@@ -22,14 +22,14 @@ def spell(version: Version) -> str:
     return f"{version[0]}.{version[1]}"
 
 
-class Span(NamedTuple):
+class VersionRange(NamedTuple):
     """A range of releases, written "1.14+", "1.12-1.15" or "1.18"."""
 
     first: Version = OLDEST
     last: Version | None = None
 
     @classmethod
-    def parse(cls, text: str) -> "Span":
+    def parse(cls, text: str) -> "VersionRange":
         first, _, last = text.rstrip("+").partition("-")
         return cls(parse_version(first), None if text.endswith("+") else parse_version(last or first))
 

@@ -16,7 +16,7 @@ from dmlcheck.gate.discover import ModelFinder
 from dmlcheck.gate.policy import exit_code
 from dmlcheck.gate.settings import Job, Layer, plan, unused_sections
 from dmlcheck.report import wording
-from dmlcheck.report.gated import Outcome
+from dmlcheck.report.gated import GatedReport
 from dmlcheck.report.text import Detail
 from dmlcheck.results import Report
 from dmlcheck.text import plain
@@ -81,13 +81,15 @@ def check(
     reports = _check_each(jobs, found, quiet=quiet, lists_values=draws_graph)
     if accepted and update_baseline:
         accepted.record(reports)
-    outcomes = [jobs[r.path].policy.judge(r, accepted.known(r.path) if accepted else None) for r in reports]
+    gated_reports = [
+        jobs[r.path].policy.judge(r, accepted.known(r.path) if accepted else None) for r in reports
+    ]
 
-    delivered = outputs.deliver(destinations, outcomes, detail)
-    _conclude(outcomes, in_files=all(file for _, file in destinations), quiet=quiet)
+    delivered = outputs.deliver(destinations, gated_reports, detail)
+    _conclude(gated_reports, in_files=all(file for _, file in destinations), quiet=quiet)
     if accepted and update_baseline:
         _warn(Baseline.update(accepted.file, reports))
-    ctx.exit(exit_code(outcomes) if delivered else 2)
+    ctx.exit(exit_code(gated_reports) if delivered else 2)
 
 
 def _warn(messages: Iterable[str]) -> None:
@@ -131,16 +133,16 @@ def _check_each(
     return reports
 
 
-def _conclude(outcomes: list[Outcome], *, in_files: bool, quiet: bool) -> None:
+def _conclude(gated_reports: list[GatedReport], *, in_files: bool, quiet: bool) -> None:
     """Says on stderr why the exit code is not 0, and what was found if the report went to a file."""
-    for outcome in outcomes:
-        report = outcome.report
-        if in_files and not report.error and (not quiet or outcome.needs_attention):
+    for gated in gated_reports:
+        report = gated.report
+        if in_files and not report.error and (not quiet or gated.needs_attention):
             click.echo(plain(f"{wording.headline(report)} {wording.stages(report)}"), err=True)
     messages = [
-        problem.message if problem.kind == "provider" else f"{outcome.report.path}: {problem.message}"
-        for outcome in outcomes
-        for problem in outcome.problems
+        problem.message if problem.kind == "provider" else f"{gated.report.path}: {problem.message}"
+        for gated in gated_reports
+        for problem in gated.problems
     ]
     for message in dict.fromkeys(messages):
         streams.complain(message)

@@ -62,7 +62,7 @@ def fix(
 
     from dmlcheck.commands.check.checker import Checker
     from dmlcheck.commands.fix import save, summary
-    from dmlcheck.commands.fix.driver import Repair
+    from dmlcheck.commands.fix.driver import Fixer
     from dmlcheck.commands.fix.look import Bench
     from dmlcheck.model.load import load
 
@@ -73,9 +73,9 @@ def fix(
             save.check_output(output, model, in_use)
         with save.staging(None if dry_run else output) as staged:
             with Checker() as checker, progress_bar(Path(path).name, quiet=False) as progress:
-                cpu = checker.engines.cpu(options)
+                cpu = checker.pool.cpu(options)
                 bench = Bench(checker.release(options), options, cpu, progress or (lambda *_: None))
-                result = Repair(model, bench).run(staged)
+                result = Fixer(model, bench).run(staged)
             is_accepted = allow_unproved or (result.loads and not result.unproved)
             if is_written := output is not None and is_accepted and not dry_run:
                 assert output

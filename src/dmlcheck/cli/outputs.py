@@ -9,7 +9,7 @@ from dmlcheck import files
 from dmlcheck.cli import streams
 from dmlcheck.errors import UsageError
 from dmlcheck.report import formats
-from dmlcheck.report.gated import Outcome
+from dmlcheck.report.gated import GatedReport
 from dmlcheck.report.recognize import is_report
 from dmlcheck.report.text import Detail
 
@@ -36,16 +36,16 @@ def check_destinations(outputs: Iterable[Output], keep: Iterable[Path]) -> None:
             taken.append(file)
 
 
-def deliver(outputs: Iterable[Output], outcomes: Sequence[Outcome], detail: Detail) -> bool:
+def deliver(outputs: Iterable[Output], gated_reports: Sequence[GatedReport], detail: Detail) -> bool:
     """Whether all were written. One that fails does not cost the others: a device run is slow to repeat."""
     written = True
     for output in outputs:
         try:
             if output.file:
                 _check_destination(output.file)  # Again: a check can take minutes.
-                files.write_text(output.file, formats.render(output.format, outcomes, detail))
+                files.write_text(output.file, formats.render(output.format, gated_reports, detail))
             else:
-                _print(output.format, outcomes, detail)
+                _print(output.format, gated_reports, detail)
         except UsageError as error:
             streams.complain(str(error))
             written = False
@@ -57,14 +57,14 @@ def _check_destination(file: Path, keep: Iterable[Path] = ()) -> None:
     files.check_replaceable(file, "a report of dmlcheck", is_report)
 
 
-def _print(format_name: str, outcomes: Sequence[Outcome], detail: Detail) -> None:
+def _print(format_name: str, gated_reports: Sequence[GatedReport], detail: Detail) -> None:
     try:
         if format_name == "text" and streams.is_terminal(sys.stdout):
             from dmlcheck.report import terminal
 
-            terminal.show(outcomes, detail)
+            terminal.show(gated_reports, detail)
         else:
-            print(formats.render(format_name, outcomes, detail), end="", flush=True)
+            print(formats.render(format_name, gated_reports, detail), end="", flush=True)
     except OSError as error:
         streams.abandon_stdout()
         # A reader that has seen enough, such as `head`, does not change what the gate decided.

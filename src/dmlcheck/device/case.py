@@ -6,15 +6,15 @@ from typing import Any, Literal, NamedTuple
 
 from onnx import TensorProto
 
-from dmlcheck.analysis.analyze import Scene
+from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.device.compare import Difference, Tolerance
-from dmlcheck.model.extract import Cut, boundary, cut
+from dmlcheck.model.extract import SubModel, boundary, cut
 from dmlcheck.model.graph import Node, Value
-from dmlcheck.model.tensor_info import Fact, byte_size, contradicts
+from dmlcheck.model.tensor_info import TensorInfo, byte_size, contradicts
 from dmlcheck.model.weights import Array
 from dmlcheck.runtime.messages import essence, signature
 from dmlcheck.runtime.providers import Settings
-from dmlcheck.runtime.runner import Device, Failure, FailureKind
+from dmlcheck.runtime.runner import FailureKind, RunError, Runner
 from dmlcheck.trace.values import Sample, from_wire
 
 _EMBEDDED_BYTES = 2**30  # Protobuf ends at 2 GiB, so weights beyond this are fed as inputs.
@@ -26,8 +26,8 @@ class Fault(NamedTuple):
     allowed: float = 0.0  # For wrong values: the absolute part of the tolerance.
 
     @classmethod
-    def of(cls, cause: Failure | Difference) -> "Fault":
-        if isinstance(cause, Failure):
+    def of(cls, cause: RunError | Difference) -> "Fault":
+        if isinstance(cause, RunError):
             return cls(cause.kind, essence(str(cause)))
         assert cause.kind in ("shape", "values", "non-finite")
         return cls(cause.kind, cause.detail, cause.allowed)
@@ -44,12 +44,12 @@ class Fault(NamedTuple):
 
 @dataclass
 class Case:
-    cut: Cut
+    cut: SubModel
     settings: Settings
     runs: list[dict[Value, Sample]]  # The inputs of each run, in one session.
     tolerance: Tolerance = Tolerance()  # noqa: RUF009 (it is frozen)
 
-    def run(self, device: Device) -> list[Any]:
+    def run(self, device: Runner) -> list[Any]:
         """The results of the last run."""
         device.create(self.cut.pieces, self.settings)
         for samples in self.runs:
@@ -57,7 +57,9 @@ class Case:
         return [from_wire(result) for result in results]
 
 
-def case(scene: Scene, nodes: Sequence[Node], runs: list[Mapping[Value, Sample]], settings: Settings) -> Case:
+def case(
+    analysis: Analysis, nodes: Sequence[Node], runs: list[Mapping[Value, Sample]], settings: Settings
+) -> Case:
     """Constants stay constants, and shapes stay as the runtime sees them, free sizes and stale ones too.
 
     Each of these decides which code of the provider runs.
@@ -66,23 +68,23 @@ def case(scene: Scene, nodes: Sequence[Node], runs: list[Mapping[Value, Sample]]
     constants: dict[Value, TensorProto | Array] = {}
     room = _EMBEDDED_BYTES
     for value in reads:
-        fact = samples[value].fact
+        info = samples[value].info
         if (
-            value in scene.plan.simplified.constants
-            and (size := byte_size(fact.type, fact.count or 0)) <= room
+            value in analysis.plan.simplified.constants
+            and (size := byte_size(info.type, info.count or 0)) <= room
         ):
             constants[value] = samples[value].array if value.initializer is None else value.initializer
             room -= size
 
-    def declare(value: Value) -> Fact:
-        assumed = scene.assumed.facts[value]
-        real = [run[value].fact for run in runs if value in run]
+    def declare(value: Value) -> TensorInfo:
+        assumed = analysis.assumed.infos[value]
+        real = [run[value].info for run in runs if value in run]
         # The runtime would refuse a feed that contradicts its declaration.
-        if value in reads and any(contradicts(assumed.shape, fact.shape) for fact in real):
-            return Fact(real[0].type, (None,) * len(real[0].shape or ()))
+        if value in reads and any(contradicts(assumed.shape, info.shape) for info in real):
+            return TensorInfo(real[0].type, (None,) * len(real[0].shape or ()))
         if value not in reads and not value.declared.shape:  # The runtime's own inference, not ours.
-            return Fact(real[0].type if real else assumed.type)
-        return Fact(real[0].type if real else assumed.type, assumed.shape)
+            return TensorInfo(real[0].type if real else assumed.type)
+        return TensorInfo(real[0].type if real else assumed.type, assumed.shape)
 
-    piece = cut(scene.model, nodes, declare, constants)
+    piece = cut(analysis.model, nodes, declare, constants)
     return Case(piece, settings, [{value: run[value] for value in piece.inputs} for run in runs])

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dmlcheck.analysis.analyze import Scene
+from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.device.case import Case, Fault, case
 from dmlcheck.device.compare import Difference
 from dmlcheck.device.tolerances import (
@@ -27,7 +27,7 @@ from dmlcheck.model.tensor_info import byte_size
 from dmlcheck.options import Options
 from dmlcheck.results import DeviceResult
 from dmlcheck.runtime.providers import DIRECTML, Settings
-from dmlcheck.runtime.runner import Device, Failure
+from dmlcheck.runtime.runner import RunError, Runner
 from dmlcheck.trace.tracer import Step, run_alone
 from dmlcheck.trace.values import Sample, from_wire
 
@@ -53,32 +53,32 @@ class _Trial(NamedTuple):
 
 
 class Isolation:
-    def __init__(self, scene: Scene, cpu: Device, device: Device, options: Options) -> None:
+    def __init__(self, analysis: Analysis, cpu: Runner, device: Runner, options: Options) -> None:
         self.results: dict[Node, NodeResult] = {}
         self.cases: dict[Node, Case] = {}  # For the first node of each operator and cause.
-        self._scene, self._cpu, self._device, self._options = scene, cpu, device, options
+        self._analysis, self._cpu, self._device, self._options = analysis, cpu, device, options
         self._backlog: deque[_Trial] = deque()
         self._backlog_bytes = 0
         self._causes: set[object] = set()
-        self._unfused: set[Graph] = {node.graph for node in scene.model.nodes if node.bodies}
+        self._unfused: set[Graph] = {node.graph for node in analysis.model.nodes if node.bodies}
 
     def observe(self, step: Step) -> None:
         node = step.node
-        never_arrives = self._scene.plan.placed[node].where in ("folded", "cpu-shape")
+        never_arrives = self._analysis.plan.placed[node].where in ("folded", "cpu-shape")
         if node.bodies or self._device.lost or (never_arrives and self._device.provider is DIRECTML):
             return
         result = self.results.setdefault(node, NodeResult())
-        shapes = tuple(step.samples[value].fact.shape for value in node.reads)
+        shapes = tuple(step.samples[value].info.shape for value in node.reads)
         if shapes in result.shapes or len(result.shapes) == SHAPES_PER_NODE or result.fault:
             return
         result.shapes.add(shapes)
 
         base = self._device.provider.unfused if node.graph in self._unfused else Settings()
-        trial = case(self._scene, [node], [step.samples], replace(base, optimise=False, device_only=True))
+        trial = case(self._analysis, [node], [step.samples], replace(base, optimise=False, device_only=True))
         needed = [step.samples[value] for value in (*trial.cut.inputs, *node.writes)]
         for sample in needed:
             _ = sample.for_device  # Fetch it now: only this thread may talk to the CPU worker.
-        size = sum(byte_size(sample.fact.type, sample.fact.count or 0) for sample in needed)
+        size = sum(byte_size(sample.info.type, sample.info.count or 0) for sample in needed)
         future = self._device.background.submit(trial.run, self._device)
         self._backlog.append(_Trial(Step(node, dict(step.samples)), trial, size, future))
         self._backlog_bytes += size
@@ -97,7 +97,7 @@ class Isolation:
             actual = trial.results.result()
         except ProviderUnavailable as error:
             self._device.lost = self._device.lost or str(error)
-        except Failure as failure:
+        except RunError as failure:
             if failure.kind == "on-cpu":
                 result.state = result.state if result.fault else "on-cpu"
             elif failure.kind.endswith("-error") and (cause := self._fails_on_cpu(trial.case)):
@@ -119,7 +119,7 @@ class Isolation:
         """The trace declares no shapes, so it can run a node that the runtime's own inference refuses."""
         try:
             replace(trial, settings=Settings(optimise=False)).run(self._cpu)
-        except Failure as failure:
+        except RunError as failure:
             return None if failure.killed else Fault.of(failure).detail
         return None
 
@@ -130,23 +130,23 @@ class Isolation:
             return difference
         # Where terms cancel, or the function is steep, a correct device is off by more. Measure by how much.
         rng = np.random.default_rng(self._options.seed)
-        varying = [value for value in node.reads if value not in self._scene.plan.simplified.constants]
+        varying = [value for value in node.reads if value not in self._analysis.plan.simplified.constants]
         varying = [
             value for value in varying if value is node.reads[0] or node.op not in ("Resize", "Upsample")
         ]
 
         def rerun() -> list[Any]:
             moved = {
-                v: Sample.of(jittered(samples[v].data, rng), samples[v].fact.type)
+                v: Sample.of(jittered(samples[v].data, rng), samples[v].info.type)
                 for v in varying or node.reads
             }
-            results = run_alone(self._scene.model, self._cpu, node, samples | moved, keep=False)
+            results = run_alone(self._analysis.model, self._cpu, node, samples | moved, keep=False)
             return [from_wire(result) for result in results.values()]
 
         expected = [samples[value].data for value in node.writes]
         try:
             noise = noise_between(expected, rerun, noise_factor(node, expected[0]))
-        except Failure:
+        except RunError:
             return difference
         return judge_node(node, samples, actual, self._options, noise)
 
@@ -156,7 +156,7 @@ class Isolation:
         if result.fault:
             return
         result.state, result.fault = "failed", fault
-        result.inputs = ", ".join(str(samples[value].fact) for value in node.reads[:4])
+        result.inputs = ", ".join(str(samples[value].info) for value in node.reads[:4])
         if (node.op, fault.cause) not in self._causes:
             self._causes.add((node.op, fault.cause))
             trial.case.tolerance = tolerance_for(node, samples[node.writes[0]].data, self._options)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
-from dmlcheck.analysis.analyze import Scene
+from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.device.case import Case, Fault, case
 from dmlcheck.device.compare import compare, worst
 from dmlcheck.device.tolerances import tolerance_for
@@ -13,7 +13,7 @@ from dmlcheck.device.whole_model import AS_USERS_DO
 from dmlcheck.errors import ProviderUnavailable
 from dmlcheck.model.graph import Node, Value
 from dmlcheck.options import Options
-from dmlcheck.runtime.runner import Device, Failure
+from dmlcheck.runtime.runner import RunError, Runner
 from dmlcheck.trace.search import Run
 from dmlcheck.trace.stage import Progress
 from dmlcheck.trace.tracer import Step, Tracer
@@ -48,19 +48,19 @@ def shrink(
 
 
 class Reducer:
-    def __init__(self, scene: Scene, tracer: Tracer, device: Device, options: Options) -> None:
-        self._scene, self._tracer, self._device, self._options = scene, tracer, device, options
+    def __init__(self, analysis: Analysis, tracer: Tracer, device: Runner, options: Options) -> None:
+        self._analysis, self._tracer, self._device, self._options = analysis, tracer, device, options
 
     def reduce(self, fault: Fault, runs: Sequence[Run], progress: Progress) -> Group | None:
         """None if no cut of the model shows the fault. A group is fed the traced values at its edge."""
         deadline = time.monotonic() + self._options.timeout
         values = [self._all_values(run) for run in runs]
-        total = len(self._scene.model.nodes)
+        total = len(self._analysis.model.nodes)
         best: Group | None = None
 
         def fails(nodes: list[Node]) -> bool:
             nonlocal best
-            trial = case(self._scene, nodes, list(values), AS_USERS_DO)
+            trial = case(self._analysis, nodes, list(values), AS_USERS_DO)
             seen = self._try(trial)
             if seen is None or seen.cause != fault.cause:
                 return False
@@ -71,7 +71,7 @@ class Reducer:
         def go_on() -> bool:
             return time.monotonic() < deadline and not self._device.lost
 
-        graphs = [self._scene.model.graph]
+        graphs = [self._analysis.model.graph]
         while graphs and go_on():
             nodes = [
                 node
@@ -86,7 +86,7 @@ class Reducer:
         return best
 
     def _is_candidate(self, node: Node, values: dict[Value, Sample]) -> bool:
-        is_constant = self._scene.plan.simplified.constants.issuperset(node.writes)
+        is_constant = self._analysis.plan.simplified.constants.issuperset(node.writes)
         return not is_constant and all(value in values for value in node.reads + node.writes)
 
     def _all_values(self, run: Run) -> dict[Value, Sample]:
@@ -102,13 +102,13 @@ class Reducer:
     def _try(self, trial: Case) -> Fault | None:
         try:
             actual = trial.run(self._device)
-        except Failure as failure:
+        except RunError as failure:
             return Fault.of(failure)
         except ProviderUnavailable:
             return None
         try:
             expected = replace(trial, runs=trial.runs[-1:]).run(self._tracer.cpu)
-        except Failure:
+        except RunError:
             return None
         trial.tolerance = tolerance_for(None, expected[0], self._options)
         pairs = zip(expected, actual, strict=True)

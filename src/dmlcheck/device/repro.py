@@ -21,7 +21,7 @@ from dmlcheck.model.extract import joined
 from dmlcheck.model.tensor_info import is_native
 from dmlcheck.options import Options
 from dmlcheck.results import Finding
-from dmlcheck.runtime.runner import Device
+from dmlcheck.runtime.runner import Runner
 from dmlcheck.text import plain
 from dmlcheck.trace.values import Sample
 
@@ -43,7 +43,7 @@ def write_repro(
     finding: Finding,
     fault: Fault,
     case: Case,
-    device: Device,
+    device: Runner,
     environment: Mapping[str, str],
     notice: str,
 ) -> Path:
@@ -111,10 +111,10 @@ def _write_npz(path: Path, samples: Mapping[str, Sample]) -> None:
                     np.save(file, array.astype(str) if array.dtype.kind == "O" else array)
 
 
-def _script(fault: Fault, case: Case, device: Device, inputs: list[str], sequences: list[str]) -> str:
+def _script(fault: Fault, case: Case, device: Runner, inputs: list[str], sequences: list[str]) -> str:
     provider = device.provider
     adapter = {"device_id": str(device.adapter["device_id"])} if provider.by_adapter else {}
-    facts = {
+    infos = {
         "provider": provider.name,
         "plugin": provider.plugin or "",
         "provider_options": {**adapter, **case.settings.options},
@@ -129,7 +129,7 @@ def _script(fault: Fault, case: Case, device: Device, inputs: list[str], sequenc
         "timeout": math.ceil(device.timeout) + 10,  # The trial has to start Python, too.
     }
     template = Path(__file__).with_name("repro_script.py").read_text("utf-8")
-    return template.replace("CASE: Any = {}", f"CASE: Any = {pprint.pformat(facts, sort_dicts=False)}")
+    return template.replace("CASE: Any = {}", f"CASE: Any = {pprint.pformat(infos, sort_dicts=False)}")
 
 
 def _report(

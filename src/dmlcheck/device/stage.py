@@ -3,46 +3,46 @@
 from concurrent.futures import Future
 from dataclasses import dataclass
 
-from dmlcheck.analysis.analyze import Scene
+from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.device.isolate import Isolation, NodeResult
 from dmlcheck.device.observation import RULES, Observation
 from dmlcheck.device.reduce import Reducer
-from dmlcheck.device.whole_model import Verdict, WholeModel
+from dmlcheck.device.whole_model import ModelComparison, WholeModel
 from dmlcheck.device.workarounds import explain
 from dmlcheck.errors import ProviderUnavailable
 from dmlcheck.model.graph import Node
 from dmlcheck.options import Options
 from dmlcheck.rules import observed
-from dmlcheck.runtime.runner import Device
-from dmlcheck.trace.stage import Progress, Traced
+from dmlcheck.runtime.runner import Runner
+from dmlcheck.trace.stage import Progress, TraceResult
 from dmlcheck.trace.tracer import Step
 
 
 @dataclass
-class Tried:
+class DeviceRun:
     nodes: dict[Node, NodeResult]
     whole_passed: bool
     observations: list[Observation]
-    gap: str | None  # Why the stage did not run to its end.
+    stop_reason: str | None  # Why the stage did not run to its end.
 
 
 class DeviceStage:
     def __init__(
-        self, scene: Scene, traced: Traced, device: Device, options: Options, progress: Progress
+        self, analysis: Analysis, traced: TraceResult, device: Runner, options: Options, progress: Progress
     ) -> None:
-        self._scene, self._traced, self._device = scene, traced, device
+        self._analysis, self._traced, self._device = analysis, traced, device
         self._options, self._progress = options, progress
         self._title = device.provider.title
-        self._whole = WholeModel(scene, traced.tracer, traced.runs, options)
+        self._whole = WholeModel(analysis, traced.tracer, traced.runs, options)
 
-    def run(self, session: Future[None]) -> Tried:
+    def run(self, session: Future[None]) -> DeviceRun:
         pending = self._device.background.submit(self._whole.run, self._device, session=session)
         isolation = self._isolate()
         faults = [result.fault for result in isolation.results.values() if result.fault]
         try:
             whole = self._whole.judge(pending.result(), is_explained=any(f.is_wrong_result for f in faults))
         except ProviderUnavailable as error:
-            whole = Verdict(unjudged=str(error))
+            whole = ModelComparison(unjudged=str(error))
         observations = self._node_observations(isolation, whole)
         # A node explains only a fault with its own effect: else waiving the node would hide another effect.
         effects = {RULES[fault.kind].effect for fault in faults}
@@ -51,7 +51,7 @@ class DeviceStage:
                 explain(
                     whole,
                     self._whole,
-                    Reducer(self._scene, self._traced.tracer, self._device, self._options),
+                    Reducer(self._analysis, self._traced.tracer, self._device, self._options),
                     self._device,
                     self._progress,
                 )
@@ -62,16 +62,16 @@ class DeviceStage:
             observations.append(
                 Observation(observed.NOT_COMPARED.finding("device", unjudged, details=details))
             )
-        elif whole.unjudged and not self._traced.gap and not self._device.lost:
+        elif whole.unjudged and not self._traced.stop_reason and not self._device.lost:
             observations.append(
                 Observation(observed.NOT_COMPARED.finding("device", details=(whole.unjudged,)))
             )
-        gap = self._device.lost or (self._traced.gap and "the trace did not reach every node")
-        return Tried(isolation.results, whole.passed, observations, gap)
+        stop_reason = self._device.lost or (self._traced.stop_reason and "the trace did not reach every node")
+        return DeviceRun(isolation.results, whole.passed, observations, stop_reason)
 
     def _isolate(self) -> Isolation:
         tracer = self._traced.tracer
-        isolation = Isolation(self._scene, tracer.cpu, self._device, self._options)
+        isolation = Isolation(self._analysis, tracer.cpu, self._device, self._options)
         total, seen = sum(len(run.trace.ran) for run in self._traced.runs), 0
 
         def show() -> None:
@@ -93,7 +93,7 @@ class DeviceStage:
             show()
         return isolation
 
-    def _node_observations(self, isolation: Isolation, whole: Verdict) -> list[Observation]:
+    def _node_observations(self, isolation: Isolation, whole: ModelComparison) -> list[Observation]:
         whole_ran = (
             bool(self._whole.runs) and not whole.unjudged and (not whole.fault or whole.fault.is_wrong_result)
         )
@@ -108,7 +108,7 @@ class DeviceStage:
             result = isolation.results[shown]
             assert result.fault
             rule, details = RULES[result.fault.kind], [f"input {result.inputs}", result.fault.detail]
-            folded = all(self._scene.plan.placed[node].where == "folded" for node in nodes)
+            folded = all(self._analysis.plan.placed[node].where == "folded" for node in nodes)
             harmless = (whole.passed and folded) if result.fault.is_wrong_result else whole_ran
             harmless = harmless and not (self._device.lost and result.fault.kind in ("lost", "hang"))
             if harmless:

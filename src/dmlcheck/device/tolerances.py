@@ -163,7 +163,7 @@ def _castable(node: Node, samples: Mapping[Value, Sample], results: list[Array])
 def _writes_twice(node: Node, samples: Mapping[Value, Sample]) -> bool:
     if not node.op.startswith("Scatter") or node.attribute("reduction", "none") != "none":
         return False
-    data, indices = samples[node.reads[0]].fact.sizes or (), samples[node.reads[1]].array
+    data, indices = samples[node.reads[0]].info.sizes or (), samples[node.reads[1]].array
     if node.op == "ScatterND":
         rows = indices.reshape(-1, indices.shape[-1]) % data[: indices.shape[-1]]
         return len(np.unique(rows, axis=0)) < len(rows)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dmlcheck.analysis.analyze import Scene
+from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.device.case import Fault
 from dmlcheck.device.compare import Difference, compare, compare_shapes, is_float, worst
 from dmlcheck.device.tolerances import jittered, noise_between, sums, tolerance_for
@@ -18,7 +18,7 @@ from dmlcheck.model.weights import Array
 from dmlcheck.options import Options
 from dmlcheck.runtime.messages import essence
 from dmlcheck.runtime.providers import Settings
-from dmlcheck.runtime.runner import Device, Failure
+from dmlcheck.runtime.runner import RunError, Runner
 from dmlcheck.trace.search import Run
 from dmlcheck.trace.tracer import Step, Tracer
 from dmlcheck.trace.values import Sample, from_wire, to_wire
@@ -31,10 +31,10 @@ class Outputs(NamedTuple):
     """What a device made of each run, up to the one that failed."""
 
     results: list[list[Any]]
-    failure: Failure | None
+    failure: RunError | None
 
 
-class Verdict(NamedTuple):
+class ModelComparison(NamedTuple):
     fault: Fault | None = None
     run: Run | None = None  # That showed the fault; None if making the session failed.
     unjudged: str = ""  # Why nothing can be said.
@@ -45,14 +45,14 @@ class Verdict(NamedTuple):
 
 
 class WholeModel:
-    def __init__(self, scene: Scene, tracer: Tracer, runs: Sequence[Run], options: Options) -> None:
-        self._scene, self._tracer, self._options = scene, tracer, options
+    def __init__(self, analysis: Analysis, tracer: Tracer, runs: Sequence[Run], options: Options) -> None:
+        self._analysis, self._tracer, self._options = analysis, tracer, options
         self.runs = [run for run in runs if not run.trace.stop]
         self._noises: dict[Run, list[Array | None]] = {}
 
     def run(
         self,
-        device: Device,
+        device: Runner,
         settings: Settings = AS_USERS_DO,
         runs: Sequence[Run] | None = None,
         session: Future[None] | None = None,
@@ -63,35 +63,37 @@ class WholeModel:
             if session:
                 session.result()
             else:
-                device.create(source(self._scene.model), settings)
+                device.create(source(self._analysis.model), settings)
             for run in self.runs if runs is None else runs:
                 feeds = {value.name: to_wire(data) for value, data in run.inputs.feeds.items()}
                 results.append([from_wire(result) for result in device.run(feeds)])
-        except Failure as failure:
+        except RunError as failure:
             return Outputs(results, failure)
         return Outputs(results, None)
 
     def judge(
         self, outputs: Outputs, runs: Sequence[Run] | None = None, is_explained: bool = False
-    ) -> Verdict:
+    ) -> ModelComparison:
         """With `is_explained`, a node is known to be wrong, so a difference needs no second look."""
         runs = self.runs if runs is None else runs
         if failure := outputs.failure:
             on_cpu = None if failure.kind == "lost" else self.run(self._tracer.cpu, runs=runs).failure
             if on_cpu and not on_cpu.killed:
-                return Verdict(unjudged=f"the whole model fails on the CPU too: {essence(str(on_cpu))}")
+                return ModelComparison(
+                    unjudged=f"the whole model fails on the CPU too: {essence(str(on_cpu))}"
+                )
             at_run = failure.kind != "create-error" and len(outputs.results) < len(runs)
-            return Verdict(Fault.of(failure), runs[len(outputs.results)] if at_run else None)
+            return ModelComparison(Fault.of(failure), runs[len(outputs.results)] if at_run else None)
         differences = [
             self._difference(run, results, is_explained)
             for run, results in zip(runs, outputs.results, strict=True)
         ]
         found = worst(differences)
         if found.is_fault:
-            return Verdict(Fault.of(found), runs[differences.index(found)])
+            return ModelComparison(Fault.of(found), runs[differences.index(found)])
         if not runs or all(difference.kind == "unjudged" for difference in differences):
-            return Verdict(unjudged=found.detail or "no inputs were found for the whole model")
-        return Verdict()
+            return ModelComparison(unjudged=found.detail or "no inputs were found for the whole model")
+        return ModelComparison()
 
     def _difference(self, run: Run, actual: list[Any], is_explained: bool) -> Difference:
         traced = [sample.data for sample in run.trace.outputs]
@@ -117,7 +119,7 @@ class WholeModel:
         def disturb(step: Step) -> None:
             for value in step.node.writes if sums(step.node) else ():
                 step.samples[value] = Sample.of(
-                    jittered(step.samples[value].data, rng), step.samples[value].fact.type
+                    jittered(step.samples[value].data, rng), step.samples[value].info.type
                 )
 
         feeds = {
@@ -128,12 +130,12 @@ class WholeModel:
 
     def _compare(self, expected: list[Any], actual: list[Any], noises: Sequence[Array | None]) -> Difference:
         differences = []
-        outputs = self._scene.model.graph.outputs
+        outputs = self._analysis.model.graph.outputs
         for value, want, got, noise in zip(
             outputs, expected, actual, [*noises, *[None] * len(actual)], strict=False
         ):
             found = compare(want, got, tolerance_for(None, want, self._options), noise)
-            by_data = compare_shapes(want, got).is_fault and self._scene.dependence.shape[value] & DATA
+            by_data = compare_shapes(want, got).is_fault and self._analysis.dependence.shape[value] & DATA
             if value in self._random and (found.kind == "values" or by_data):
                 found = (
                     Difference("non-finite", None, "it holds NaN")
@@ -148,7 +150,7 @@ class WholeModel:
     @cached_property
     def _random(self) -> set[Value]:
         tainted: set[Value] = set()
-        for node in self._scene.model.graph.nodes:
+        for node in self._analysis.model.graph.nodes:
             inner = (inner for body in node.bodies.values() for inner in body.walk())
             if node.is_random or any(n.is_random for n in inner) or not tainted.isdisjoint(node.reads):
                 tainted.update(node.writes)

@@ -4,17 +4,17 @@ from dataclasses import replace
 
 from dmlcheck.device.observation import RULES, Observation
 from dmlcheck.device.reduce import Group, Reducer
-from dmlcheck.device.whole_model import AS_USERS_DO, Verdict, WholeModel
+from dmlcheck.device.whole_model import AS_USERS_DO, ModelComparison, WholeModel
 from dmlcheck.errors import ProviderUnavailable
 from dmlcheck.rules import observed
 from dmlcheck.runtime.providers import Settings
-from dmlcheck.runtime.runner import Device
+from dmlcheck.runtime.runner import Runner
 from dmlcheck.trace.search import Run
 from dmlcheck.trace.stage import Progress
 
 
 def explain(
-    verdict: Verdict, whole: WholeModel, reducer: Reducer, device: Device, progress: Progress
+    verdict: ModelComparison, whole: WholeModel, reducer: Reducer, device: Runner, progress: Progress
 ) -> Observation:
     fault, title = verdict.fault, device.provider.title
     assert fault

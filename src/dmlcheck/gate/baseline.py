@@ -57,7 +57,7 @@ class Cause(NamedTuple):
         )
 
 
-class Known(NamedTuple):
+class AcceptedFindings(NamedTuple):
     """What is accepted in one model."""
 
     nodes: dict[Cause, set[str | None]]
@@ -77,7 +77,7 @@ class Known(NamedTuple):
 class Baseline:
     """The accepted findings of every model, by its path relative to the file."""
 
-    def __init__(self, file: Path, models: dict[str, Known]) -> None:
+    def __init__(self, file: Path, models: dict[str, AcceptedFindings]) -> None:
         self.file, self.models = file, models
         self._folder = Path(os.path.realpath(file.parent))
         self._keys: dict[str, set[str]] = {}  # By location: through links, several keys can name one model.
@@ -114,8 +114,8 @@ class Baseline:
             baseline.write()
         return warnings
 
-    def known(self, model: str) -> Known:
-        known = Known({})
+    def known(self, model: str) -> AcceptedFindings:
+        known = AcceptedFindings({})
         for key in self._keys_of(model):
             for cause, paths in self.models[key].nodes.items():
                 known.add(cause, paths)
@@ -128,15 +128,17 @@ class Baseline:
             if report.error:
                 continue
             old = self.known(report.path).nodes
-            new = Known({cause: paths for cause, paths in old.items() if not cause.is_rechecked_by(report)})
+            new = AcceptedFindings(
+                {cause: paths for cause, paths in old.items() if not cause.is_rechecked_by(report)}
+            )
             for finding in report.findings:
                 new.add(Cause.of(report, finding), (node.path for node in finding.nodes))
             key = self._key(report.path)
             for earlier in self._keys_of(report.path):
-                self.models[earlier] = Known({})
+                self.models[earlier] = AcceptedFindings({})
             self.models[key] = new
             self._keys.setdefault(_location(self._folder / key), set()).add(key)
-            if rules := _dropped_without_release(Known(old), new):
+            if rules := _dropped_without_release(AcceptedFindings(old), new):
                 warnings.append(
                     f"{self.file}: dropped entries of {key} ({', '.join(rules)}), which named no release; "
                     "if another --ort or --target needs them, run --update-baseline with that too"
@@ -159,14 +161,14 @@ def _location(path: str | Path) -> str:
     return os.path.normcase(composed(str(files.real_location(path))))
 
 
-def _dropped_without_release(old: Known, new: Known) -> list[str]:
+def _dropped_without_release(old: AcceptedFindings, new: AcceptedFindings) -> list[str]:
     """The rules of entries that are gone, though they may have been recorded for another release."""
     kept = {(cause.rule, path) for cause, paths in new.nodes.items() for path in paths}
     were = {(cause.rule, path) for cause, paths in old.nodes.items() if not cause.ort for path in paths}
     return sorted({rule for rule, _ in were - kept})
 
 
-def _entries(known: Known) -> list[dict[str, object]]:
+def _entries(known: AcceptedFindings) -> list[dict[str, object]]:
     entries: list[dict[str, object]] = []
     for cause, paths in sorted(known.nodes.items()):
         fields = {
@@ -181,12 +183,12 @@ def _entries(known: Known) -> list[dict[str, object]]:
     return entries
 
 
-def _parse(document: Any) -> dict[str, Known]:
+def _parse(document: Any) -> dict[str, AcceptedFindings]:
     match document:
         case {"version": 1, "models": dict(models)}:
-            parsed: dict[str, Known] = {}
+            parsed: dict[str, AcceptedFindings] = {}
             for model, entries in models.items():
-                known = parsed.setdefault(model.replace("\\", "/"), Known({}))
+                known = parsed.setdefault(model.replace("\\", "/"), AcceptedFindings({}))
                 for entry in entries if isinstance(entries, list) else [None]:
                     known.add(*_parse_entry(model, entry))
             return parsed

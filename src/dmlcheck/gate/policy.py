@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from dmlcheck.gate.baseline import Known
+from dmlcheck.gate.baseline import AcceptedFindings
 from dmlcheck.gate.patterns import PatternIndex
 from dmlcheck.report import wording
-from dmlcheck.report.gated import Outcome, Problem, Ruling, Waiver
+from dmlcheck.report.gated import GatedReport, Problem, Ruling, Waiver
 from dmlcheck.results import SEVERITIES, Finding, NodeRef, Report, Stage
 
 FAIL_ON = (*SEVERITIES, "never")
@@ -61,11 +61,11 @@ class Policy:
     require: Stage | None = None
     max_cpu_nodes: int | None = None
 
-    def judge(self, report: Report, known: Known | None = None) -> Outcome:
+    def judge(self, report: Report, known: AcceptedFindings | None = None) -> GatedReport:
         rulings = tuple(self._rule_on(report, finding, known) for finding in report.findings)
-        return Outcome(report, rulings, tuple(self._problems(report)))
+        return GatedReport(report, rulings, tuple(self._problems(report)))
 
-    def _rule_on(self, report: Report, finding: Finding, known: Known | None) -> Ruling:
+    def _rule_on(self, report: Report, finding: Finding, known: AcceptedFindings | None) -> Ruling:
         def waiver(node: NodeRef | None) -> Waiver | None:
             if any(ignore.covers(finding.rule, node) for ignore in self.ignore):
                 return "ignore"
@@ -101,9 +101,9 @@ class Policy:
             )
 
 
-def exit_code(outcomes: Iterable[Outcome]) -> int:
+def exit_code(gated_reports: Iterable[GatedReport]) -> int:
     codes = set()
-    for outcome in outcomes:
-        codes |= {_EXIT_CODES[problem.kind] for problem in outcome.problems}
-        codes |= {1 for ruling in outcome.rulings if ruling.blocks}
+    for gated in gated_reports:
+        codes |= {_EXIT_CODES[problem.kind] for problem in gated.problems}
+        codes |= {1 for ruling in gated.rulings if ruling.blocks}
     return next((code for code in (2, 3, 1) if code in codes), 0)

@@ -12,10 +12,10 @@ from dmlcheck.errors import UnreadableModel
 from dmlcheck.model.constants import Constants
 from dmlcheck.model.functions import Functions
 from dmlcheck.model.graph import Call, Graph, Model, Node, Value
-from dmlcheck.model.memory_budget import Allowance, check_rank
+from dmlcheck.model.memory_budget import MemoryBudget, check_rank
 from dmlcheck.model.order import in_execution_order
 from dmlcheck.model.schemas import Schema, canonical, qualified, schema
-from dmlcheck.model.tensor_info import Fact, parse_type
+from dmlcheck.model.tensor_info import TensorInfo, parse_type
 from dmlcheck.model.weights import Weights
 
 _PATHS = "the paths of its nodes"
@@ -36,12 +36,12 @@ class _Builder:
         imports = [entry for function in proto.functions for entry in function.opset_import]
         self.opsets = {canonical(entry.domain): entry.version for entry in (*imports, *proto.opset_import)}
         _demand_text(self.opsets)
-        self._allowance = Allowance()
-        self._functions = Functions(proto, self._allowance) if proto.functions else None
+        self._budget = MemoryBudget()
+        self._functions = Functions(proto, self._budget) if proto.functions else None
         self._defaults_are_inputs = proto.ir_version >= 4
         self._paths: set[str] = set()
         self._node_count = 0
-        self._constants = Constants(weights, self._allowance)
+        self._constants = Constants(weights, self._budget)
         self._operator = cache(self._find_operator)
 
     def graph(
@@ -57,9 +57,9 @@ class _Builder:
             )
         own: dict[str, Value] = {}
         self._define_sources(proto, graph, own)
-        self._allowance.spend(len(graph.prefix) * len(proto.node), _PATHS)
+        self._budget.spend(len(graph.prefix) * len(proto.node), _PATHS)
         self._define_nodes(proto.node[:], graph, graph.prefix, own)
-        self._allowance.spend(len(graph.prefix) * len(own), _PATHS)  # Reports name values by path, too.
+        self._budget.spend(len(graph.prefix) * len(own), _PATHS)  # Reports name values by path, too.
         _demand_text(own)
         # Of several declarations, the runtime takes the output's, and otherwise the first.
         for info in (*proto.value_info[::-1], *proto.output):
@@ -90,7 +90,7 @@ class _Builder:
                 if attribute.type != AttributeProto.GRAPH:
                     settings.append(attribute.SerializeToString())
                     continue
-                self._allowance.spend(len(node.path), _PATHS)
+                self._budget.spend(len(node.path), _PATHS)
                 body = Graph(f"{node.path}/{attribute.name}/", node)
                 node.bodies[attribute.name], reads = self.graph(attribute.g, body, scope)
                 captures.update(dict.fromkeys(reads))
@@ -106,7 +106,7 @@ class _Builder:
     def _define_sources(self, proto: GraphProto, graph: Graph, own: dict[str, Value]) -> None:
         for tensor in (*proto.initializer[:], *self._constants.dense(proto.sparse_initializer)):
             # The last of a name wins.
-            own[tensor.name] = Value(tensor.name, graph, None, tensor, self._constants.fact(tensor))
+            own[tensor.name] = Value(tensor.name, graph, None, tensor, self._constants.info(tensor))
         graph.initializers = list(own.values())
         for info in proto.input:
             value = own.setdefault(info.name, Value(info.name, graph))
@@ -131,8 +131,8 @@ class _Builder:
             op, op_type, found = self._operator(proto.domain, proto.op_type)
             outputs = proto.output[:]
             if op == "Constant":
-                tensor, fact = self._constants.of_node(proto, outputs)
-                graph.initializers.append(define(Value(outputs[0], graph, None, tensor, fact)))
+                tensor, info = self._constants.of_node(proto, outputs)
+                graph.initializers.append(define(Value(outputs[0], graph, None, tensor, info)))
                 continue
             name = proto.name
             if name in names:
@@ -164,10 +164,10 @@ class _Builder:
         return path
 
 
-def _declared(info: ValueInfoProto) -> Fact:
-    fact = parse_type(info.type.SerializeToString())
-    check_rank(len(fact.shape or ()), info.name)
-    return fact
+def _declared(proto: ValueInfoProto) -> TensorInfo:
+    info = parse_type(proto.type.SerializeToString())
+    check_rank(len(info.shape or ()), proto.name)
+    return info
 
 
 def _demand_text(names: Iterable[str]) -> None:

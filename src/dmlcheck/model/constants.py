@@ -9,8 +9,8 @@ from onnx import AttributeProto, NodeProto, SparseTensorProto, TensorProto, nump
 
 from dmlcheck.errors import UnreadableModel
 from dmlcheck.model.graph import attribute_value
-from dmlcheck.model.memory_budget import Allowance, check_rank
-from dmlcheck.model.tensor_info import MAX_ITEMS, Fact, byte_size, element_name
+from dmlcheck.model.memory_budget import MemoryBudget, check_rank
+from dmlcheck.model.tensor_info import MAX_ITEMS, TensorInfo, byte_size, element_name
 from dmlcheck.model.weights import Weights
 
 _STRUCT_CODES = {"int64": "q", "int32": "i", "float": "f", "float16": "e", "double": "d", "bool": "?"}
@@ -22,12 +22,12 @@ _ATTRIBUTE_TYPES: dict[int, type] = {
 
 
 class Constants:
-    def __init__(self, weights: Weights, allowance: Allowance) -> None:
-        self._weights, self._allowance = weights, allowance
+    def __init__(self, weights: Weights, budget: MemoryBudget) -> None:
+        self._weights, self._budget = weights, budget
         # Exporters write thousands of Constant nodes, with a few dozen values between them.
-        self._seen: dict[bytes, tuple[TensorProto, Fact]] = {}
+        self._seen: dict[bytes, tuple[TensorProto, TensorInfo]] = {}
 
-    def fact(self, tensor: TensorProto) -> Fact:
+    def info(self, tensor: TensorProto) -> TensorInfo:
         """Refuses a tensor whose data is missing, out of bounds, or shorter than its shape claims."""
         element, shape = element_name(tensor.data_type), tuple(tensor.dims[:])
         if element is None or min(shape, default=0) < 0:
@@ -37,17 +37,17 @@ class Constants:
         if self._weights.bytes_present(tensor) < (claimed := byte_size(element, count)):
             raise UnreadableModel(f"tensor '{tensor.name}' claims {claimed:,} bytes, which are not there")
         if count > MAX_ITEMS or element not in _STRUCT_CODES:
-            return Fact(element, shape)
+            return TensorInfo(element, shape)
         if tensor.data_location != TensorProto.EXTERNAL and (raw := tensor.raw_data):
-            return Fact(element, shape, struct.unpack_from(f"<{count}{_STRUCT_CODES[element]}", raw))
-        return Fact(element, shape, tuple(self._weights.array(tensor).ravel().tolist()))
+            return TensorInfo(element, shape, struct.unpack_from(f"<{count}{_STRUCT_CODES[element]}", raw))
+        return TensorInfo(element, shape, tuple(self._weights.array(tensor).ravel().tolist()))
 
-    def of_node(self, node: NodeProto, outputs: list[str]) -> tuple[TensorProto, Fact]:
+    def of_node(self, node: NodeProto, outputs: list[str]) -> tuple[TensorProto, TensorInfo]:
         attributes = node.attribute[:]
         if len(outputs) == len(attributes) == 1:
             key = attributes[0].SerializeToString()
             if key not in self._seen and (tensor := self._tensor(attributes[0])) is not None:
-                self._seen[key] = tensor, self.fact(tensor)
+                self._seen[key] = tensor, self.info(tensor)
             if found := self._seen.get(key):
                 return found
         raise UnreadableModel(f"Constant node '{node.name}' does not have one value and one output")
@@ -55,9 +55,9 @@ class Constants:
     def dense(self, tensors: Sequence[SparseTensorProto]) -> list[TensorProto]:
         for sparse in tensors:
             check_rank(len(sparse.dims), sparse.values.name)
-            self.fact(sparse.indices)
-            size = byte_size(self.fact(sparse.values).type, math.prod(sparse.dims))
-            self._allowance.spend(max(size, 0), "expanding its sparse tensors")
+            self.info(sparse.indices)
+            size = byte_size(self.info(sparse.values).type, math.prod(sparse.dims))
+            self._budget.spend(max(size, 0), "expanding its sparse tensors")
         return list(map(self._expanded, tensors))
 
     def _expanded(self, sparse: SparseTensorProto) -> TensorProto:

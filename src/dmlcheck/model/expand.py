@@ -10,10 +10,10 @@ from dmlcheck.model.build import build
 from dmlcheck.model.functions import instantiate
 from dmlcheck.model.graph import Model, Node, Value
 from dmlcheck.model.schemas import since_version, standard_opsets
-from dmlcheck.model.tensor_info import Fact, type_proto
+from dmlcheck.model.tensor_info import TensorInfo, type_proto
 
 
-def function_body(model: Model, node: Node, facts: Mapping[Value, Fact]) -> Model | None:
+def function_body(model: Model, node: Node, infos: Mapping[Value, TensorInfo]) -> Model | None:
     if not node.schema or not node.schema.onnx or node.bodies:
         return None
     call = NodeProto()
@@ -21,7 +21,7 @@ def function_body(model: Model, node: Node, facts: Mapping[Value, Fact]) -> Mode
     for name, (_, default) in node.schema.attributes.items():
         if default is not None and not node.has_attribute(name):
             call.attribute.append(default)
-    types = [type_proto(facts[v].type, facts[v].shape) if v else TypeProto() for v in node.inputs]
+    types = [type_proto(infos[v].type, infos[v].shape) if v else TypeProto() for v in node.inputs]
     function = _definition(node.schema.onnx, model.opsets.get("", 0), call, types)
     if function is None:
         return None
@@ -31,7 +31,7 @@ def function_body(model: Model, node: Node, facts: Mapping[Value, Fact]) -> Mode
         proto.opset_import.add(domain=domain, version=version)
     proto.graph.node.extend(instantiate(function, call, f"{node.path}/"))
     for value in dict.fromkeys(node.reads):
-        proto.graph.input.add(name=value.name, type=type_proto(facts[value].type, facts[value].shape))
+        proto.graph.input.add(name=value.name, type=type_proto(infos[value].type, infos[value].shape))
     for value in node.writes:
         proto.graph.output.add(name=value.name)
     try:

@@ -12,11 +12,11 @@ from pathlib import Path
 from onnx import ModelProto, TensorProto, numpy_helper
 
 from dmlcheck.model.graph import Model, Node, Value
-from dmlcheck.model.tensor_info import Fact, type_proto
-from dmlcheck.model.weights import Array, Span
+from dmlcheck.model.tensor_info import TensorInfo, type_proto
+from dmlcheck.model.weights import Array, ByteRange
 from dmlcheck.model.wire import field_header
 
-Pieces = list[bytes | Span]
+Pieces = list[bytes | ByteRange]
 
 # Below 4, initializers would have to be inputs too. Nothing in a cut needs more than 10.
 _IR_VERSIONS = range(4, 11)
@@ -24,7 +24,7 @@ _MODEL_GRAPH, _GRAPH_INITIALIZER, _TENSOR_RAW_DATA = 7, 5, 9
 
 
 @dataclass(frozen=True)
-class Cut:
+class SubModel:
     pieces: Pieces
     inputs: list[Value]
     outputs: list[Value]
@@ -50,9 +50,9 @@ def boundary(nodes: Sequence[Node]) -> tuple[list[Value], list[Value]]:
 def cut(
     model: Model,
     nodes: Sequence[Node],
-    declare: Callable[[Value], Fact],
+    declare: Callable[[Value], TensorInfo],
     constants: Mapping[Value, TensorProto | Array] | None = None,
-) -> Cut:
+) -> SubModel:
     """What the nodes read becomes an initializer if it is in `constants`, and otherwise an input."""
     constants = constants or {}
     reads, outputs = boundary(nodes)
@@ -66,11 +66,11 @@ def cut(
         if node.name and node.path != node.graph.prefix + node.name:
             copy.name = node.path  # Two calls of one function have nodes of one name.
         model.weights.embed_in(copy)
-    for infos, values in ((graph.input, inputs), (graph.output, outputs)):
+    for protos, values in ((graph.input, inputs), (graph.output, outputs)):
         for value in values:
-            info, fact = infos.add(name=value.name), declare(value)
-            if fact.type:
-                info.type.CopyFrom(type_proto(fact.type, fact.shape))
+            value_info, info = protos.add(name=value.name), declare(value)
+            if info.type:
+                value_info.type.CopyFrom(type_proto(info.type, info.shape))
     if len(nodes) > 1:
         declared_already = set(outputs)
         for value in (
@@ -90,7 +90,7 @@ def cut(
     for value in reads:
         if value in constants:
             pieces += _initializer(model, value.name, constants[value])
-    return Cut(pieces, inputs, outputs)
+    return SubModel(pieces, inputs, outputs)
 
 
 def whole(model: Model) -> Pieces:

@@ -19,7 +19,7 @@ from onnx import (
 
 from dmlcheck import limits
 from dmlcheck.errors import UnreadableModel
-from dmlcheck.model.memory_budget import Allowance
+from dmlcheck.model.memory_budget import MemoryBudget
 
 _EXPANDING = "expanding its local functions"
 
@@ -32,15 +32,15 @@ class _Size(NamedTuple):
 class Functions:
     """A model's local functions."""
 
-    def __init__(self, model: ModelProto, allowance: Allowance) -> None:
-        self._allowance = allowance
+    def __init__(self, model: ModelProto, budget: MemoryBudget) -> None:
+        self._budget = budget
         self._by_name = {(f.domain, f.name, f.overload): f for f in model.functions}
         self._places = {id(function): _places(function.node) for function in self._by_name.values()}
         self._sizes: dict[int, _Size] = {}
         size = self._measure(model.graph.node, ())
         if size.nodes > limits.NODES:
             raise UnreadableModel(f"its local functions expand to more than {limits.NODES:,} nodes")
-        allowance.spend(size.copied, _EXPANDING)
+        budget.spend(size.copied, _EXPANDING)
 
     def called_by(self, node: NodeProto) -> FunctionProto | None:
         return self._by_name.get((node.domain, node.op_type, node.overload))
@@ -50,7 +50,7 @@ class Functions:
         longest = max(map(len, (prefix, *call.input, *call.output)))
         largest = max((a.ByteSize() for a in (*call.attribute, *function.attribute_proto)), default=0)
         names, references = self._places[id(function)]
-        self._allowance.spend(names * longest + references * largest, _EXPANDING)
+        self._budget.spend(names * longest + references * largest, _EXPANDING)
         return instantiate(function, call, prefix)
 
     def _measure(self, nodes: Iterable[NodeProto], callers: tuple[FunctionProto, ...]) -> _Size:

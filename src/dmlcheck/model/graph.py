@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from onnx import AttributeProto, ModelProto, NodeProto, TensorProto, helper
 
 from dmlcheck.model.schemas import Schema
-from dmlcheck.model.tensor_info import UNKNOWN, Fact
+from dmlcheck.model.tensor_info import UNKNOWN, TensorInfo
 from dmlcheck.model.weights import Weights
 
 RANDOM_OPS = frozenset(
@@ -29,8 +29,8 @@ class Value:
     graph: "Graph"
     producer: "Node | None" = None
     initializer: TensorProto | None = None  # Also for the output of a Constant node.
-    stored: Fact = UNKNOWN  # Of the initializer.
-    declared: Fact = UNKNOWN
+    stored: TensorInfo = UNKNOWN  # Of the initializer.
+    declared: TensorInfo = UNKNOWN
     consumers: list["Node"] = field(default_factory=list)  # In any graph; once for each use.
     is_input: bool = False
     is_output: bool = False

@@ -19,15 +19,15 @@ from dmlcheck.model.schemas import standard_opsets
 from dmlcheck.model.tensor_info import (
     UNKNOWN,
     Dim,
-    Fact,
     Shape,
+    TensorInfo,
     dtype_of,
     element_name,
     parse_type,
     type_proto,
 )
 
-Inputs = Sequence[Fact | None]  # None stands for an optional input that is left out.
+Inputs = Sequence[TensorInfo | None]  # None stands for an optional input that is left out.
 
 _KEEP_SHAPE = frozenset(
     "Affine BiasAdd BiasGelu DequantizeLinear FastGelu Gelu GroupNorm ImageScaler LayerNormalization "
@@ -42,7 +42,7 @@ _MATRIX_PRODUCTS = frozenset(("DynamicQuantizeMatMul", "FusedMatMul", "MatMulInt
 
 
 class Inferred(NamedTuple):
-    outputs: tuple[Fact, ...]
+    outputs: tuple[TensorInfo, ...]
     violation: str | None = None  # How the node breaks its schema.
     shape_error: str | None = None  # Why ONNX found no shape. The runtime may be more lenient.
 
@@ -75,8 +75,8 @@ class NodeInference:
         if not node.schema or not outputs:
             return Inferred(tuple(outputs))
         if not node.schema.onnx:
-            outputs[0] = Fact(outputs[0].type, _contrib_shape(node, inputs))
-        elif all(fact is None or fact.type for fact in inputs) and _safe_for_onnx(node, inputs):
+            outputs[0] = TensorInfo(outputs[0].type, _contrib_shape(node, inputs))
+        elif all(info is None or info.type for info in inputs) and _safe_for_onnx(node, inputs):
             try:
                 found = self._ask_onnx(node, inputs)
             except checker.ValidationError as error:
@@ -86,21 +86,21 @@ class NodeInference:
             except _FROM_CPP:
                 found = outputs
             outputs = [new if new.type else old for new, old in zip(found, outputs, strict=True)]
-            first = Fact(outputs[0].type, _shape_from_items(node, inputs, outputs[0].shape))
+            first = TensorInfo(outputs[0].type, _shape_from_items(node, inputs, outputs[0].shape))
             outputs[0] = first._replace(items=items_of(node, inputs, first))
-        return Inferred(tuple(_plausible(fact) for fact in outputs), shape_error=shape_error)
+        return Inferred(tuple(_plausible(info) for info in outputs), shape_error=shape_error)
 
-    def _ask_onnx(self, node: Node, inputs: Inputs) -> list[Fact]:
+    def _ask_onnx(self, node: Node, inputs: Inputs) -> list[TensorInfo]:
         assert node.schema
         assert node.schema.onnx
-        names = tuple([f"i{index}" if fact else "" for index, fact in enumerate(inputs)])
+        names = tuple([f"i{index}" if info else "" for index, info in enumerate(inputs)])
         results = tuple([f"o{index}" if value else "" for index, value in enumerate(node.outputs)])
-        given = {name: fact for name, fact in zip(names, inputs, strict=True) if fact}
+        given = {name: info for name, info in zip(names, inputs, strict=True) if info}
         found = shape_inference.infer_node_outputs(
             node.schema.onnx,
             _node(node.op_type, names, results, node.settings),
-            {name: type_proto(fact.type, fact.shape) for name, fact in given.items()},
-            {name: _tensor(fact) for name, fact in given.items() if fact.numbers is not None}
+            {name: type_proto(info.type, info.shape) for name, info in given.items()},
+            {name: _tensor(info) for name, info in given.items() if info.numbers is not None}
             if shaping_inputs(node.op)
             else {},
             opset_imports=self._opsets,
@@ -120,9 +120,11 @@ def _first_line(error: Exception) -> str:
 
 def _without_idle_contents(op: str, inputs: Inputs) -> Inputs:
     """Drops contents that have no bearing on the outputs, so that more answers repeat."""
-    if shaping_inputs(op) or not any(fact and fact.items is not None for fact in inputs):
+    if shaping_inputs(op) or not any(info and info.items is not None for info in inputs):
         return inputs
-    return inputs if is_followed(op, inputs) else [fact and Fact(fact.type, fact.shape) for fact in inputs]
+    return (
+        inputs if is_followed(op, inputs) else [info and TensorInfo(info.type, info.shape) for info in inputs]
+    )
 
 
 @lru_cache(256)
@@ -134,8 +136,8 @@ def _node(
 
 
 @lru_cache(1024)
-def _tensor(fact: Fact) -> TensorProto:
-    return numpy_helper.from_array(np.array(fact.items, dtype_of(fact.type or "")).reshape(fact.sizes or ()))
+def _tensor(info: TensorInfo) -> TensorProto:
+    return numpy_helper.from_array(np.array(info.items, dtype_of(info.type or "")).reshape(info.sizes or ()))
 
 
 def _safe_for_onnx(node: Node, inputs: Inputs) -> bool:
@@ -143,8 +145,8 @@ def _safe_for_onnx(node: Node, inputs: Inputs) -> bool:
     if not all(map(_has_positive_steps, node.settings)):
         return False
     shape_input = {"ConstantOfShape": 0, "Expand": 1, "Reshape": 1}.get(node.op)
-    fact = inputs[shape_input] if shape_input is not None and shape_input < len(inputs) else None
-    return not fact or (fact.count or 0) <= limits.RANK
+    info = inputs[shape_input] if shape_input is not None and shape_input < len(inputs) else None
+    return not info or (info.count or 0) <= limits.RANK
 
 
 @lru_cache(1024)
@@ -153,25 +155,25 @@ def _has_positive_steps(setting: bytes) -> bool:
     return attribute.name not in ("strides", "dilations", "kernel_shape") or min(attribute.ints or [0]) > 0
 
 
-def _plausible(fact: Fact) -> Fact:
-    return Fact(fact.type) if fact.shape and len(fact.shape) > limits.RANK else fact
+def _plausible(info: TensorInfo) -> TensorInfo:
+    return TensorInfo(info.type) if info.shape and len(info.shape) > limits.RANK else info
 
 
-def _from_constraints(node: Node, inputs: Inputs) -> list[Fact]:
+def _from_constraints(node: Node, inputs: Inputs) -> list[TensorInfo]:
     """Output types alone: those that the schema fixes, or ties to an input."""
     if not node.schema or not node.schema.outputs:
         return [UNKNOWN] * len(node.outputs)
     types: dict[str, str | None] = dict(node.schema.fixed)
-    for constraint, fact in node.schema.constrained(inputs, ()):
-        if fact and fact.type:
-            types.setdefault(constraint, fact.type)
+    for constraint, info in node.schema.constrained(inputs, ()):
+        if info and info.type:
+            types.setdefault(constraint, info.type)
     if node.op == "Cast" and isinstance(to := node.attribute("to"), int):
-        return [Fact(element_name(to))] * len(node.outputs)
-    return [Fact(types.get(constraint)) for constraint, _ in node.schema.constrained((), node.outputs)]
+        return [TensorInfo(element_name(to))] * len(node.outputs)
+    return [TensorInfo(types.get(constraint)) for constraint, _ in node.schema.constrained((), node.outputs)]
 
 
 def _contrib_shape(node: Node, inputs: Inputs) -> Shape | None:
-    shapes = [fact.shape if fact else None for fact in (*inputs, None, None)]
+    shapes = [info.shape if info else None for info in (*inputs, None, None)]
     a, b = shapes[:2]
     if node.op_type in _KEEP_SHAPE:
         return a

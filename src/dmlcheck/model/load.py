@@ -15,7 +15,7 @@ from dmlcheck.files import TEXT_MODEL_SUFFIXES, decode
 from dmlcheck.model.build import build
 from dmlcheck.model.graph import Model
 from dmlcheck.model.sniff import other_format
-from dmlcheck.model.tensor_info import fact_of, with_named_dims
+from dmlcheck.model.tensor_info import info_of, with_named_dims
 from dmlcheck.model.wire import Skimmer
 
 _TOKENS = re.compile(
@@ -42,7 +42,7 @@ def input_names(path: str | os.PathLike[str]) -> tuple[list[str], list[str]]:
         inputs = _read(Path(path)).graph.input
     except OSError as error:
         raise UnreadableModel(_os_cause(error, Path(path))) from None
-    shapes = [with_named_dims(fact_of(info.type), info.name).shape or () for info in inputs]
+    shapes = [with_named_dims(info_of(info.type), info.name).shape or () for info in inputs]
     dims = [dim for shape in shapes for dim in shape if isinstance(dim, str)]
     return [str(info.name) for info in inputs], list(dict.fromkeys(dims))
 

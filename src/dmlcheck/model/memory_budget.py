@@ -4,7 +4,7 @@ from dmlcheck import limits
 from dmlcheck.errors import UnreadableModel
 
 
-class Allowance:
+class MemoryBudget:
     """Charged, before the memory is taken, for whatever is larger once loaded than it is in the file."""
 
     def __init__(self) -> None:

@@ -13,19 +13,19 @@ import numpy as np
 from onnx import numpy_helper
 
 from dmlcheck.model.graph import MALFORMED_NODE, Node
-from dmlcheck.model.tensor_info import MAX_ITEMS, Fact, Item
+from dmlcheck.model.tensor_info import MAX_ITEMS, Item, TensorInfo
 from dmlcheck.model.weights import Array
 
 _SAME_ITEMS = ("Identity", "Reshape", "Squeeze", "Unsqueeze", "Flatten")
 
 
-def is_followed(op: str, inputs: Sequence[Fact | None]) -> bool:
+def is_followed(op: str, inputs: Sequence[TensorInfo | None]) -> bool:
     """Whether the contents of these inputs can tell us those of the output."""
-    counts = (fact.count for fact in inputs if fact and fact.items is None)
+    counts = (info.count for info in inputs if info and info.items is None)
     return (op in _OPERATIONS or op in _SAME_ITEMS) and all(n is not None and n <= MAX_ITEMS for n in counts)
 
 
-def items_of(node: Node, inputs: Sequence[Fact | None], output: Fact) -> tuple[Item, ...] | None:
+def items_of(node: Node, inputs: Sequence[TensorInfo | None], output: TensorInfo) -> tuple[Item, ...] | None:
     """The contents of the node's first output, as far as they follow from its inputs."""
     count, first = output.count, inputs[0] if inputs else None
     if count is None or count > MAX_ITEMS or first is None:
@@ -36,9 +36,9 @@ def items_of(node: Node, inputs: Sequence[Fact | None], output: Fact) -> tuple[I
         items = first.shape[node.attribute("start", 0) : node.attribute("end")]
     elif node.op == "Size":
         items = (first.count,)
-    elif node.op in _OPERATIONS and any(fact and fact.items is not None for fact in inputs):
+    elif node.op in _OPERATIONS and any(info and info.items is not None for info in inputs):
         try:
-            result = _OPERATIONS[node.op](node, output, *(fact and _array(fact) for fact in inputs))
+            result = _OPERATIONS[node.op](node, output, *(info and _array(info) for info in inputs))
             items = tuple(np.asarray(result, object).ravel().tolist())
         except MALFORMED_NODE:
             return None  # An index is unknown, or the model is wrong; the trace will tell which.
@@ -47,10 +47,10 @@ def items_of(node: Node, inputs: Sequence[Fact | None], output: Fact) -> tuple[I
     return items if items is not None and len(items) == count else None
 
 
-def _array(fact: Fact) -> Array:
-    if fact.count is None or fact.count > MAX_ITEMS:
+def _array(info: TensorInfo) -> Array:
+    if info.count is None or info.count > MAX_ITEMS:
         raise ValueError("too large to follow")
-    return np.array(fact.items or [None] * fact.count, object).reshape(fact.sizes or ())
+    return np.array(info.items or [None] * info.count, object).reshape(info.sizes or ())
 
 
 def _each(function: Callable[..., Item], *operands: Array) -> Any:
@@ -75,7 +75,7 @@ def _typed(item: Item, type_: str | None) -> Item:
 
 
 def _arithmetic(function: Callable[..., Any]) -> Callable[..., Any]:
-    def operation(node: Node, output: Fact, *operands: Array) -> Any:
+    def operation(node: Node, output: TensorInfo, *operands: Array) -> Any:
         def one(*items: Item) -> Item:
             if any(item is None or isinstance(item, str) for item in items):
                 return None
@@ -100,7 +100,7 @@ def _equal(a: Item, b: Item) -> Item:
     return False if is_size and known and known[0] < 0 else None
 
 
-def _slice(node: Node, output: Fact, data: Array, *bounds: Array | None) -> Array:
+def _slice(node: Node, output: TensorInfo, data: Array, *bounds: Array | None) -> Array:
     if node.since < 10:
         bounds = tuple(node.attribute(name) for name in ("starts", "ends", "axes"))
     starts, ends, axes, steps = (*bounds, None, None)[:4]
@@ -112,7 +112,7 @@ def _slice(node: Node, output: Fact, data: Array, *bounds: Array | None) -> Arra
     return data[tuple(index)]
 
 
-def _fill(node: Node, output: Fact, shape: Array) -> list[Item]:
+def _fill(node: Node, output: TensorInfo, shape: Array) -> list[Item]:
     value = node.attribute("value")
     if value is not None and value.external_data:
         raise ValueError("not in the model")

@@ -1,4 +1,4 @@
-"""What is known of one value. Inference fills a Fact in, and the trace gives a complete one."""
+"""What is known of one value. Inference fills a TensorInfo in, and the trace gives a complete one."""
 
 import math
 import re
@@ -21,7 +21,7 @@ _ELEMENT_NAMES: dict[int, str] = {code: name for name, code in ELEMENT_CODES.ite
 _INT, _NUMBERS = frozenset([int]), frozenset([bool, int, float])
 
 
-class Fact(NamedTuple):
+class TensorInfo(NamedTuple):
     type: str | None = None  # As the runtime spells it, less "tensor": "float", "seq(int64)".
     shape: Shape | None = None
     items: tuple[Item, ...] | None = None  # The flat contents of a small tensor.
@@ -54,7 +54,7 @@ class Fact(NamedTuple):
         return _spell(self.type, self.shape)
 
 
-UNKNOWN = Fact()
+UNKNOWN = TensorInfo()
 
 
 @lru_cache(4096)
@@ -89,32 +89,34 @@ def byte_size(element: str | None, count: int) -> int:
     return -(-count * _bits(element) // 8)
 
 
-def fact_of(declared: TypeProto) -> Fact:
+def info_of(declared: TypeProto) -> TensorInfo:
     kind = declared.WhichOneof("value")
     if kind == "tensor_type":
         tensor = declared.tensor_type
         if not tensor.HasField("shape"):
-            return Fact(element_name(tensor.elem_type))
-        return Fact(element_name(tensor.elem_type), tuple(map(_dim_of, tensor.shape.dim[:])))
+            return TensorInfo(element_name(tensor.elem_type))
+        return TensorInfo(element_name(tensor.elem_type), tuple(map(_dim_of, tensor.shape.dim[:])))
     if kind == "map_type":
-        key, value = element_name(declared.map_type.key_type), fact_of(declared.map_type.value_type).type
-        return Fact(key and value and f"map({key},{value})")
+        key, value = element_name(declared.map_type.key_type), info_of(declared.map_type.value_type).type
+        return TensorInfo(key and value and f"map({key},{value})")
     if kind in ("sequence_type", "optional_type"):
-        inner = fact_of(getattr(declared, kind).elem_type).type
-        return Fact(inner and f"{'seq' if kind == 'sequence_type' else 'optional'}({inner})")
+        inner = info_of(getattr(declared, kind).elem_type).type
+        return TensorInfo(inner and f"{'seq' if kind == 'sequence_type' else 'optional'}({inner})")
     return UNKNOWN
 
 
-def with_named_dims(fact: Fact, input_name: str) -> Fact:
+def with_named_dims(info: TensorInfo, input_name: str) -> TensorInfo:
     """Calls each dynamic dimension that has no name after its input and axis, as in "x[0]"."""
-    if fact.shape is None:
-        return fact
-    return Fact(fact.type, tuple(f"{input_name}[{i}]" if d is None else d for i, d in enumerate(fact.shape)))
+    if info.shape is None:
+        return info
+    return TensorInfo(
+        info.type, tuple(f"{input_name}[{i}]" if d is None else d for i, d in enumerate(info.shape))
+    )
 
 
 @lru_cache(4096)
 def type_proto(type_: str | None, shape: Shape | None = None) -> TypeProto:
-    """The inverse of `fact_of`. The result is shared: copy it, never change it."""
+    """The inverse of `info_of`. The result is shared: copy it, never change it."""
     proto = TypeProto()
     wrapper, _, inner = (type_ or "").removesuffix(")").partition("(")
     if wrapper == "seq":
@@ -147,9 +149,9 @@ def _dim_of(dim: TensorShapeProto.Dimension) -> Dim:
 
 
 @lru_cache(4096)
-def parse_type(data: bytes) -> Fact:
-    """`fact_of` a serialised TypeProto. A model has few different ones, and reading one is slow."""
-    return fact_of(TypeProto.FromString(data))
+def parse_type(data: bytes) -> TensorInfo:
+    """`info_of` a serialised TypeProto. A model has few different ones, and reading one is slow."""
+    return info_of(TypeProto.FromString(data))
 
 
 def contradicts(a: Shape | None, b: Shape | None) -> bool:
@@ -161,19 +163,21 @@ def contradicts(a: Shape | None, b: Shape | None) -> bool:
     )
 
 
-def union(a: Fact, b: Fact) -> Fact:
+def union(a: TensorInfo, b: TensorInfo) -> TensorInfo:
     """What is true of a value that may be either."""
     if a.shape is None or b.shape is None or len(a.shape) != len(b.shape):
-        return Fact(a.type or b.type)
-    return Fact(a.type or b.type, tuple(x if x == y else None for x, y in zip(a.shape, b.shape, strict=True)))
+        return TensorInfo(a.type or b.type)
+    return TensorInfo(
+        a.type or b.type, tuple(x if x == y else None for x, y in zip(a.shape, b.shape, strict=True))
+    )
 
 
-def merge(inferred: Fact, declared: Fact) -> Fact:
+def merge(inferred: TensorInfo, declared: TensorInfo) -> TensorInfo:
     """Fills gaps from a declaration. One that conflicts is dropped, as the runtime drops it."""
     shape = _merged_shape(inferred.shape, declared.shape)
     if inferred.type and shape == inferred.shape:
         return inferred
-    return Fact(inferred.type or declared.type, shape, inferred.items, inferred.range)
+    return TensorInfo(inferred.type or declared.type, shape, inferred.items, inferred.range)
 
 
 @lru_cache(4096)
@@ -194,14 +198,14 @@ def is_native(dtype: np.dtype[Any]) -> bool:
     return dtype.isbuiltin != 2
 
 
-def fact_of_data(data: Any, known_type: str | None = None) -> Fact:
+def info_of_data(data: Any, known_type: str | None = None) -> TensorInfo:
     """The data alone cannot tell an optional from its contents, nor the type of an empty sequence."""
     if known_type and "(" in known_type:
-        return Fact(known_type)
+        return TensorInfo(known_type)
     if isinstance(data, list):
-        return Fact(f"seq({fact_of_data(data[0]).type})" if data else None)
+        return TensorInfo(f"seq({info_of_data(data[0]).type})" if data else None)
     if not isinstance(data, np.ndarray):
-        return Fact()
+        return TensorInfo()
     small = data.size <= MAX_ITEMS and data.dtype.kind in "fiub" and is_native(data.dtype)
     items = tuple(data.ravel().tolist()) if small else None
-    return Fact(ELEMENT_OF_DTYPE.get(data.dtype), data.shape, items)
+    return TensorInfo(ELEMENT_OF_DTYPE.get(data.dtype), data.shape, items)

@@ -11,14 +11,14 @@ import numpy as np
 
 from dmlcheck.errors import UsageError, unknown
 from dmlcheck.model.graph import Model, Value
-from dmlcheck.model.infer import input_fact
+from dmlcheck.model.infer import input_info
 from dmlcheck.model.tensor_info import (
     MAX_ITEMS,
-    Fact,
     Shape,
+    TensorInfo,
     contradicts,
     dtype_of,
-    fact_of_data,
+    info_of_data,
     shape_text,
     type_name,
     union,
@@ -30,7 +30,7 @@ _BOOLEANS = {"true": 1, "false": 0}
 
 
 @dataclass(frozen=True)
-class Given:
+class UserInputs:
     """The user's sizes, values and data: for the first set of inputs, with the further sets attached."""
 
     dims: dict[str, int] = field(default_factory=dict)
@@ -39,10 +39,10 @@ class Given:
     data: dict[Value, Any] = field(default_factory=dict)
     set_name: str = ""  # Only where --inputs holds several sets.
     unused: tuple[str, ...] = ()  # What --inputs holds besides inputs.
-    further_sets: tuple["Given", ...] = ()
+    further_sets: tuple["UserInputs", ...] = ()
 
     @property
-    def sets(self) -> list["Given"]:
+    def sets(self) -> list["UserInputs"]:
         """Each set of inputs on its own."""
         return [replace(self, further_sets=()), *self.further_sets]
 
@@ -57,7 +57,7 @@ class Given:
             return tuple(self.data[value].shape)
         if value in self.shapes:
             return self.shapes[value]
-        shape, dims = input_fact(value).shape, self.sizes
+        shape, dims = input_info(value).shape, self.sizes
         return shape and tuple(dims.get(dim, dim) if isinstance(dim, str) else dim for dim in shape)
 
     @property
@@ -67,27 +67,27 @@ class Given:
         return {
             name: size
             for value, shape in shapes.items()
-            for name, size in zip(input_fact(value).shape or (), shape, strict=False)
+            for name, size in zip(input_info(value).shape or (), shape, strict=False)
             if isinstance(name, str)
         } | self.dims
 
-    def facts(self, model: Model) -> dict[Value, Fact]:
+    def infos(self, model: Model) -> dict[Value, TensorInfo]:
         """What is true of the inputs in every set."""
         sets = self.sets
         return {
-            value: reduce(lambda a, b: a if a == b else union(a, b), (one._fact(value) for one in sets))
+            value: reduce(lambda a, b: a if a == b else union(a, b), (one._info(value) for one in sets))
             for value in model.graph.inputs
         }
 
-    def _fact(self, value: Value) -> Fact:
+    def _info(self, value: Value) -> TensorInfo:
         if value in self.data:
-            return fact_of_data(self.data[value], value.declared.type)
-        fact = Fact(value.declared.type, self.shape(value))
-        if value in self.fills and fact.count is not None and fact.count <= MAX_ITEMS:
-            return fact._replace(items=fact_of_data(np.resize(self.fills[value], fact.count)).items)
-        return fact
+            return info_of_data(self.data[value], value.declared.type)
+        info = TensorInfo(value.declared.type, self.shape(value))
+        if value in self.fills and info.count is not None and info.count <= MAX_ITEMS:
+            return info._replace(items=info_of_data(np.resize(self.fills[value], info.count)).items)
+        return info
 
-    def resizable(self) -> "Given":
+    def resizable(self) -> "UserInputs":
         """Without the data that ties a free size down, so that other sizes can be tried."""
         return replace(self, data={v: d for v, d in self.data.items() if v.declared.sizes is not None})
 
@@ -95,15 +95,15 @@ class Given:
         return bool(self.dims or self.shapes or self.fills or self.data or self.further_sets)
 
 
-def given(model: Model, options: Options) -> Given:
+def given(model: Model, options: Options) -> UserInputs:
     inputs = {value.name: value for value in model.graph.inputs}
-    names = {dim for value in model.inputs for dim in input_fact(value).shape or () if isinstance(dim, str)}
+    names = {dim for value in model.inputs for dim in input_info(value).shape or () if isinstance(dim, str)}
     for name in options.dims.keys() - names:
         raise unknown("dimension", name, names)
     for name in (options.shapes.keys() | options.values.keys()) - inputs.keys():
         raise unknown("input", name, inputs)
 
-    sizes = Given(dims=dict(options.dims))
+    sizes = UserInputs(dims=dict(options.dims))
     for name, shape in options.shapes.items():
         sizes.shapes[inputs[name]] = _fitting(inputs[name], tuple(shape), sizes, "--shape")
     sets = _with_input_files(sizes, model, options) if options.inputs else [sizes]
@@ -113,14 +113,14 @@ def given(model: Model, options: Options) -> Given:
     return replace(sets[0], further_sets=tuple(sets[1:]))
 
 
-def _with_input_files(sizes: Given, model: Model, options: Options) -> list[Given]:
+def _with_input_files(sizes: UserInputs, model: Model, options: Options) -> list[UserInputs]:
     from dmlcheck.model.input_files import read_input_sets
 
     assert options.inputs
     stored_sets, sets = read_input_sets(options.inputs, model, options.values), []
     for stored in stored_sets:
         name = stored.path.name if len(stored_sets) > 1 else ""
-        one = Given(sizes.dims, dict(sizes.shapes), set_name=name, unused=stored.unused)
+        one = UserInputs(sizes.dims, dict(sizes.shapes), set_name=name, unused=stored.unused)
         flag = f"--inputs {stored.path}"
         for value, data in stored.data.items():
             if value.name in options.values:
@@ -135,8 +135,8 @@ def _with_input_files(sizes: Given, model: Model, options: Options) -> list[Give
     return sets
 
 
-def _fitting(value: Value, shape: tuple[int, ...], so_far: Given, flag: str) -> tuple[int, ...]:
-    declared = input_fact(value).shape
+def _fitting(value: Value, shape: tuple[int, ...], so_far: UserInputs, flag: str) -> tuple[int, ...]:
+    declared = input_info(value).shape
     wanted = so_far.shapes.get(value) or (declared and tuple(so_far.dims.get(str(d), d) for d in declared))
     if contradicts(wanted, shape):
         raise UsageError(
@@ -178,7 +178,7 @@ def _is_preserved(original: Array, converted: Array, *, exactly: bool) -> bool:
     return np.allclose(converted.astype(wide), original.astype(wide), rtol=0.25, atol=0.25, equal_nan=True)
 
 
-def _fill(value: Value, raw: object, so_far: Given) -> Array:
+def _fill(value: Value, raw: object, so_far: UserInputs) -> Array:
     """Also settles the input's shape in `so_far`, where the values imply it."""
     if not value.declared.is_tensor:
         raise UsageError(f"--value: input '{value.name}' is not a tensor; use --inputs")

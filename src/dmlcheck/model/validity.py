@@ -9,9 +9,9 @@ from collections.abc import Iterator, Mapping
 from dmlcheck.model.dependence import shaping_inputs
 from dmlcheck.model.graph import Model, Node, Value
 from dmlcheck.model.infer import Inference
-from dmlcheck.model.tensor_info import Fact, contradicts, type_name
+from dmlcheck.model.tensor_info import TensorInfo, contradicts, type_name
 
-Facts = Mapping[Value, Fact]
+TensorInfos = Mapping[Value, TensorInfo]
 
 # Operators whose shapes every release checks at load, as ONNX does.
 _SHAPES_ARE_CHECKED = frozenset(
@@ -47,12 +47,12 @@ def model_errors(model: Model) -> Iterator[str]:
 
 def node_errors(model: Model, inference: Inference) -> dict[Node, str]:
     """Each invalid node, with its first fault."""
-    facts, errors = inference.facts, {}
+    infos, errors = inference.infos, {}
     unsure = _shapes_unknown_at_load(model, inference) if inference.shape_errors else set()
     for node in model.nodes:
-        error = inference.violations.get(node) or _declaration_error(node, facts)
+        error = inference.violations.get(node) or _declaration_error(node, infos)
         if node.bodies:
-            error = error or _branch_error(node, facts) or _reused_name(node)
+            error = error or _branch_error(node, infos) or _reused_name(node)
         elif node.op in _CHOICES and node.graph.owner is None:  # A branch may be removed unseen.
             error = error or _unknown_choice(node)
         elif (
@@ -60,33 +60,33 @@ def node_errors(model: Model, inference: Inference) -> dict[Node, str]:
             and node in inference.shape_errors
             and unsure.isdisjoint(node.reads)
         ):
-            shapes = " and ".join(str(facts[value]) for value in node.reads[:4])
+            shapes = " and ".join(str(infos[value]) for value in node.reads[:4])
             error = error or f"inputs {shapes}: {inference.shape_errors[node]}"
         if error:
             errors[node] = error
     return errors
 
 
-def _types_differ(a: Fact, b: Fact) -> bool:
+def _types_differ(a: TensorInfo, b: TensorInfo) -> bool:
     return a.type != b.type and a.is_tensor and b.is_tensor
 
 
-def _wrong_type(value: Value, real: Fact) -> str:
+def _wrong_type(value: Value, real: TensorInfo) -> str:
     return f"'{value.name}' is declared as {type_name(value.declared.type)}, but is {type_name(real.type)}"
 
 
-def _declaration_error(node: Node, facts: Facts) -> str | None:
+def _declaration_error(node: Node, infos: TensorInfos) -> str | None:
     for value in node.writes:
-        if _types_differ(value.declared, facts[value]) and node.schema and node.schema.onnx:
-            return _wrong_type(value, facts[value])
+        if _types_differ(value.declared, infos[value]) and node.schema and node.schema.onnx:
+            return _wrong_type(value, infos[value])
     return None
 
 
-def _branch_error(node: Node, facts: Facts) -> str | None:
+def _branch_error(node: Node, infos: TensorInfos) -> str | None:
     if node.op != "If" or node.bodies.keys() != {"then_branch", "else_branch"}:
         return None
     then, otherwise = (
-        [facts[v] for v in node.bodies[name].outputs] for name in ("then_branch", "else_branch")
+        [infos[v] for v in node.bodies[name].outputs] for name in ("then_branch", "else_branch")
     )
     if len(then) != len(otherwise):
         return f"then_branch has {len(then)} outputs, but else_branch has {len(otherwise)}"
@@ -127,7 +127,7 @@ def _shapes_unknown_at_load(model: Model, inference: Inference) -> set[Value]:
             unsure.update(node.writes)
         for value in node.writes:
             if value in inference.undeclared or contradicts(
-                value.declared.shape, inference.facts[value].shape
+                value.declared.shape, inference.infos[value].shape
             ):
                 unsure.add(value)
     return unsure

@@ -18,7 +18,7 @@ Array = NDArray[Any]
 _EXTERNAL_KEYS = ("location", "offset", "length", "checksum")
 
 
-class Span(NamedTuple):
+class ByteRange(NamedTuple):
     path: str
     offset: int
     length: int
@@ -44,7 +44,7 @@ class Weights:
         message = self._own_span(tensor, MESSAGE_SPAN)
         return 8 * (message.length if message else tensor.ByteSize())
 
-    def raw_span(self, tensor: TensorProto) -> Span | None:
+    def raw_span(self, tensor: TensorProto) -> ByteRange | None:
         """Where the tensor's elements lie on disk, one after the other; None if they do not."""
         if tensor.data_location != TensorProto.EXTERNAL:
             return None
@@ -80,7 +80,7 @@ class Weights:
         except Exception as error:  # Whatever onnx, NumPy or protobuf make of bad bytes.
             raise UnreadableModel(f"the data of tensor '{tensor.name}' is damaged: {error}") from None
 
-    def _own_span(self, tensor: TensorProto, key: str) -> Span | None:
+    def _own_span(self, tensor: TensorProto, key: str) -> ByteRange | None:
         for entry in tensor.external_data:
             if entry.key == key:
                 offset, _, length = entry.value.partition(" ")
@@ -109,7 +109,7 @@ class Weights:
         return target
 
 
-def _external_span(path: Path, entries: dict[str, str], tensor: TensorProto) -> Span:
+def _external_span(path: Path, entries: dict[str, str], tensor: TensorProto) -> ByteRange:
     """Refuses the entries that the runtime refuses. A length of 0 stands for the tensor's size."""
     for key, value in entries.items():
         if not (key.startswith("prepacked") or (key in _EXTERNAL_KEYS and value)):
@@ -128,7 +128,7 @@ def _external_span(path: Path, entries: dict[str, str], tensor: TensorProto) -> 
     return span
 
 
-def _span(path: Path, offset: str, length: str, tensor: TensorProto) -> Span:
+def _span(path: Path, offset: str, length: str, tensor: TensorProto) -> ByteRange:
     if not all(number.isdecimal() and len(number) < 20 for number in (offset, length)):
         raise UnreadableModel(f"tensor '{tensor.name}' has an invalid offset or length in its external data")
     size, needed = path.stat().st_size, int(offset) + int(length)
@@ -137,7 +137,7 @@ def _span(path: Path, offset: str, length: str, tensor: TensorProto) -> Span:
             f"external data '{path.name}' is too short: tensor '{tensor.name}' "
             f"ends at byte {needed:,} of {size:,}"
         )
-    return Span(str(path), int(offset), int(length))
+    return ByteRange(str(path), int(offset), int(length))
 
 
 def tensors(owner: GraphProto | NodeProto) -> Iterator[TensorProto]:

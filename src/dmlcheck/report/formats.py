@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dmlcheck.report import text
-from dmlcheck.report.gated import Outcome
+from dmlcheck.report.gated import GatedReport
 
 FORMATS = ("text", "json", "sarif", "junit", "github", "markdown", "html")
 _BY_SUFFIX = {
@@ -22,8 +22,8 @@ def format_of(file: Path | None) -> str:
     return _BY_SUFFIX.get(file.suffix.lower(), "text") if file else "text"
 
 
-def render(name: str, outcomes: Sequence[Outcome], detail: text.Detail = "normal") -> str:
+def render(name: str, gated_reports: Sequence[GatedReport], detail: text.Detail = "normal") -> str:
     if name == "text":
-        return text.render(outcomes, detail)
-    rendered: str = importlib.import_module(f"dmlcheck.report.{name}").render(outcomes)
+        return text.render(gated_reports, detail)
+    rendered: str = importlib.import_module(f"dmlcheck.report.{name}").render(gated_reports)
     return rendered

@@ -26,7 +26,7 @@ class Problem(NamedTuple):
     message: str
 
 
-class Outcome(NamedTuple):
+class GatedReport(NamedTuple):
     report: Report
     rulings: tuple[Ruling, ...]
     problems: tuple[Problem, ...]

@@ -5,26 +5,26 @@ from pathlib import Path
 
 from dmlcheck.files import relative_path
 from dmlcheck.report import wording
-from dmlcheck.report.gated import Outcome
+from dmlcheck.report.gated import GatedReport
 from dmlcheck.text import plain
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 
 
-def render(outcomes: Sequence[Outcome]) -> str:
-    return "".join(f"{line}\n" for outcome in outcomes for line in _lines(outcome))
+def render(gated_reports: Sequence[GatedReport]) -> str:
+    return "".join(f"{line}\n" for gated in gated_reports for line in _lines(gated))
 
 
-def _lines(outcome: Outcome) -> Iterator[str]:
-    report = outcome.report
+def _lines(gated: GatedReport) -> Iterator[str]:
+    report = gated.report
     file = relative_path(report.path, Path())
-    for finding in outcome.unwaived:
+    for finding in gated.unwaived:
         title = wording.title(report, finding)
         yield _annotation(_COMMANDS[finding.severity], file, title, wording.paragraph(report, finding))
-    for problem in outcome.problems:
+    for problem in gated.problems:
         yield _annotation("error", file, f"dmlcheck: {problem.kind}", [problem.message])
     if not report.error:
-        yield plain(" ".join([wording.headline(report), *wording.coverage(outcome)]))
+        yield plain(" ".join([wording.headline(report), *wording.coverage(gated)]))
 
 
 def _annotation(command: str, file: str, title: str, lines: Sequence[str]) -> str:

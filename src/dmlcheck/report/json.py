@@ -6,16 +6,16 @@ from collections.abc import Sequence
 
 from dmlcheck._version import __version__
 from dmlcheck.report import wording
-from dmlcheck.report.gated import Outcome, Ruling
+from dmlcheck.report.gated import GatedReport, Ruling
 from dmlcheck.results import NodeReport, Report
 
 SCHEMA_VERSION = 1
 
 
-def render(outcomes: Sequence[Outcome]) -> str:
-    document = {"schema": SCHEMA_VERSION, "dmlcheck": __version__, "models": list(map(_model, outcomes))}
+def render(gated_reports: Sequence[GatedReport]) -> str:
+    document = {"schema": SCHEMA_VERSION, "dmlcheck": __version__, "models": list(map(_model, gated_reports))}
     # Indenting is several times slower, and nobody reads a huge report by eye.
-    return dumps(document, indent=2 if sum(len(o.report.nodes) for o in outcomes) < 20_000 else None)
+    return dumps(document, indent=2 if sum(len(o.report.nodes) for o in gated_reports) < 20_000 else None)
 
 
 def dumps(document: object, indent: int | None = 2) -> str:
@@ -23,8 +23,8 @@ def dumps(document: object, indent: int | None = 2) -> str:
     return json.dumps(document, indent=indent, allow_nan=False).replace("##", r"#\u0023") + "\n"
 
 
-def _model(outcome: Outcome) -> dict[str, object]:
-    report = outcome.report
+def _model(gated: GatedReport) -> dict[str, object]:
+    report = gated.report
     return {
         "path": report.path,
         "verdict": report.verdict,
@@ -33,8 +33,8 @@ def _model(outcome: Outcome) -> dict[str, object]:
         "stages": dict(report.stages),
         "stage_reasons": dict(report.stage_reasons),
         "error": report.error,
-        "passed": outcome.passed,
-        "problems": [problem._asdict() for problem in outcome.problems],
+        "passed": gated.passed,
+        "problems": [problem._asdict() for problem in gated.problems],
         "ort": report.ort,
         "target": report.target,
         "partitions": report.partitions,
@@ -42,7 +42,7 @@ def _model(outcome: Outcome) -> dict[str, object]:
         "undecided": report.undecided,
         "inputs": report.inputs,
         "environment": dict(report.environment),
-        "findings": [_finding(report, ruling) for ruling in outcome.rulings],
+        "findings": [_finding(report, ruling) for ruling in gated.rulings],
         "nodes": list(map(_node, report.nodes)),
     }
 

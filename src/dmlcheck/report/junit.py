@@ -7,15 +7,15 @@ from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from dmlcheck.report import wording
-from dmlcheck.report.gated import Outcome
+from dmlcheck.report.gated import GatedReport
 from dmlcheck.text import plain
 
 _COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
-def render(outcomes: Sequence[Outcome]) -> str:
+def render(gated_reports: Sequence[GatedReport]) -> str:
     root = Element("testsuites", name="dmlcheck")
-    root.extend([_suite(outcome) for outcome in outcomes])
+    root.extend([_suite(gated) for gated in gated_reports])
     for element in (root, *root):
         element.attrib.update({key: str(len(element.findall(f".//{tag}"))) for key, tag in _COUNTS.items()})
     indent(root)
@@ -23,8 +23,8 @@ def render(outcomes: Sequence[Outcome]) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "us-ascii").decode()}\n'
 
 
-def _suite(outcome: Outcome) -> Element:
-    report = outcome.report
+def _suite(gated: GatedReport) -> Element:
+    report = gated.report
     suite = Element("testsuite", name=plain(report.path))
 
     def case(name: str, state: str | None = None, message: str = "", body: Iterable[str] = ()) -> None:
@@ -34,7 +34,7 @@ def _suite(outcome: Outcome) -> Element:
         elif text := _lines(body):
             SubElement(element, "system-out").text = text
 
-    for problem in outcome.problems:
+    for problem in gated.problems:
         case(problem.kind, "failure" if problem.kind == "max-cpu-nodes" else "error", problem.message)
     if report.error:
         return suite
@@ -42,14 +42,14 @@ def _suite(outcome: Outcome) -> Element:
         where = f" on {wording.device_title(report)}" if stage == "device" and report.provider else ""
         why = ": ".join(filter(None, [state, report.stage_reasons.get(stage)]))
         case(f"{stage} stage ran{where}", None if state == "done" else "skipped", why)
-    for finding, waiver, blocks in outcome.rulings:
+    for finding, waiver, blocks in gated.rulings:
         name = f"{wording.title(report, finding)} at {wording.location(finding.nodes)}"
         body = wording.paragraph(report, finding)
         if waiver:
             case(name, "skipped", wording.WAIVERS[waiver], body)
         else:
             case(name, "failure" if blocks else None, body[0], body)
-    SubElement(suite, "system-out").text = _lines([wording.headline(report), *wording.coverage(outcome)])
+    SubElement(suite, "system-out").text = _lines([wording.headline(report), *wording.coverage(gated)])
     return suite
 
 

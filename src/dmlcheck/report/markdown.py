@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from dmlcheck.report import wording
-from dmlcheck.report.gated import Outcome
+from dmlcheck.report.gated import GatedReport
 from dmlcheck.results import Finding, Report
 from dmlcheck.text import clip, plain
 
@@ -17,23 +17,23 @@ _ACTIVE = re.compile(
 )
 
 
-def render(outcomes: Sequence[Outcome]) -> str:
+def render(gated_reports: Sequence[GatedReport]) -> str:
     blocks = ["## dmlcheck"]
-    if len(outcomes) > 1:
-        heading, *rows = ([_text(cell) for cell in row] for row in wording.summary_table(outcomes))
+    if len(gated_reports) > 1:
+        heading, *rows = ([_text(cell) for cell in row] for row in wording.summary_table(gated_reports))
         blocks.append("\n".join(f"| {' | '.join(row)} |" for row in (heading, ["---"] * len(heading), *rows)))
-    blocks += [block for outcome in outcomes for block in _model(outcome)]
+    blocks += [block for gated in gated_reports for block in _model(gated)]
     return "\n\n".join(blocks) + "\n"
 
 
-def _model(outcome: Outcome) -> Iterator[str]:
-    report = outcome.report
+def _model(gated: GatedReport) -> Iterator[str]:
+    report = gated.report
     yield f"### {_text(wording.headline(report))}"
     if report.error:
         return
-    yield from (f"**Gate:** {_text(problem.message)}" for problem in outcome.problems)
-    yield "\n".join(f"- {_text(sentence)}" for sentence in wording.coverage(outcome))
-    findings = outcome.unwaived
+    yield from (f"**Gate:** {_text(problem.message)}" for problem in gated.problems)
+    yield "\n".join(f"- {_text(sentence)}" for sentence in wording.coverage(gated))
+    findings = gated.unwaived
     for finding in findings[:MOST_FINDINGS]:
         yield from _finding(report, finding)
     if len(findings) > MOST_FINDINGS:

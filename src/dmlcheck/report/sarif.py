@@ -10,7 +10,7 @@ from urllib.parse import quote
 from dmlcheck._version import __version__
 from dmlcheck.files import relative_path
 from dmlcheck.report import json, wording
-from dmlcheck.report.gated import Outcome
+from dmlcheck.report.gated import GatedReport
 from dmlcheck.results import Finding, Report
 from dmlcheck.text import plain
 
@@ -18,17 +18,17 @@ SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sar
 MOST_NODES = 100
 
 
-def render(outcomes: Sequence[Outcome]) -> str:
-    rules = {finding.rule: _rule(finding) for outcome in outcomes for finding in outcome.unwaived}
-    broken = any(problem.kind != "max-cpu-nodes" for outcome in outcomes for problem in outcome.problems)
+def render(gated_reports: Sequence[GatedReport]) -> str:
+    rules = {finding.rule: _rule(finding) for gated in gated_reports for finding in gated.unwaived}
+    broken = any(problem.kind != "max-cpu-nodes" for gated in gated_reports for problem in gated.problems)
     invocation = {
         "executionSuccessful": not broken,
-        "toolExecutionNotifications": [note for outcome in outcomes for note in _notifications(outcome)],
+        "toolExecutionNotifications": [note for gated in gated_reports for note in _notifications(gated)],
     }
     run = {
         "tool": {"driver": {"name": "dmlcheck", "version": __version__, "rules": list(rules.values())}},
         "invocations": [invocation],
-        "results": [result for outcome in outcomes for result in _results(outcome)],
+        "results": [result for gated in gated_reports for result in _results(gated)],
     }
     return json.dumps({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]})
 
@@ -42,10 +42,10 @@ def _rule(finding: Finding) -> dict[str, object]:
     }
 
 
-def _results(outcome: Outcome) -> Iterator[dict[str, object]]:
-    report = outcome.report
+def _results(gated: GatedReport) -> Iterator[dict[str, object]]:
+    report = gated.report
     seen = Counter[str]()
-    for finding in outcome.unwaived:
+    for finding in gated.unwaived:
         identity = _identity(report, finding)
         seen[identity] += 1
         fingerprint = f"{identity}:{seen[identity]}"
@@ -76,13 +76,13 @@ def _identity(report: Report, finding: Finding) -> str:
     return hashlib.sha256("\0".join(parts).encode("utf-8", "backslashreplace")).hexdigest()[:32]
 
 
-def _notifications(outcome: Outcome) -> Iterator[dict[str, object]]:
-    report = outcome.report
+def _notifications(gated: GatedReport) -> Iterator[dict[str, object]]:
+    report = gated.report
     where = [_location(report)]
-    for problem in outcome.problems:
+    for problem in gated.problems:
         yield {"level": "error", "message": _message([problem.message]), "locations": where}
     if not report.error:
-        lines = [wording.headline(report), *wording.coverage(outcome)]
+        lines = [wording.headline(report), *wording.coverage(gated)]
         yield {"level": "note", "message": _message(lines), "locations": where}
 
 

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from dmlcheck.report import text
-from dmlcheck.report.gated import Outcome
+from dmlcheck.report.gated import GatedReport
 from dmlcheck.text import plain
 
 
@@ -16,10 +16,10 @@ def open_console(*, stderr: bool = False) -> Console:
     return Console(stderr=stderr, color_system=None if os.environ.get("NO_COLOR") else "auto")
 
 
-def show(outcomes: Sequence[Outcome], detail: text.Detail) -> None:
+def show(gated_reports: Sequence[GatedReport], detail: text.Detail) -> None:
     console = open_console()
     with console:  # One write, not one for each line.
-        for line in text.lines(outcomes, detail, console.width):
+        for line in text.lines(gated_reports, detail, console.width):
             styled = Text.assemble((plain(line.lead), line.lead_style), (plain(line.rest), line.rest_style))
             for row in _wrapped(console, styled, line.hang):
                 row.rstrip()

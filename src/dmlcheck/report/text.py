@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from dmlcheck.report import wording
-from dmlcheck.report.gated import Outcome, Ruling
+from dmlcheck.report.gated import GatedReport, Ruling
 from dmlcheck.results import Report
 from dmlcheck.text import clip, plain
 
@@ -32,31 +32,31 @@ class Line(NamedTuple):
     hang: int = 0  # The indent of what wraps in a narrow window.
 
 
-def render(outcomes: Sequence[Outcome], detail: Detail = "normal") -> str:
-    return "".join(plain(line.lead + line.rest).rstrip() + "\n" for line in lines(outcomes, detail))
+def render(gated_reports: Sequence[GatedReport], detail: Detail = "normal") -> str:
+    return "".join(plain(line.lead + line.rest).rstrip() + "\n" for line in lines(gated_reports, detail))
 
 
-def lines(outcomes: Sequence[Outcome], detail: Detail, width: int | None = None) -> Iterator[Line]:
-    several = len(outcomes) > 1
+def lines(gated_reports: Sequence[GatedReport], detail: Detail, width: int | None = None) -> Iterator[Line]:
+    several = len(gated_reports) > 1
     # The command has already said on stderr why a model is unreadable.
-    shown = [o for o in outcomes if not o.report.error and (detail != "quiet" or o.needs_attention)]
-    for outcome in shown:
-        yield from _model(outcome, detail, several)
+    shown = [o for o in gated_reports if not o.report.error and (detail != "quiet" or o.needs_attention)]
+    for gated in shown:
+        yield from _model(gated, detail, several)
         if several:
             yield Line()
     if several and detail != "quiet":
-        yield from _summary(outcomes, width)
+        yield from _summary(gated_reports, width)
 
 
-def _model(outcome: Outcome, detail: Detail, several: bool) -> Iterator[Line]:
-    report = outcome.report
+def _model(gated: GatedReport, detail: Detail, several: bool) -> Iterator[Line]:
+    report = gated.report
     if detail == "verbose":
         yield from _nodes(report)
-    for ruling in outcome.rulings:
+    for ruling in gated.rulings:
         is_wanted = {"quiet": ruling.leaves_unchecked, "normal": not ruling.waiver, "verbose": True}[detail]
         if ruling.blocks or is_wanted:
             yield from _finding(report, ruling, f"{report.path}: " if several else "", detail == "verbose")
-    stages, *others = wording.coverage(outcome)
+    stages, *others = wording.coverage(gated)
     yield Line(wording.headline(report), f" {stages}", STYLES[report.directml_verdict])
     if detail != "quiet":
         others += [
@@ -102,21 +102,21 @@ def _nodes(report: Report) -> Iterator[Line]:
     yield Line()
 
 
-def _summary(outcomes: Sequence[Outcome], width: int | None) -> Iterator[Line]:
-    rows = wording.summary_table(outcomes)
+def _summary(gated_reports: Sequence[GatedReport], width: int | None) -> Iterator[Line]:
+    rows = wording.summary_table(gated_reports)
     heading, *body = _aligned(rows)
     if width is None or all(_cells(row) <= width for row in (heading, *body)):
         yield Line(heading, lead_style="bold")
-        for outcome, row in zip(outcomes, body, strict=True):
-            yield Line(row, lead_style="" if outcome.passed else "red")
+        for gated, row in zip(gated_reports, body, strict=True):
+            yield Line(row, lead_style="" if gated.passed else "red")
     else:  # Wrapped cells are hard to read, so a narrow window gets a list.
-        for outcome, (path, *cells) in zip(outcomes, rows[1:], strict=True):
+        for gated, (path, *cells) in zip(gated_reports, rows[1:], strict=True):
             facts = [f"{key}: {cell}" for key, cell in zip(rows[0][1:], cells, strict=True) if cell != "-"]
-            yield Line(path, lead_style="bold" if outcome.passed else "bold red")
+            yield Line(path, lead_style="bold" if gated.passed else "bold red")
             yield Line("  ", "; ".join(facts), hang=2)
-    failed = sum(not outcome.passed for outcome in outcomes)
+    failed = sum(not gated.passed for gated in gated_reports)
     yield Line()
-    yield Line(f"{wording.count(len(outcomes), 'model')} checked; {failed or 'none'} failed the gate.")
+    yield Line(f"{wording.count(len(gated_reports), 'model')} checked; {failed or 'none'} failed the gate.")
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:

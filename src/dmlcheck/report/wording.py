@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import get_args
 
-from dmlcheck.report.gated import Outcome
+from dmlcheck.report.gated import GatedReport
 from dmlcheck.results import PROVIDER_TITLES, SEVERITIES, Finding, NodeRef, Report, Stage, Verdict
 from dmlcheck.text import clip
 
@@ -145,35 +145,35 @@ def device(report: Report) -> str | None:
     return f"Measured on {device_title(report)}: {', '.join(parts)}."
 
 
-def waived(outcome: Outcome) -> list[str]:
+def waived(gated: GatedReport) -> list[str]:
     lines = []
     for waiver, words in WAIVERS.items():
-        if findings := [ruling.finding for ruling in outcome.rulings if ruling.waiver == waiver]:
+        if findings := [ruling.finding for ruling in gated.rulings if ruling.waiver == waiver]:
             rules = ", ".join(dict.fromkeys(finding.rule for finding in findings))
             lines.append(f"{words.capitalize()}: {tally(findings)} ({rules}).")
     return lines
 
 
-def coverage(outcome: Outcome) -> list[str]:
+def coverage(gated: GatedReport) -> list[str]:
     """The sentences after the verdict: what was checked, and what was not."""
-    report = outcome.report
+    report = gated.report
     if report.error:
         return []
-    return list(filter(None, [stages(report), placement(report), device(report), *waived(outcome)]))
+    return list(filter(None, [stages(report), placement(report), device(report), *waived(gated)]))
 
 
-def summary_table(outcomes: Sequence[Outcome]) -> list[list[str]]:
+def summary_table(gated_reports: Sequence[GatedReport]) -> list[list[str]]:
     """A heading, and a row for each model."""
-    others = {outcome.report.provider for outcome in outcomes} - {None, "dml"}
+    others = {gated.report.provider for gated in gated_reports} - {None, "dml"}
     titles = [f"on {PROVIDER_TITLES[str(provider)]}" for provider in others]
     rows = [["model", "DirectML", "findings", *titles, "last stage", "gate"]]
-    for outcome in outcomes:
-        report = outcome.report
+    for gated in gated_reports:
+        report = gated.report
         own = tally(finding for finding in report.findings if not other_provider(report, finding))
         row = [report.path, report.directml_verdict, own or "-"]
         if others:
             row.append(tally(f for f in report.findings if other_provider(report, f)) or "-")
-        rows.append([*row, _last_stage(report), "pass" if outcome.passed else "FAIL"])
+        rows.append([*row, _last_stage(report), "pass" if gated.passed else "FAIL"])
     return rows
 
 

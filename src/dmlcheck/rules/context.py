@@ -8,10 +8,10 @@ so that a hit which rests on inputs that we made up is reported as such.
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from dmlcheck.analysis.analyze import Scene
+from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.model.dependence import DATA, NOTHING
 from dmlcheck.model.graph import Node, Value
-from dmlcheck.model.tensor_info import Dim, Fact, Item, Shape
+from dmlcheck.model.tensor_info import Dim, Item, Shape, TensorInfo
 from dmlcheck.model.weights import Array
 
 T = TypeVar("T")
@@ -28,17 +28,17 @@ def paired(first: Sequence[T], second: Sequence[T]) -> list[tuple[T, T]]:
     return list(zip(first, second, strict=True))
 
 
-class Site:
+class NodeContext:
     def __init__(
         self,
-        scene: Scene,
+        analysis: Analysis,
         node: Node,
-        traced: Mapping[Value, Fact] | None = None,
+        traced: Mapping[Value, TensorInfo] | None = None,
         array_of: Callable[[Value], Array] | None = None,
     ) -> None:
-        self.scene, self.node = scene, node
+        self.analysis, self.node = analysis, node
         self.is_traced = traced is not None
-        self.facts = scene.facts if traced is None else traced
+        self.infos = analysis.infos if traced is None else traced
         self.array_of = array_of
         self.rests_on = NOTHING  # The bits of `dependence` behind the answers given so far.
 
@@ -66,34 +66,34 @@ class Site:
 
     @property
     def gpu_inputs(self) -> list["Operand"]:
-        kernel = self.scene.plan.placed[self.node].kernel
+        kernel = self.analysis.plan.placed[self.node].kernel
         on_cpu = kernel.cpu_inputs if kernel else ()
         return [Operand(self, v) for index, v in enumerate(self.node.inputs) if v and index not in on_cpu]
 
 
 class Operand:
-    __slots__ = ("_site", "fact", "value")
+    __slots__ = ("_ctx", "info", "value")
 
-    def __init__(self, site: Site, value: Value | None) -> None:
+    def __init__(self, ctx: NodeContext, value: Value | None) -> None:
         if value is None:
             raise Undecided
-        self._site, self.value, self.fact = site, value, site.facts[value]
+        self._ctx, self.value, self.info = ctx, value, ctx.infos[value]
 
     def __str__(self) -> str:
-        return str(self.fact)
+        return str(self.info)
 
     @property
     def type(self) -> str:
-        if self.fact.type is None:
+        if self.info.type is None:
             raise Undecided
-        return self.fact.type
+        return self.info.type
 
     @property
     def shape(self) -> Shape:
         """With names or None for sizes that are not known. Good for its length, and for equal names."""
-        if self.fact.shape is None:
+        if self.info.shape is None:
             raise Undecided
-        return self.fact.shape
+        return self.info.shape
 
     @property
     def rank(self) -> int:
@@ -105,12 +105,12 @@ class Operand:
         return self.shape[axis]
 
     def size(self, axis: int) -> int:
-        size, site = self.dim(axis), self._site
+        size, ctx = self.dim(axis), self._ctx
         if not isinstance(size, int):
             raise Undecided
-        inferred = site.scene.facts[self.value].shape
+        inferred = ctx.analysis.infos[self.value].shape
         if not inferred or len(inferred) != self.rank or inferred[axis] != size:
-            site.rests_on |= site.scene.dependence.shape[self.value]
+            ctx.rests_on |= ctx.analysis.dependence.shape[self.value]
         return size
 
     @property
@@ -119,11 +119,11 @@ class Operand:
 
     @property
     def numbers(self) -> tuple[Any, ...]:
-        numbers, site = self.fact.numbers, self._site
+        numbers, ctx = self.info.numbers, self._ctx
         if numbers is None:
             raise Undecided
-        if site.scene.facts[self.value].numbers is None:
-            site.rests_on |= site.scene.dependence.contents[self.value]
+        if ctx.analysis.infos[self.value].numbers is None:
+            ctx.rests_on |= ctx.analysis.dependence.contents[self.value]
         return numbers
 
     @property
@@ -134,21 +134,21 @@ class Operand:
 
     def holds(self, wanted: Callable[[Any], bool]) -> bool:
         """Whether any element is `wanted`, which must be false of every possible size."""
-        inferred: tuple[Item, ...] = self._site.scene.facts[self.value].items or (None,)
+        inferred: tuple[Item, ...] = self._ctx.analysis.infos[self.value].items or (None,)
         if any(isinstance(item, (int, float)) and wanted(item) for item in inferred):
             return True
         return None in inferred and any(map(wanted, self.numbers))
 
     @property
     def range(self) -> tuple[float, float]:
-        if self.fact.range is None:
+        if self.info.range is None:
             raise Undecided
-        self._site.rests_on |= self._site.scene.dependence.contents[self.value]
-        return self.fact.range
+        self._ctx.rests_on |= self._ctx.analysis.dependence.contents[self.value]
+        return self.info.range
 
     @property
     def array(self) -> Array:
-        if self._site.array_of is None:
+        if self._ctx.array_of is None:
             raise Undecided
-        self._site.rests_on |= self._site.scene.dependence.contents[self.value] & DATA
-        return self._site.array_of(self.value)
+        self._ctx.rests_on |= self._ctx.analysis.dependence.contents[self.value] & DATA
+        return self._ctx.array_of(self.value)

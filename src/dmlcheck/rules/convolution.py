@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dmlcheck.rules.context import Site, Undecided
+from dmlcheck.rules.context import NodeContext, Undecided
 from dmlcheck.rules.rule import HELPER, Example, kernel_source, node_rule
 
 POOLS = ("AveragePool", "LpPool", "MaxPool", "com.microsoft::QLinearAveragePool")
@@ -17,28 +17,28 @@ class Window(NamedTuple):
     end: int
 
 
-def _windows(site: Site) -> Iterator[Window]:
-    kernel = site.attribute("kernel_shape") or site.input(1).sizes[2:]
-    count, first = len(kernel), 1 if site.attribute("channels_last") else 2
-    strides, dilations = (site.attribute(name) or [1] * count for name in ("strides", "dilations"))
-    explicit = site.attribute("auto_pad", "NOTSET") == "NOTSET"
-    pads = (explicit and site.attribute("pads")) or [0] * 2 * count
+def _windows(ctx: NodeContext) -> Iterator[Window]:
+    kernel = ctx.attribute("kernel_shape") or ctx.input(1).sizes[2:]
+    count, first = len(kernel), 1 if ctx.attribute("channels_last") else 2
+    strides, dilations = (ctx.attribute(name) or [1] * count for name in ("strides", "dilations"))
+    explicit = ctx.attribute("auto_pad", "NOTSET") == "NOTSET"
+    pads = (explicit and ctx.attribute("pads")) or [0] * 2 * count
     if min(len(strides), len(dilations), len(pads) // 2) < count or min(strides, default=1) < 1:
         raise Undecided
     for i in range(count):
         yield Window(first + i, (kernel[i] - 1) * dilations[i] + 1, strides[i], pads[i], pads[count + i])
 
 
-def _output_size(site: Site, axis: int) -> int:
+def _output_size(ctx: NodeContext, axis: int) -> int:
     """From `output_shape`, which may leave out the batch and the channels. `axis` counts from the end."""
-    shape: list[int] = site.required("output_shape")
+    shape: list[int] = ctx.required("output_shape")
     if not -len(shape) <= axis < 0:
         raise Undecided
     return shape[axis]
 
 
-def _pads_to_same(site: Site) -> bool:
-    return bool(site.attribute("auto_pad", "").startswith("SAME"))
+def _pads_to_same(ctx: NodeContext) -> bool:
+    return bool(ctx.attribute("auto_pad", "").startswith("SAME"))
 
 
 @node_rule(
@@ -60,8 +60,8 @@ def _pads_to_same(site: Site) -> bool:
         {", output_padding=[1]": ""},
     ),
 )
-def convtranspose_1d_output_padding(site: Site) -> str | None:
-    padding = site.attribute("output_padding") or []
+def convtranspose_1d_output_padding(ctx: NodeContext) -> str | None:
+    padding = ctx.attribute("output_padding") or []
     return f"output_padding={padding}" if len(padding) == 1 else None
 
 
@@ -83,15 +83,15 @@ def convtranspose_1d_output_padding(site: Site) -> str | None:
         {"<output_shape=[4,4,4]>": ""},
     ),
 )
-def convtranspose_output_shape(site: Site) -> str | None:
-    if not (shape := site.attribute("output_shape")):
+def convtranspose_output_shape(ctx: NodeContext) -> str | None:
+    if not (shape := ctx.attribute("output_shape")):
         return None
-    if len(shape) == 3 == site.input(1).rank - 2:
-        misread = shape[0 if site.scene.release.version <= (1, 17) else 1]
-        if misread != (channels := site.input(1).size(1) * site.attribute("group")):
+    if len(shape) == 3 == ctx.input(1).rank - 2:
+        misread = shape[0 if ctx.analysis.release.version <= (1, 17) else 1]
+        if misread != (channels := ctx.input(1).size(1) * ctx.attribute("group")):
             return f"output_shape={shape}: {misread} is taken for the channel count, which is {channels}"
-    spatial = range(2 - site.input(1).rank, 0)
-    if any(_output_size(site, axis) < site.input().size(axis) for axis in spatial):
+    spatial = range(2 - ctx.input(1).rank, 0)
+    if any(_output_size(ctx, axis) < ctx.input().size(axis) for axis in spatial):
         return f"output_shape={shape} is smaller than the input"
     return None
 
@@ -114,10 +114,10 @@ def convtranspose_output_shape(site: Site) -> str | None:
         {'auto_pad="SAME_UPPER"': "pads=[0,0,1,1]"},
     ),
 )
-def convtranspose_same_padding(site: Site) -> bool:
-    if not _pads_to_same(site) or site.attribute("output_shape") or any(site.attribute("output_padding", ())):
+def convtranspose_same_padding(ctx: NodeContext) -> bool:
+    if not _pads_to_same(ctx) or ctx.attribute("output_shape") or any(ctx.attribute("output_padding", ())):
         return False
-    return any(w.stride > 1 and 0 < site.input().size(w.axis) % w.stride < w.length for w in _windows(site))
+    return any(w.stride > 1 and 0 < ctx.input().size(w.axis) % w.stride < w.length for w in _windows(ctx))
 
 
 @node_rule(
@@ -137,15 +137,15 @@ def convtranspose_same_padding(site: Site) -> bool:
         {"output_shape=[6,6]": "pads=[1,1,1,1]"},
     ),
 )
-def convtranspose_dilated_output_shape(site: Site) -> bool:
-    shape = site.attribute("output_shape")
-    if not shape or max(site.attribute("dilations") or [1]) == 1:
+def convtranspose_dilated_output_shape(ctx: NodeContext) -> bool:
+    shape = ctx.attribute("output_shape")
+    if not shape or max(ctx.attribute("dilations") or [1]) == 1:
         return False
     return any(
-        w.length > site.input(1).size(w.axis)
-        and (site.input().size(w.axis) - 1) * w.stride + w.length
-        > _output_size(site, w.axis - site.input(1).rank)
-        for w in _windows(site)
+        w.length > ctx.input(1).size(w.axis)
+        and (ctx.input().size(w.axis) - 1) * w.stride + w.length
+        > _output_size(ctx, w.axis - ctx.input(1).rank)
+        for w in _windows(ctx)
     )
 
 
@@ -166,9 +166,9 @@ def convtranspose_dilated_output_shape(site: Site) -> bool:
         {"[3,3]": "[2,2]"},
     ),
 )
-def pool_window_too_large(site: Site) -> str | None:
-    for w in () if _pads_to_same(site) else _windows(site):
-        if w.length > w.begin + w.end + 1 and w.length > site.input().size(w.axis) + w.begin + w.end:
+def pool_window_too_large(ctx: NodeContext) -> str | None:
+    for w in () if _pads_to_same(ctx) else _windows(ctx):
+        if w.length > w.begin + w.end + 1 and w.length > ctx.input().size(w.axis) + w.begin + w.end:
             return f"the window is {w.length} long on axis {w.axis}"
     return None
 
@@ -192,12 +192,12 @@ def pool_window_too_large(site: Site) -> str | None:
         {"ceil_mode=1": "ceil_mode=0"},
     ),
 )
-def pool_ceil_window_in_padding(site: Site) -> bool:
-    if not site.attribute("ceil_mode") or _pads_to_same(site):
+def pool_ceil_window_in_padding(ctx: NodeContext) -> bool:
+    if not ctx.attribute("ceil_mode") or _pads_to_same(ctx):
         return False
-    for w in _windows(site):
+    for w in _windows(ctx):
         if w.end + w.stride > w.length:
-            data_end = w.begin + site.input().size(w.axis)
+            data_end = w.begin + ctx.input().size(w.axis)
             last_start = -(-(data_end + w.end - w.length) // w.stride) * w.stride
             if last_start >= data_end:
                 return True
@@ -222,6 +222,6 @@ def pool_ceil_window_in_padding(site: Site) -> bool:
         {"[0,0,0,2]": "[0,1,0,1]"},
     ),
 )
-def col2im_uneven_pads(site: Site) -> str | None:
-    pads = site.attribute("pads") or []
+def col2im_uneven_pads(ctx: NodeContext) -> str | None:
+    pads = ctx.attribute("pads") or []
     return f"pads={pads}" if pads[: len(pads) // 2] != pads[len(pads) // 2 :] else None

@@ -1,6 +1,6 @@
 """Element-wise operators, quantisation and normalisation."""
 
-from dmlcheck.rules.context import Site
+from dmlcheck.rules.context import NodeContext
 from dmlcheck.rules.optimized_away import joins_quantised_operator
 from dmlcheck.rules.rule import ISSUES, PULLS, Example, kernel_source, node_rule
 
@@ -23,8 +23,8 @@ from dmlcheck.rules.rule import ISSUES, PULLS, Example, kernel_source, node_rule
         {"low) }": "low, high) }"},
     ),
 )
-def clip_int64_without_max(site: Site) -> bool:
-    return not site.has(2) and site.input().type == "int64"
+def clip_int64_without_max(ctx: NodeContext) -> bool:
+    return not ctx.has(2) and ctx.input().type == "int64"
 
 
 @node_rule(
@@ -44,8 +44,8 @@ def clip_int64_without_max(site: Site) -> bool:
         {"positive=0": "positive=1"},
     ),
 )
-def isinf_detects_nothing(site: Site) -> bool:
-    return not site.attribute("detect_negative") and not site.attribute("detect_positive")
+def isinf_detects_nothing(ctx: NodeContext) -> bool:
+    return not ctx.attribute("detect_negative") and not ctx.attribute("detect_positive")
 
 
 @node_rule(
@@ -68,10 +68,10 @@ def isinf_detects_nothing(site: Site) -> bool:
         ir=10,
     ),
 )
-def quantize_axis(site: Site) -> str | None:
-    if site.node.since != 21 or site.attribute("block_size") or joins_quantised_operator(site.node):
+def quantize_axis(ctx: NodeContext) -> str | None:
+    if ctx.node.since != 21 or ctx.attribute("block_size") or joins_quantised_operator(ctx.node):
         return None
-    rank, scale, axis = site.input().rank, site.input(1), site.attribute("axis")
+    rank, scale, axis = ctx.input().rank, ctx.input(1), ctx.attribute("axis")
     if rank > 4 and scale.rank < rank:
         return f"the scale has rank {scale.rank}"
     return f"axis={axis}" if scale.rank == 1 and scale.size(0) > 1 and axis not in (-1, rank - 1) else None
@@ -94,5 +94,5 @@ def quantize_axis(site: Site) -> str | None:
         {"[1,2,6]": "[1,2,6,1]"},
     ),
 )
-def instancenorm_rank(site: Site) -> bool:
-    return site.input().rank != 4
+def instancenorm_rank(ctx: NodeContext) -> bool:
+    return ctx.input().rank != 4

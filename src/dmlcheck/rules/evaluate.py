@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from dmlcheck.analysis.analyze import Scene
+from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.errors import UnreadableModel
 from dmlcheck.model.dependence import NOTHING
 from dmlcheck.model.graph import Node, Value
-from dmlcheck.model.tensor_info import Fact
+from dmlcheck.model.tensor_info import TensorInfo
 from dmlcheck.model.weights import Array
 from dmlcheck.results import Finding, Severity, Stage
 from dmlcheck.rules import catalogue
-from dmlcheck.rules.context import Site, Undecided
+from dmlcheck.rules.context import NodeContext, Undecided
 from dmlcheck.rules.numbers import FLOAT16_NOT_CHECKED
 from dmlcheck.rules.observed import RULE_ERROR
 from dmlcheck.rules.rule import Hit, Rule
@@ -27,7 +27,7 @@ _CONSEQUENCES = {
 
 
 @dataclass
-class Verdicts:
+class RuleResults:
     """What the node rules made of one look at the model: the static one, or one trace."""
 
     hits: dict[Key, Hit] = field(default_factory=dict)
@@ -36,52 +36,59 @@ class Verdicts:
     seen: set[Node] = field(default_factory=set)
 
 
-class Judge:
+class RuleEvaluator:
     """Collects what the rules say of one model, in the static look and in each trace."""
 
-    def __init__(self, scene: Scene) -> None:
-        self.scene = scene
-        self._rules = [rule for rule in catalogue().values() if rule.releases.covers(scene.release.version)]
+    def __init__(self, analysis: Analysis) -> None:
+        self.analysis = analysis
+        self._rules = [
+            rule for rule in catalogue().values() if rule.releases.covers(analysis.release.version)
+        ]
         self._rules_for = _by_operator(self._rules)
-        self._static = Verdicts()
-        self._traces: list[tuple[Verdicts, Mapping[Value, Fact]]] = []
+        self._static = RuleResults()
+        self._traces: list[tuple[RuleResults, Mapping[Value, TensorInfo]]] = []
         usual_rules_for = _by_operator([rule for rule in self._rules if not rule.only_with])
-        self._scene_per_set = [replace(scene, facts=facts) for facts in scene.facts_per_set] or [scene]
-        for one in self._scene_per_set:
+        self._analysis_per_set = [replace(analysis, infos=infos) for infos in analysis.infos_per_set] or [
+            analysis
+        ]
+        for one in self._analysis_per_set:
             unusual = _with_unusual_values(one, self._rules)
-            for node in filter(self._may_run_on_directml, scene.model.nodes):
-                rules = self._worth_a_look(node, one.facts) if node in unusual else usual_rules_for(node.op)
-                _examine(Site(one, node), rules, self._static, NOTHING)
+            for node in filter(self._may_run_on_directml, analysis.model.nodes):
+                rules = self._worth_a_look(node, one.infos) if node in unusual else usual_rules_for(node.op)
+                _examine(NodeContext(one, node), rules, self._static, NOTHING)
 
     def examine_traced(
         self,
         node: Node,
-        facts: Mapping[Value, Fact],
+        infos: Mapping[Value, TensorInfo],
         array_of: Callable[[Value], Array],
-        made_up: int,
-        verdicts: Verdicts,
+        generated: int,
+        results: RuleResults,
     ) -> None:
-        """`made_up` has the bits of `dependence` for what the user did not give."""
+        """`generated` has the bits of `dependence` for what the user did not give."""
         if self._may_run_on_directml(node):
             _examine(
-                Site(self.scene, node, facts, array_of), self._worth_a_look(node, facts), verdicts, made_up
+                NodeContext(self.analysis, node, infos, array_of),
+                self._worth_a_look(node, infos),
+                results,
+                generated,
             )
 
-    def accept(self, verdicts: Verdicts, facts: Mapping[Value, Fact]) -> None:
+    def accept(self, results: RuleResults, infos: Mapping[Value, TensorInfo]) -> None:
         """Counts a trace in. Those that failed while we searched for inputs are never accepted."""
-        self._traces.append((verdicts, facts))
+        self._traces.append((results, infos))
 
     def undecided(self) -> set[Node]:
         open_keys = self._static.undecided
-        for verdicts, _ in self._traces:
-            open_keys = {key for key in open_keys if key[1] not in verdicts.seen or key in verdicts.undecided}
-        placed = self.scene.plan.placed
+        for results, _ in self._traces:
+            open_keys = {key for key in open_keys if key[1] not in results.seen or key in results.undecided}
+        placed = self.analysis.plan.placed
         unplaced = {node for node in placed if placed[node].where == "unknown"}
-        return unplaced | {node for _, node in open_keys if self.scene.on_directml(node)}
+        return unplaced | {node for _, node in open_keys if self.analysis.on_directml(node)}
 
     def findings(self) -> list[Finding]:
         groups: dict[tuple[Rule, str | None, Severity], tuple[Stage, Hit, list[Node]]] = {}
-        position = {node: index for index, node in enumerate(self.scene.model.nodes)}
+        position = {node: index for index, node in enumerate(self.analysis.model.nodes)}
         for (rule, node), (stage, hit) in sorted(
             self._node_hits().items(), key=lambda item: position[item[0][1]]
         ):
@@ -92,48 +99,48 @@ class Judge:
 
     def _rule_errors(self) -> list[Finding]:
         groups: dict[Rule, tuple[Stage, str, dict[Node, None]]] = {}
-        for verdicts in (self._static, *(verdicts for verdicts, _ in self._traces)):
-            stage: Stage = "static" if verdicts is self._static else "trace"
-            for (rule, node), error in verdicts.errors.items():
+        for results in (self._static, *(results for results, _ in self._traces)):
+            stage: Stage = "static" if results is self._static else "trace"
+            for (rule, node), error in results.errors.items():
                 groups.setdefault(rule, (stage, error, {}))[2][node] = None
         return [_rule_error(rule, *group) for rule, group in groups.items()]
 
     def _float16_not_checked(self) -> list[Finding]:
-        written = (value for node in self.scene.model.nodes for value in node.writes)
-        if self._traces or not any(self.scene.facts[value].type == "float16" for value in written):
+        written = (value for node in self.analysis.model.nodes for value in node.writes)
+        if self._traces or not any(self.analysis.infos[value].type == "float16" for value in written):
             return []
         return [FLOAT16_NOT_CHECKED.finding("static")]
 
     def _node_hits(self) -> dict[Key, tuple[Stage, Hit]]:
-        traced = [verdicts for verdicts, _ in self._traces]
+        traced = [results for results, _ in self._traces]
         best: dict[Key, tuple[Stage, Hit]] = {}
         for key, hit in self._static.hits.items():
-            looks = [verdicts for verdicts in traced if key[1] in verdicts.seen]
+            looks = [results for results in traced if key[1] in results.seen]
             if not looks or any(key in look.hits or key in look.undecided for look in looks):
                 best[key] = "static", hit
-        for verdicts in reversed(traced):
-            for key, hit in verdicts.hits.items():
+        for results in reversed(traced):
+            for key, hit in results.hits.items():
                 stage, known = best.get(key, ("trace", hit))
                 is_milder = _severity(key[0], known) == "error" != _severity(key[0], hit)
-                if bool(hit.doubt) <= bool(known.doubt) and not is_milder:  # It has real sizes to show.
-                    best[key] = stage if bool(hit.doubt) == bool(known.doubt) else "trace", hit
-        placed = self.scene.plan.placed
+                if bool(hit.caveat) <= bool(known.caveat) and not is_milder:  # It has real sizes to show.
+                    best[key] = stage if bool(hit.caveat) == bool(known.caveat) else "trace", hit
+        placed = self.analysis.plan.placed
         for key, (stage, hit) in best.items():
             if placed[key[1]].where == "unknown":
-                best[key] = stage, hit._replace(doubt="the node may not reach DirectML")
+                best[key] = stage, hit._replace(caveat="the node may not reach DirectML")
         return {key: entry for key, entry in best.items() if placed[key[1]].where in ("dml", "unknown")}
 
     def _model_findings(self, rule: Rule) -> Iterable[Finding]:
         if not rule.check_model:
             return []
-        looks: list[tuple[Stage, Scene]] = [("static", scene) for scene in self._scene_per_set]
+        looks: list[tuple[Stage, Analysis]] = [("static", analysis) for analysis in self._analysis_per_set]
         if rule.by_value:
             looks += [
-                ("trace", replace(self.scene, facts={**self.scene.facts, **f})) for _, f in self._traces
+                ("trace", replace(self.analysis, infos={**self.analysis.infos, **f})) for _, f in self._traces
             ]
-        for stage, scene in looks:
+        for stage, analysis in looks:
             try:
-                hits = list(rule.check_model(scene))
+                hits = list(rule.check_model(analysis))
             except Undecided:
                 continue
             except Exception as error:
@@ -142,50 +149,52 @@ class Judge:
                 return [_finding(rule, stage, hit, hit.nodes) for hit in hits]
         return []
 
-    def _worth_a_look(self, node: Node, facts: Mapping[Value, Fact]) -> list[Rule]:
-        own = [facts[value] for value in node.reads + node.writes]
+    def _worth_a_look(self, node: Node, infos: Mapping[Value, TensorInfo]) -> list[Rule]:
+        own = [infos[value] for value in node.reads + node.writes]
         return [
             rule for rule in self._rules_for(node.op) if not rule.only_with or any(map(rule.only_with, own))
         ]
 
     def _may_run_on_directml(self, node: Node) -> bool:
-        scene = self.scene
-        return scene.plan.placed[node].where in ("dml", "unknown") and node not in scene.assumed.violations
+        analysis = self.analysis
+        return (
+            analysis.plan.placed[node].where in ("dml", "unknown") and node not in analysis.assumed.violations
+        )
 
 
 def _by_operator(rules: list[Rule]) -> Callable[[str], list[Rule]]:
     return cache(lambda op: [rule for rule in rules if rule.check_node and (op in rule.ops or not rule.ops)])
 
 
-def _with_unusual_values(scene: Scene, rules: list[Rule]) -> set[Node | None]:
+def _with_unusual_values(analysis: Analysis, rules: list[Rule]) -> set[Node | None]:
     """The nodes that some rule's `only_with` lets through. Each distinct fact is tested once."""
-    distinct = set(scene.facts.values())
-    unusual = {fact for rule in rules if rule.only_with for fact in filter(rule.only_with, distinct)}
-    values = [value for value, fact in scene.facts.items() if fact in unusual] if unusual else []
+    distinct = set(analysis.infos.values())
+    unusual = {info for rule in rules if rule.only_with for info in filter(rule.only_with, distinct)}
+    values = [value for value, info in analysis.infos.items() if info in unusual] if unusual else []
     return {node for value in values for node in (value.producer, *value.consumers)}
 
 
-def _examine(site: Site, rules: list[Rule], verdicts: Verdicts, made_up: int) -> None:
-    node = site.node
-    verdicts.seen.add(node)
+def _examine(ctx: NodeContext, rules: list[Rule], results: RuleResults, generated: int) -> None:
+    node = ctx.node
+    results.seen.add(node)
     for rule in rules:
         assert rule.check_node
-        site.rests_on = NOTHING
+        ctx.rests_on = NOTHING
         try:
-            result = rule.check_node(site)
+            result = rule.check_node(ctx)
         except Undecided:
             if not rule.by_value:
-                verdicts.undecided.add((rule, node))
+                results.undecided.add((rule, node))
             continue
         except Exception as error:
-            verdicts.errors[rule, node] = _as_bug(error)
-            verdicts.undecided.add((rule, node))
+            results.errors[rule, node] = _as_bug(error)
+            results.undecided.add((rule, node))
             continue
         if result:
-            hit = _qualified(site, result, made_up)
-            known = verdicts.hits.get((rule, node))  # From another round, or another set of inputs.
-            if not known or (not hit.doubt and _severity(rule, known) != "error"):
-                verdicts.hits[rule, node] = hit
+            hit = _qualified(ctx, result, generated)
+            known = results.hits.get((rule, node))  # From another round, or another set of inputs.
+            if not known or (not hit.caveat and _severity(rule, known) != "error"):
+                results.hits[rule, node] = hit
 
 
 def _as_bug(error: Exception) -> str:
@@ -200,30 +209,30 @@ def _rule_error(rule: Rule, stage: Stage, error: str, nodes: Iterable[Node]) -> 
     return RULE_ERROR.finding(stage, nodes, message=message, details=(error,))
 
 
-def _qualified(site: Site, result: Hit | str | bool, made_up: int) -> Hit:
+def _qualified(ctx: NodeContext, result: Hit | str | bool, generated: int) -> Hit:
     """The hit with the node's inputs spelt out, and with the reason, if any, why it may not happen."""
     hit = result if isinstance(result, Hit) else Hit("" if result is True else str(result))
-    inputs = [str(operand) for operand in site.gpu_inputs[: 2 if "MatMul" in site.node.op else 1]]
+    inputs = [str(operand) for operand in ctx.gpu_inputs[: 2 if "MatMul" in ctx.node.op else 1]]
     detail = ", ".join(filter(None, (f"input {' and '.join(inputs)}" if inputs else "", hit.detail)))
-    doubt = hit.doubt
-    if _may_not_run(site, made_up):
-        doubt = doubt or "it is in a branch that may never run"
-    elif site.rests_on & made_up:
-        doubt = doubt or "seen with inputs that dmlcheck made up; pass yours to be sure"
-    elif any(operand.fact.type == "double" for operand in site.gpu_inputs):
-        doubt = doubt or "an adapter without float64 leaves the node to the CPU"
-    return hit._replace(detail=detail, doubt=doubt)
+    caveat = hit.caveat
+    if _may_not_run(ctx, generated):
+        caveat = caveat or "it is in a branch that may never run"
+    elif ctx.rests_on & generated:
+        caveat = caveat or "seen with inputs that dmlcheck made up; pass yours to be sure"
+    elif any(operand.info.type == "double" for operand in ctx.gpu_inputs):
+        caveat = caveat or "an adapter without float64 leaves the node to the CPU"
+    return hit._replace(detail=detail, caveat=caveat)
 
 
-def _may_not_run(site: Site, made_up: int) -> bool:
-    scene, graph = site.scene, site.node.graph
+def _may_not_run(ctx: NodeContext, generated: int) -> bool:
+    analysis, graph = ctx.analysis, ctx.node.graph
     while owner := graph.owner:
-        if owner.op == "If" and owner.reads and scene.plan.placed[owner].where != "folded":
+        if owner.op == "If" and owner.reads and analysis.plan.placed[owner].where != "folded":
             condition = owner.reads[0]
-            if known := scene.facts[condition].numbers:
+            if known := analysis.infos[condition].numbers:
                 if bool(known[0]) != (graph is owner.bodies.get("then_branch")):
                     return True
-            elif not site.is_traced or scene.dependence.contents[condition] & made_up:
+            elif not ctx.is_traced or analysis.dependence.contents[condition] & generated:
                 return True
         graph = owner.graph
     return False
@@ -231,7 +240,7 @@ def _may_not_run(site: Site, made_up: int) -> bool:
 
 def _severity(rule: Rule, hit: Hit) -> Severity:
     severity = hit.severity or rule.severity
-    return "warning" if hit.doubt and severity == "error" else severity
+    return "warning" if hit.caveat and severity == "error" else severity
 
 
 def _finding(rule: Rule, stage: Stage, hit: Hit, nodes: Iterable[Node]) -> Finding:
@@ -248,5 +257,5 @@ def _finding(rule: Rule, stage: Stage, hit: Hit, nodes: Iterable[Node]) -> Findi
         help=hit.advice,
         evidence=hit.evidence,
         source=hit.source,
-        details=tuple(filter(None, (hit.detail, consequence, hit.doubt))),
+        details=tuple(filter(None, (hit.detail, consequence, hit.caveat))),
     )

@@ -1,6 +1,6 @@
 """Operators that pick, pad or count out elements."""
 
-from dmlcheck.rules.context import Site, paired
+from dmlcheck.rules.context import NodeContext, paired
 from dmlcheck.rules.optimized_away import follows_transpose
 from dmlcheck.rules.rule import HELPER, PULLS, Example, Hit, kernel_source, node_rule
 
@@ -24,10 +24,10 @@ _INT_MAXIMA = (2**31 - 1, 2**63 - 1)
         {'"", step': "zero, step"},
     ),
 )
-def slice_steps_without_axes(site: Site) -> Hit | None:
-    if not site.has(4) or site.has(3) or site.input(4).fact.count == 0:
+def slice_steps_without_axes(ctx: NodeContext) -> Hit | None:
+    if not ctx.has(4) or ctx.has(3) or ctx.input(4).info.count == 0:
         return None
-    return Hit(doubt="the runtime's optimiser may give it axes" if follows_transpose(site) else "")
+    return Hit(caveat="the runtime's optimiser may give it axes" if follows_transpose(ctx) else "")
 
 
 @node_rule(
@@ -48,10 +48,10 @@ def slice_steps_without_axes(site: Site) -> Hit | None:
         {"{9223": "{-9223"},
     ),
 )
-def slice_backwards_to_int_max(site: Site) -> bool:
-    if not site.has(4) or not site.input(4).holds(lambda step: step < 0):
+def slice_backwards_to_int_max(ctx: NodeContext) -> bool:
+    if not ctx.has(4) or not ctx.input(4).holds(lambda step: step < 0):
         return False
-    pairs = paired(site.input(2).numbers, site.input(4).numbers)
+    pairs = paired(ctx.input(2).numbers, ctx.input(4).numbers)
     return any(step < 0 and end in _INT_MAXIMA for end, step in pairs)
 
 
@@ -71,11 +71,11 @@ def slice_backwards_to_int_max(site: Site) -> bool:
         13, "(float[2,6] x) => (y) <int64[4] pads={0,-1,0,-1}> { y = Pad(x, pads) }", {"-1": "1"}
     ),
 )
-def pad_negative(site: Site) -> Hit | None:
-    if not site.has(1) or not site.input(1).holds(lambda pad: pad < 0):
+def pad_negative(ctx: NodeContext) -> Hit | None:
+    if not ctx.has(1) or not ctx.input(1).holds(lambda pad: pad < 0):
         return None
-    pads = site.input(1).fact
-    only_crops = pads.numbers is not None and max(site.input(1).numbers) <= 0
+    pads = ctx.input(1).info
+    only_crops = pads.numbers is not None and max(ctx.input(1).numbers) <= 0
     return Hit(f"pads={list(pads.items or ())}", severity=None if only_crops else "warning")
 
 
@@ -93,8 +93,8 @@ def pad_negative(site: Site) -> Hit | None:
         13, "(float[2,3] x) => (y) <int64[2] at={1,2}> { y = GatherND(x, at) }", {"[2] at": "[1,2] at"}
     ),
 )
-def gathernd_scalar(site: Site) -> bool:
-    return site.input(1).rank == 1 and site.output().rank == 0
+def gathernd_scalar(ctx: NodeContext) -> bool:
+    return ctx.input(1).rank == 1 and ctx.output().rank == 0
 
 
 @node_rule(
@@ -113,8 +113,8 @@ def gathernd_scalar(site: Site) -> bool:
         {",3]": ",1]"},
     ),
 )
-def reversesequence_extra_axes(site: Site) -> bool:
-    return any(site.input().size(axis) > 1 for axis in range(2, site.input().rank))
+def reversesequence_extra_axes(ctx: NodeContext) -> bool:
+    return any(ctx.input().size(axis) > 1 for axis in range(2, ctx.input().rank))
 
 
 @node_rule(
@@ -134,8 +134,8 @@ def reversesequence_extra_axes(site: Site) -> bool:
         {"{2000}": "{1}"},
     ),
 )
-def range_nearly_empty(site: Site) -> bool:
-    if "int" not in site.input().type or abs(delta := site.input(2).scalar) == 1:
+def range_nearly_empty(ctx: NodeContext) -> bool:
+    if "int" not in ctx.input().type or abs(delta := ctx.input(2).scalar) == 1:
         return False
-    distance = site.input(1).scalar - site.input(0).scalar
+    distance = ctx.input(1).scalar - ctx.input(0).scalar
     return bool(distance * delta < 0 and abs(distance) < abs(delta))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from dmlcheck.analysis.analyze import Scene
+from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.analysis.releases import releases
 from dmlcheck.model.graph import Node
 from dmlcheck.model.validity import model_errors, node_errors
@@ -13,13 +13,13 @@ _COMPATIBILITY = "https://onnxruntime.ai/docs/reference/compatibility.html"
 _STATIC = {"static": True}
 
 
-def _too_new(scene: Scene, what: str, version: int, limit_name: str) -> Iterator[Hit]:
-    release = scene.release
+def _too_new(analysis: Analysis, what: str, version: int, limit_name: str) -> Iterator[Hit]:
+    release = analysis.release
     if version > (limit := getattr(release, limit_name)):
         later = [other for other in releases() if getattr(other, limit_name) >= version]
         yield Hit(
             message=f"onnxruntime {release} refuses {what} {version}; it loads up to {limit}",
-            doubt=f"the limit of {release} is not known" if release.limits == "unknown" else "",
+            caveat=f"the limit of {release} is not known" if release.limits == "unknown" else "",
             advice=f"export with {what} {limit} or lower"
             + (f", or use onnxruntime {later[0]}" if later else ""),
         )
@@ -37,8 +37,8 @@ def _too_new(scene: Scene, what: str, version: int, limit_name: str) -> Iterator
     source=_COMPATIBILITY,
     example=Example(13, _NEGATE, {"ir_version: 99": "ir_version: 8"}, ir=99, options=_STATIC),
 )
-def ir_version(scene: Scene) -> Iterator[Hit]:
-    return _too_new(scene, "IR version", scene.model.proto.ir_version, "ir")
+def ir_version(analysis: Analysis) -> Iterator[Hit]:
+    return _too_new(analysis, "IR version", analysis.model.proto.ir_version, "ir")
 
 
 @model_rule(
@@ -53,14 +53,14 @@ def ir_version(scene: Scene) -> Iterator[Hit]:
     source=_COMPATIBILITY,
     example=Example(99, _NEGATE, {": 99": ": 13"}, options=_STATIC),
 )
-def opset_version(scene: Scene) -> Iterator[Hit]:
-    yield from _too_new(scene, "opset", scene.model.opsets.get("", 0), "opset")
-    yield from _too_new(scene, "ai.onnx.ml opset", scene.model.opsets.get("ai.onnx.ml", 0), "ml_opset")
+def opset_version(analysis: Analysis) -> Iterator[Hit]:
+    yield from _too_new(analysis, "opset", analysis.model.opsets.get("", 0), "opset")
+    yield from _too_new(analysis, "ai.onnx.ml opset", analysis.model.opsets.get("ai.onnx.ml", 0), "ml_opset")
 
 
-def _by_reason(scene: Scene, where: str) -> list[list[Node]]:
+def _by_reason(analysis: Analysis, where: str) -> list[list[Node]]:
     groups: dict[str, list[Node]] = {}
-    for node, placed in scene.plan.placed.items():
+    for node, placed in analysis.plan.placed.items():
         if placed.where == where:
             groups.setdefault(placed.reason, []).append(node)
     return list(groups.values())
@@ -78,11 +78,11 @@ def _by_reason(scene: Scene, where: str) -> list[list[Node]]:
     source=f"{RUNTIME}/framework/kernel_registry.cc",
     example=Example(13, "(double[2] x) => (y) { y = Acosh(x) }", {"double": "float"}, options=_STATIC),
 )
-def no_kernel(scene: Scene) -> Iterator[Hit]:
-    if scene.model.opsets.get("", 0) > scene.release.opset:  # Then that is the cause.
+def no_kernel(analysis: Analysis) -> Iterator[Hit]:
+    if analysis.model.opsets.get("", 0) > analysis.release.opset:  # Then that is the cause.
         return
-    for nodes in _by_reason(scene, "none"):
-        yield Hit(nodes=tuple(nodes), message=scene.plan.placed[nodes[0]].reason)
+    for nodes in _by_reason(analysis, "none"):
+        yield Hit(nodes=tuple(nodes), message=analysis.plan.placed[nodes[0]].reason)
 
 
 @model_rule(
@@ -97,8 +97,8 @@ def no_kernel(scene: Scene) -> Iterator[Hit]:
     source="https://onnx.ai/onnx/operators/",
     example=Example(13, "(float[2] x) => (y) { y = Add(x) }", {"(x) }": "(x, x) }"}, options=_STATIC),
 )
-def invalid_node(scene: Scene) -> Iterator[Hit]:
-    if errors := node_errors(scene.model, scene.assumed):
+def invalid_node(analysis: Analysis) -> Iterator[Hit]:
+    if errors := node_errors(analysis.model, analysis.assumed):
         yield Hit(next(iter(errors.values())), nodes=tuple(errors))
 
 
@@ -115,8 +115,8 @@ def invalid_node(scene: Scene) -> Iterator[Hit]:
     source=f"{RUNTIME}/graph/graph.cc",
     example=Example(13, "(x) => (y) { y = Neg(x) }", {"(x) =>": "(float[2] x) =>"}, options=_STATIC),
 )
-def load_error(scene: Scene) -> Iterator[Hit]:
-    if errors := list(model_errors(scene.model)):
+def load_error(analysis: Analysis) -> Iterator[Hit]:
+    if errors := list(model_errors(analysis.model)):
         yield Hit(errors[0])
 
 
@@ -157,16 +157,17 @@ MIXED_RUNTIMES = Rule(
         20, "(float[1,1,4,4] x, float[1,2,2,2] grid) => (y) { y = GridSample(x, grid) }", {": 20": ": 16"}
     ),
 )
-def cpu_fallback(scene: Scene) -> Iterator[Hit]:
-    placed, groups = scene.plan.placed, _by_reason(scene, "cpu")
+def cpu_fallback(analysis: Analysis) -> Iterator[Hit]:
+    placed, groups = analysis.plan.placed, _by_reason(analysis, "cpu")
     too_new = [nodes for nodes in groups if placed[nodes[0]].opset and not nodes[0].bodies]
     if len(too_new) > 1:  # One cause, however many operators it hits.
         groups = [nodes for nodes in groups if nodes not in too_new]
         remedies = [placed[nodes[0]].remedy for nodes in too_new]
+        opset = analysis.model.opsets[""]
         yield Hit(
             "; ".join(remedies[:4]) + ("; and so on" if len(remedies) > 4 else ""),
             nodes=tuple(node for nodes in too_new for node in nodes),
-            message=f"these nodes fall back to the CPU at opset {scene.model.opsets['']}, not at lower ones",
+            message=f"these nodes fall back to the CPU at opset {opset}, not at lower ones",
             advice=f"export at opset {min(placed[nodes[0]].opset or 0 for nodes in too_new)}",
         )
     for nodes in groups:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from dmlcheck.model.weights import Array
-from dmlcheck.rules.context import Site
+from dmlcheck.rules.context import NodeContext
 from dmlcheck.rules.rule import ISSUES, PROVIDER, Example, node_rule
 
 FLOAT16_MAX = float(np.finfo(np.float16).max)
@@ -15,27 +15,27 @@ _SQUARES = ("LpNormalization", "RMSNormalization", "ReduceL2", "SimplifiedLayerN
 _VARIANCES = ("InstanceNormalization", "LayerNormalization", "MeanVarianceNormalization")
 
 
-def _follows_overflow(site: Site) -> bool:
+def _follows_overflow(ctx: NodeContext) -> bool:
     """The trace goes on from 65504 after an overflow, which has a finding of its own."""
-    return site.input().type == "float16" and not np.abs(site.input().range).max() < FLOAT16_MAX
+    return ctx.input().type == "float16" and not np.abs(ctx.input().range).max() < FLOAT16_MAX
 
 
-def _summed_axes(site: Site, rank: int) -> tuple[int, ...]:
-    op = site.node.op
+def _summed_axes(ctx: NodeContext, rank: int) -> tuple[int, ...]:
+    op = ctx.node.op
     if op in ("GlobalAveragePool", "InstanceNormalization"):
         return tuple(range(2, rank))
     if op == "LpNormalization":
-        return (site.attribute("axis"),)
+        return (ctx.attribute("axis"),)
     if op.endswith(("LayerNormalization", "RMSNormalization")):
-        return tuple(range(site.attribute("axis", -1) % rank, rank))
-    axes = site.input(1).numbers if site.has(1) else site.attribute("axes")
-    return tuple(axes or (() if site.attribute("noop_with_empty_axes") else range(rank)))
+        return tuple(range(ctx.attribute("axis", -1) % rank, rank))
+    axes = ctx.input(1).numbers if ctx.has(1) else ctx.attribute("axes")
+    return tuple(axes or (() if ctx.attribute("noop_with_empty_axes") else range(rank)))
 
 
-def _terms(site: Site, data: Array, axes: tuple[int, ...]) -> Array:
-    if site.node.op in _MEANS or site.attribute("p") == 1:
+def _terms(ctx: NodeContext, data: Array, axes: tuple[int, ...]) -> Array:
+    if ctx.node.op in _MEANS or ctx.attribute("p") == 1:
         return data
-    centred = data - data.mean(axes, keepdims=True) if site.node.op in _VARIANCES else data
+    centred = data - data.mean(axes, keepdims=True) if ctx.node.op in _VARIANCES else data
     return np.square(centred)
 
 
@@ -59,12 +59,12 @@ def _terms(site: Site, data: Array, axes: tuple[int, ...]) -> Array:
         {"400,400": "40,40"},
     ),
 )
-def float16_sum_overflow(site: Site) -> str | None:
-    if site.input().type != "float16" or _follows_overflow(site):
+def float16_sum_overflow(ctx: NodeContext) -> str | None:
+    if ctx.input().type != "float16" or _follows_overflow(ctx):
         return None
-    data = np.atleast_1d(site.input().array).astype(np.float32)
-    axes = tuple({axis % data.ndim for axis in _summed_axes(site, data.ndim)})  # One may be named twice.
-    largest = np.abs(_terms(site, data, axes).sum(axes)).max()
+    data = np.atleast_1d(ctx.input().array).astype(np.float32)
+    axes = tuple({axis % data.ndim for axis in _summed_axes(ctx, data.ndim)})  # One may be named twice.
+    largest = np.abs(_terms(ctx, data, axes).sum(axes)).max()
     return f"the sum reaches {largest:.3g}; float16 ends at 65504" if largest > FLOAT16_MAX else None
 
 
@@ -87,11 +87,11 @@ def float16_sum_overflow(site: Site) -> str | None:
         {"{100}": "{1}"},
     ),
 )
-def exp_overflow(site: Site) -> str | None:
-    limits = np.finfo(np.float16 if site.input().type == "float16" else np.float32)
-    highest, ceiling = site.input().range[1], math.log(limits.max)
+def exp_overflow(ctx: NodeContext) -> str | None:
+    limits = np.finfo(np.float16 if ctx.input().type == "float16" else np.float32)
+    highest, ceiling = ctx.input().range[1], math.log(limits.max)
     if ceiling < highest < math.inf and not (limits.bits == 16 and highest == FLOAT16_MAX):
         return f"the input reaches {highest:.4g}; exp overflows above {ceiling:.3g}"
-    if site.node.op != "Softplus" and -math.inf < highest < math.log(limits.smallest_subnormal):
+    if ctx.node.op != "Softplus" and -math.inf < highest < math.log(limits.smallest_subnormal):
         return f"the input stays below {highest:.4g}, so each exp is 0 and the logarithm is infinite"
     return None

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from dmlcheck.analysis.analyze import Scene
+from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.model.graph import Value
-from dmlcheck.rules.context import Site
+from dmlcheck.rules.context import NodeContext
 from dmlcheck.rules.rule import PROVIDER, Example, Hit, model_rule, node_rule
 
 _REPORTS = "https://github.com/microsoft/DirectML/issues"
@@ -19,19 +19,19 @@ _MOVES_DATA = frozenset(
 _REDUCTIONS = "L1 L2 LogSum LogSumExp Max Mean Min Prod Sum SumSquare".split()
 
 
-def _listed(scene: Scene, values: list[Value]) -> str:
+def _listed(analysis: Analysis, values: list[Value]) -> str:
     more = f", and {len(values) - 1} more" if len(values) > 1 else ""
-    return f"'{values[0].name}' is {scene.assumed.facts[values[0]]}{more}"
+    return f"'{values[0].name}' is {analysis.assumed.infos[values[0]]}{more}"
 
 
-def _has_free_size(scene: Scene, value: Value) -> bool:
+def _has_free_size(analysis: Analysis, value: Value) -> bool:
     """Much quicker than `is_static`, and settles most outputs."""
-    return not scene.free_sizes.isdisjoint(scene.assumed.facts[value].shape or ())
+    return not analysis.dynamic_dims.isdisjoint(analysis.assumed.infos[value].shape or ())
 
 
-def _free_inputs(scene: Scene) -> list[Value]:
+def _free_inputs(analysis: Analysis) -> list[Value]:
     return [
-        value for value in scene.model.inputs if value.declared.is_tensor and value.declared.sizes is None
+        value for value in analysis.model.inputs if value.declared.is_tensor and value.declared.sizes is None
     ]
 
 
@@ -47,12 +47,12 @@ def _free_inputs(scene: Scene) -> list[Value]:
     source=f"{_REPORTS}/611",
     example=Example(13, "(float[2,2] x) => (y) { y = MatMul(x, x) }", {"float": "float16"}, options=_NPU),
 )
-def npu_float32(scene: Scene) -> Iterator[Hit]:
+def npu_float32(analysis: Analysis) -> Iterator[Hit]:
     nodes = [
         node
-        for node in (scene.model.nodes if scene.target.is_npu else ())
-        if scene.on_directml(node) and node.op not in _MOVES_DATA
-        if node.reads and scene.facts[node.reads[0]].type == "float"
+        for node in (analysis.model.nodes if analysis.target.is_npu else ())
+        if analysis.on_directml(node) and node.op not in _MOVES_DATA
+        if node.reads and analysis.infos[node.reads[0]].type == "float"
         if not (node.reads[0].producer and node.reads[0].producer.op_type == "DequantizeLinear")
     ]
     heavy = [node for node in nodes if any(word in node.op for word in _HEAVY)]
@@ -81,9 +81,9 @@ def npu_float32(scene: Scene) -> Iterator[Hit]:
         options=_NPU,
     ),
 )
-def npu_operator(site: Site) -> Hit | None:
-    op = site.node.op
-    if not site.scene.target.is_npu or (op == "Conv" and site.input(1).rank != 3):
+def npu_operator(ctx: NodeContext) -> Hit | None:
+    op = ctx.node.op
+    if not ctx.analysis.target.is_npu or (op == "Conv" and ctx.input(1).rank != 3):
         return None
     what, report = {"Conv": ("1-D Conv", 611), "DepthToSpace": (op, 655)}.get(op, ("reductions", 666))
     return Hit(_NO_LIST, message=f"users report that an NPU refuses {what}", source=f"{_REPORTS}/{report}")
@@ -101,9 +101,9 @@ def npu_operator(site: Site) -> Hit | None:
     source=f"{PROVIDER}/GraphPartitioner.cpp",
     example=Example(13, _FREE_BATCH.replace("float", "float16"), {"[n,": "[1,"}, options=_NPU),
 )
-def npu_dynamic_shape(scene: Scene) -> Iterator[Hit]:
-    if scene.target.is_npu and (free := _free_inputs(scene)):
-        yield Hit(f"{_listed(scene, free)}; {_NO_LIST}")
+def npu_dynamic_shape(analysis: Analysis) -> Iterator[Hit]:
+    if analysis.target.is_npu and (free := _free_inputs(analysis)):
+        yield Hit(f"{_listed(analysis, free)}; {_NO_LIST}")
 
 
 @model_rule(
@@ -118,18 +118,18 @@ def npu_dynamic_shape(scene: Scene) -> Iterator[Hit]:
     source="https://learn.microsoft.com/windows/ai/windows-ml/onnx-versions",
     example=Example(13, _FREE_BATCH, {": 13": ": 9"}, ir=4, options={"target": "winml-19041"}),
 )
-def winml_version(scene: Scene) -> Iterator[Hit]:
-    if not (winml := scene.target.winml):
+def winml_version(analysis: Analysis) -> Iterator[Hit]:
+    if not (winml := analysis.target.winml):
         return
-    ir = scene.model.proto.ir_version
+    ir = analysis.model.proto.ir_version
     for what, version, limit, evidence in (
-        ("opset", scene.model.opsets.get("", 0), winml.opset, winml.opset_evidence),
+        ("opset", analysis.model.opsets.get("", 0), winml.opset, winml.opset_evidence),
         ("IR version", ir, winml.ir, "reported" if ir >= (winml.refused_ir or ir + 1) else winml.ir_evidence),
     ):
         if limit is not None and version > limit:
             yield Hit(
                 message=f"the Windows ML of {winml.name} refuses {what} {version}; it loads up to {limit}",
-                doubt="the limit is not documented" if evidence == "inferred" else "",
+                caveat="the limit is not documented" if evidence == "inferred" else "",
                 evidence=evidence,
             )
 
@@ -145,8 +145,8 @@ def winml_version(scene: Scene) -> Iterator[Hit]:
     source="https://learn.microsoft.com/windows/ai/windows-ml/onnx-versions",
     example=Example(13, _FREE_BATCH, {": 13": ": 9"}, ir=4, options={"target": "winml-22621"}),
 )
-def winml_limits_unknown(scene: Scene) -> Iterator[Hit]:
-    winml, model = scene.target.winml, scene.model
+def winml_limits_unknown(analysis: Analysis) -> Iterator[Hit]:
+    winml, model = analysis.target.winml, analysis.model
     # Every build without known limits is newer than Windows 11 21H2, which loads these.
     if winml and winml.opset is None and (model.opsets.get("", 0) > 12 or model.proto.ir_version > 7):
         yield Hit(message=f"the opset and IR limits of the Windows ML in {winml.name} are not known")
@@ -164,10 +164,12 @@ def winml_limits_unknown(scene: Scene) -> Iterator[Hit]:
     source=f"{_REPORTS}/276",
     example=Example(13, _FREE_BATCH, {"[n,": "[1,"}),
 )
-def dynamic_output(scene: Scene) -> Iterator[Hit]:
-    tensors = [value for value in scene.model.graph.outputs if scene.assumed.facts[value].is_tensor]
-    if free := [value for value in tensors if _has_free_size(scene, value) or not scene.is_static(value)]:
-        yield Hit(_listed(scene, free))
+def dynamic_output(analysis: Analysis) -> Iterator[Hit]:
+    tensors = [value for value in analysis.model.graph.outputs if analysis.assumed.infos[value].is_tensor]
+    if free := [
+        value for value in tensors if _has_free_size(analysis, value) or not analysis.is_static(value)
+    ]:
+        yield Hit(_listed(analysis, free))
 
 
 @model_rule(
@@ -182,7 +184,7 @@ def dynamic_output(scene: Scene) -> Iterator[Hit]:
     source=f"{PROVIDER}/GraphPartitioner.cpp",
     example=Example(13, _FREE_BATCH, {"[n,": "[1,"}),
 )
-def dynamic_shapes(scene: Scene) -> Iterator[Hit]:
-    free = _free_inputs(scene)
-    if free and not scene.target.is_npu and any(map(scene.on_directml, scene.model.nodes)):
-        yield Hit(_listed(scene, free))
+def dynamic_shapes(analysis: Analysis) -> Iterator[Hit]:
+    free = _free_inputs(analysis)
+    if free and not analysis.target.is_npu and any(map(analysis.on_directml, analysis.model.nodes)):
+        yield Hit(_listed(analysis, free))

@@ -1,7 +1,7 @@
 """Matrix products, apart from their rank."""
 
 from dmlcheck.analysis.queries import einsum_terms
-from dmlcheck.rules.context import Operand, Site
+from dmlcheck.rules.context import NodeContext, Operand
 from dmlcheck.rules.optimized_away import becomes_gemm
 from dmlcheck.rules.rule import HELPER, PULLS, Example, kernel_source, node_rule
 
@@ -22,9 +22,9 @@ MAX_MATRICES = 65535
     by_value=True,
     example=Example(13, "(float[65536,1,2] a, float[2,2] b) => (y) { y = MatMul(a, b) }", {"65536": "65535"}),
 )
-def matmul_batch_size(site: Site) -> bool:
-    batched = [operand for operand in site.gpu_inputs if operand.rank > 2]
-    return any(operand.size(-3) > MAX_MATRICES for operand in batched) and not becomes_gemm(site)
+def matmul_batch_size(ctx: NodeContext) -> bool:
+    batched = [operand for operand in ctx.gpu_inputs if operand.rank > 2]
+    return any(operand.size(-3) > MAX_MATRICES for operand in batched) and not becomes_gemm(ctx)
 
 
 @node_rule(
@@ -40,8 +40,8 @@ def matmul_batch_size(site: Site) -> bool:
     source=kernel_source("MatMul"),
     example=Example(13, "(float[2,3] a, float[3] b) => (y) { y = MatMul(a, b) }", {"float[3]": "float[3,1]"}),
 )
-def matmul_vector(site: Site) -> bool:
-    return site.input(1).rank == 1 and site.input(1).fact.count not in (0, 1)
+def matmul_vector(ctx: NodeContext) -> bool:
+    return ctx.input(1).rank == 1 and ctx.input(1).info.count not in (0, 1)
 
 
 @node_rule(
@@ -59,8 +59,8 @@ def matmul_vector(site: Site) -> bool:
         13, "(float[2,3] a, float[3,2] b, float[2] c) => (y) { y = Gemm(a, b) }", {"a, b)": "a, b, c)"}
     ),
 )
-def gemm_without_bias(site: Site) -> bool:
-    return not site.has(2)
+def gemm_without_bias(ctx: NodeContext) -> bool:
+    return not ctx.has(2)
 
 
 @node_rule(
@@ -79,11 +79,11 @@ def gemm_without_bias(site: Site) -> bool:
         {"[2,1]": "[2,3]"},
     ),
 )
-def einsum_broadcast(site: Site) -> str | None:
+def einsum_broadcast(ctx: NodeContext) -> str | None:
     uses: dict[str, list[tuple[Operand, int]]] = {}
-    for index, term in enumerate(einsum_terms(site.required("equation"))[0]):
+    for index, term in enumerate(einsum_terms(ctx.required("equation"))[0]):
         for axis, label in enumerate(term):
-            uses.setdefault(label, []).append((site.input(index), axis))
+            uses.setdefault(label, []).append((ctx.input(index), axis))
     dims = {label: [operand.dim(axis) for operand, axis in uses[label]] for label in uses}
     differing = [
         label for label in uses if len(uses[label]) > 1 and (None in dims[label] or len(set(dims[label])) > 1)

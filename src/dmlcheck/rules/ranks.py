@@ -1,6 +1,6 @@
 """Rank limits. The numbers are rows of opsets/limits.yaml."""
 
-from dmlcheck.rules.context import Site
+from dmlcheck.rules.context import NodeContext
 from dmlcheck.rules.optimized_away import becomes_gemm, joins_reshape_chain
 from dmlcheck.rules.rule import ISSUES, PROVIDER, Example, Hit, kernel_source, node_rule
 from dmlcheck.tables import table
@@ -13,17 +13,17 @@ def _limited(slug: str) -> list[str]:
     return [op for op, row in table("limits").items() if row.get("rule", "operator-rank") == slug]
 
 
-def _above_limit(site: Site) -> Hit | None:
-    row = table("limits")[site.node.op]
+def _above_limit(ctx: NodeContext) -> Hit | None:
+    row = table("limits")[ctx.node.op]
     # A product has the rank of its larger operand.
-    second = {"QLinearMatMul": 3}.get(site.node.op, 1 if "MatMul" in site.node.op else 0)
-    operands = sorted((site.input(), site.input(second)), key=lambda operand: operand.fact.shape is None)
+    second = {"QLinearMatMul": 3}.get(ctx.node.op, 1 if "MatMul" in ctx.node.op else 0)
+    operands = sorted((ctx.input(), ctx.input(second)), key=lambda operand: operand.info.shape is None)
     if not any(operand.rank > row["rank"] for operand in operands):
         return None
-    if any(operand.fact.count == 0 for operand in operands):  # The provider then builds no operator.
+    if any(operand.info.count == 0 for operand in operands):  # The provider then builds no operator.
         return None
     return Hit(
-        message=f"DirectML rejects {site.node.op_type} above rank {row['rank']}",
+        message=f"DirectML rejects {ctx.node.op_type} above rank {row['rank']}",
         evidence=row["evidence"],
         source=f"{REFERENCE}/ns-directml-dml_{row['directml']}_operator_desc" if "directml" in row else None,
     )
@@ -39,17 +39,17 @@ def _above_limit(site: Site) -> Hit | None:
     severity="error",
     evidence="source",
     source=f"{PROVIDER}/TensorDesc.cpp",
-    only_with=lambda fact: len(fact.shape or ()) > MAX_RANK,
+    only_with=lambda info: len(info.shape or ()) > MAX_RANK,
     by_value=True,
     example=Example(13, "(float[1,1,1,1,1,1,2,2,2] x) => (y) { y = Neg(x) }", {"[1,1,": "[1,"}),
 )
-def tensor_rank(site: Site) -> bool:
-    if site.node.bodies or site.node.op.startswith(("Sequence", "Optional")):  # Not DirectML operators.
+def tensor_rank(ctx: NodeContext) -> bool:
+    if ctx.node.bodies or ctx.node.op.startswith(("Sequence", "Optional")):  # Not DirectML operators.
         return False
     return any(
-        len(operand.fact.shape or ()) > MAX_RANK
-        and not joins_reshape_chain(site.scene, operand.value.sole_consumer)
-        for operand in site.gpu_inputs + site.outputs
+        len(operand.info.shape or ()) > MAX_RANK
+        and not joins_reshape_chain(ctx.analysis, operand.value.sole_consumer)
+        for operand in ctx.gpu_inputs + ctx.outputs
     )
 
 
@@ -69,8 +69,8 @@ def tensor_rank(site: Site) -> bool:
         13, "(float[2,2,3,4,5] a, float[2,2,3,5,2] b) => (y) { y = MatMul(a, b) }", {"[2,2,": "[4,"}
     ),
 )
-def matmul_rank(site: Site) -> bool:
-    return bool(_above_limit(site)) and not becomes_gemm(site)
+def matmul_rank(ctx: NodeContext) -> bool:
+    return bool(_above_limit(ctx)) and not becomes_gemm(ctx)
 
 
 @node_rule(
@@ -85,8 +85,8 @@ def matmul_rank(site: Site) -> bool:
     source=kernel_source("Trilu"),
     example=Example(14, "(float[2,2,2,3,3] x) => (y) { y = Trilu(x) }", {"[2,2,": "[4,"}),
 )
-def trilu_rank(site: Site) -> bool:
-    return bool(_above_limit(site))
+def trilu_rank(ctx: NodeContext) -> bool:
+    return bool(_above_limit(ctx))
 
 
 @node_rule(
@@ -107,5 +107,5 @@ def trilu_rank(site: Site) -> bool:
         {"3,3,3,3": "3,3,3", "2,2,2,2": "2,2,2"},
     ),
 )
-def operator_rank(site: Site) -> Hit | None:
-    return _above_limit(site)
+def operator_rank(ctx: NodeContext) -> Hit | None:
+    return _above_limit(ctx)

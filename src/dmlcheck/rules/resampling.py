@@ -1,14 +1,14 @@
 """Resize, Upsample and RoiAlign."""
 
-from dmlcheck.rules.context import Site, paired
+from dmlcheck.rules.context import NodeContext, paired
 from dmlcheck.rules.rule import HELPER, Example, kernel_source, node_rule
 
 _KERNEL = kernel_source("Resize")
 
 
-def _resized_axes(site: Site) -> list[tuple[int, int]]:
+def _resized_axes(ctx: NodeContext) -> list[tuple[int, int]]:
     """The size before and after, for each axis that is not known to keep its size."""
-    before, after = site.input(), site.output()
+    before, after = ctx.input(), ctx.output()
     kept = [old is not None and old == new for old, new in paired(before.shape, after.shape)]
     return [(before.size(axis), after.size(axis)) for axis, same in enumerate(kept) if not same]
 
@@ -31,8 +31,8 @@ def _resized_axes(site: Site) -> list[tuple[int, int]]:
         {"[2,2,2,2,2]": "[1,2,2,2,2]"},
     ),
 )
-def resize_rank(site: Site) -> bool:
-    before, after = site.input(), site.output()
+def resize_rank(ctx: NodeContext) -> bool:
+    before, after = ctx.input(), ctx.output()
     ones = sum(old == 1 == new for old, new in paired(before.shape, after.shape))
     return before.rank - ones > 4 and sum(max(pair) > 1 for pair in paired(before.sizes, after.sizes)) > 4
 
@@ -56,11 +56,11 @@ def resize_rank(site: Site) -> bool:
         {"not_larger": "stretch"},
     ),
 )
-def resize_keep_aspect_ratio(site: Site) -> bool:
-    if site.attribute("keep_aspect_ratio_policy", "stretch") == "stretch" or not site.has(3):
+def resize_keep_aspect_ratio(ctx: NodeContext) -> bool:
+    if ctx.attribute("keep_aspect_ratio_policy", "stretch") == "stretch" or not ctx.has(3):
         return False
-    axes = site.attribute("axes") or range(site.input().rank)
-    return tuple(site.output().size(axis) for axis in axes) != site.input(3).numbers
+    axes = ctx.attribute("axes") or range(ctx.input().rank)
+    return tuple(ctx.output().size(axis) for axis in axes) != ctx.input(3).numbers
 
 
 @node_rule(
@@ -81,8 +81,8 @@ def resize_keep_aspect_ratio(site: Site) -> bool:
         {"x, roi": 'x, ""'},
     ),
 )
-def resize_roi_with_axes(site: Site) -> bool:
-    return bool(site.attribute("axes")) and site.has(1) and 0 not in site.input(1).sizes
+def resize_roi_with_axes(ctx: NodeContext) -> bool:
+    return bool(ctx.attribute("axes")) and ctx.has(1) and 0 not in ctx.input(1).sizes
 
 
 @node_rule(
@@ -103,14 +103,14 @@ def resize_roi_with_axes(site: Site) -> bool:
         {"linear": "nearest"},
     ),
 )
-def resize_legacy_coordinates(site: Site) -> bool:
-    if site.node.since > 10:
+def resize_legacy_coordinates(ctx: NodeContext) -> bool:
+    if ctx.node.since > 10:
         return False
-    nearest = site.attribute("mode").lower() == "nearest"
-    if not nearest and site.has(1) and site.input(1).fact.numbers is None:
+    nearest = ctx.attribute("mode").lower() == "nearest"
+    if not nearest and ctx.has(1) and ctx.input(1).info.numbers is None:
         return True
     return any(
-        scale % 1 if nearest else scale != 1 for scale in site.attribute("scales") or site.input(1).numbers
+        scale % 1 if nearest else scale != 1 for scale in ctx.attribute("scales") or ctx.input(1).numbers
     )
 
 
@@ -132,12 +132,12 @@ def resize_legacy_coordinates(site: Site) -> bool:
         {"{1,1,1,2}": "{1,1,2,2}"},
     ),
 )
-def resize_to_one_pixel(site: Site) -> bool:
-    if site.attribute("coordinate_transformation_mode") != "pytorch_half_pixel":
+def resize_to_one_pixel(ctx: NodeContext) -> bool:
+    if ctx.attribute("coordinate_transformation_mode") != "pytorch_half_pixel":
         return False
-    if site.has(2) and min(site.input(2).fact.numbers or (0,)) >= 1:
+    if ctx.has(2) and min(ctx.input(2).info.numbers or (0,)) >= 1:
         return False
-    return any(before > 1 == after for before, after in _resized_axes(site))
+    return any(before > 1 == after for before, after in _resized_axes(ctx))
 
 
 @node_rule(
@@ -158,9 +158,9 @@ def resize_to_one_pixel(site: Site) -> bool:
         {"1.5": "1"},
     ),
 )
-def resize_crop_outside(site: Site) -> bool:
-    crops = site.attribute("coordinate_transformation_mode") == "tf_crop_and_resize"
-    return crops and not all(0 <= edge <= 1 for edge in site.input(1).numbers)
+def resize_crop_outside(ctx: NodeContext) -> bool:
+    crops = ctx.attribute("coordinate_transformation_mode") == "tf_crop_and_resize"
+    return crops and not all(0 <= edge <= 1 for edge in ctx.input(1).numbers)
 
 
 @node_rule(
@@ -180,12 +180,12 @@ def resize_crop_outside(site: Site) -> bool:
         {"antialias=1": "antialias=0"},
     ),
 )
-def resize_antialias(site: Site) -> bool:
-    if not site.attribute("antialias") or site.attribute("mode") == "nearest":
+def resize_antialias(ctx: NodeContext) -> bool:
+    if not ctx.attribute("antialias") or ctx.attribute("mode") == "nearest":
         return False
-    if site.has(2) and (scales := site.input(2).fact.numbers):
+    if ctx.has(2) and (scales := ctx.input(2).info.numbers):
         return min(scales) < 1
-    return any(after < before for before, after in _resized_axes(site))
+    return any(after < before for before, after in _resized_axes(ctx))
 
 
 @node_rule(
@@ -206,5 +206,5 @@ def resize_antialias(site: Site) -> bool:
         {'"": 13': '"": 16'},
     ),
 )
-def roialign_legacy_coordinates(site: Site) -> bool:
-    return site.node.since == 10
+def roialign_legacy_coordinates(ctx: NodeContext) -> bool:
+    return ctx.node.since == 10

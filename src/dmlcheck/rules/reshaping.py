@@ -1,7 +1,7 @@
 """Operators that change a tensor's shape and leave its elements alone."""
 
 from dmlcheck.model.dependence import DATA
-from dmlcheck.rules.context import Site, Undecided
+from dmlcheck.rules.context import NodeContext, Undecided
 from dmlcheck.rules.optimized_away import follows_transpose, joins_reshape_chain
 from dmlcheck.rules.rule import ISSUES, PULLS, Example, Hit, kernel_source, node_rule
 
@@ -23,13 +23,13 @@ from dmlcheck.rules.rule import ISSUES, PULLS, Example, Hit, kernel_source, node
         {"allowzero=1": "allowzero=0"},
     ),
 )
-def reshape_allowzero(site: Site) -> Hit | None:
-    if not site.attribute("allowzero") or not site.input(1).holds(lambda size: size == -1):
+def reshape_allowzero(ctx: NodeContext) -> Hit | None:
+    if not ctx.attribute("allowzero") or not ctx.input(1).holds(lambda size: size == -1):
         return None
-    site.rests_on &= DATA  # No choice of sizes puts a -1 there.
-    replaceable = follows_transpose(site) or joins_reshape_chain(site.scene, site.node)
-    if replaceable and site.scene.is_static(site.output().value):
-        return Hit(doubt="the runtime's optimiser may replace this node")
+    ctx.rests_on &= DATA  # No choice of sizes puts a -1 there.
+    replaceable = follows_transpose(ctx) or joins_reshape_chain(ctx.analysis, ctx.node)
+    if replaceable and ctx.analysis.is_static(ctx.output().value):
+        return Hit(caveat="the runtime's optimiser may replace this node")
     return Hit()
 
 
@@ -49,8 +49,8 @@ def reshape_allowzero(site: Site) -> Hit | None:
         13, "(float[1,3] x) => (y) <int64[1] axes={0}> { y = Squeeze(x) }", {"(x) }": "(x, axes) }"}
     ),
 )
-def squeeze_without_axes(site: Site) -> bool:
-    return site.node.since >= 13 and not site.has(1)
+def squeeze_without_axes(ctx: NodeContext) -> bool:
+    return ctx.node.since >= 13 and not ctx.has(1)
 
 
 @node_rule(
@@ -67,11 +67,11 @@ def squeeze_without_axes(site: Site) -> bool:
     releases="1.19-1.22",
     example=Example(12, "(float[n,1] x) => (y) { y = Squeeze(x) }", {"Squeeze": "Squeeze<axes=[1]>"}),
 )
-def squeeze_inferred_scalar(site: Site) -> bool:
-    source = site.input().value
-    if site.node.since >= 13 or site.attribute("axes") or site.scene.is_static(source):
+def squeeze_inferred_scalar(ctx: NodeContext) -> bool:
+    source = ctx.input().value
+    if ctx.node.since >= 13 or ctx.attribute("axes") or ctx.analysis.is_static(source):
         return False
-    if site.scene.assumed.facts[source].shape is None and not site.is_traced:
+    if ctx.analysis.assumed.infos[source].shape is None and not ctx.is_traced:
         raise Undecided
     return True
 
@@ -88,5 +88,5 @@ def squeeze_inferred_scalar(site: Site) -> bool:
     source=kernel_source("Transpose"),
     example=Example(13, "(float x) => (y) { y = Transpose(x) }", {"float x": "float[1] x"}),
 )
-def transpose_scalar(site: Site) -> bool:
-    return not site.attribute("perm") and site.input().rank == 0
+def transpose_scalar(ctx: NodeContext) -> bool:
+    return not ctx.attribute("perm") and ctx.input().rank == 0

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from dmlcheck.analysis.analyze import Scene
-from dmlcheck.analysis.releases import Span
+from dmlcheck.analysis.analyze import Analysis
+from dmlcheck.analysis.releases import VersionRange
 from dmlcheck.model.graph import Node
-from dmlcheck.model.tensor_info import Fact
+from dmlcheck.model.tensor_info import TensorInfo
 from dmlcheck.results import Effect, Evidence, Finding, NodeRef, Severity, Stage
-from dmlcheck.rules.context import Site
+from dmlcheck.rules.context import NodeContext
 
 ISSUES = "https://github.com/microsoft/onnxruntime/issues"
 PULLS = "https://github.com/microsoft/onnxruntime/pull"
@@ -23,10 +23,10 @@ def kernel_source(name: str) -> str:
 
 
 class Hit(NamedTuple):
-    """What a check saw. The fields after `doubt` replace the rule's own."""
+    """What a check saw. The fields after `caveat` replace the rule's own."""
 
     detail: str = ""
-    doubt: str = ""  # Why it may not happen. Turns an error into a warning.
+    caveat: str = ""  # Why it may not happen. Turns an error into a warning.
     nodes: tuple[Node, ...] = ()  # Only for checks of the whole model.
     message: str | None = None
     advice: str | None = None
@@ -35,8 +35,8 @@ class Hit(NamedTuple):
     source: str | None = None
 
 
-NodeCheck = Callable[[Site], Hit | str | bool | None]
-ModelCheck = Callable[[Scene], Iterable[Hit]]
+NodeCheck = Callable[[NodeContext], Hit | str | bool | None]
+ModelCheck = Callable[[Analysis], Iterable[Hit]]
 
 
 @dataclass(frozen=True)
@@ -73,11 +73,11 @@ class Rule:
     severity: Severity
     evidence: Evidence
     source: str | None = None
-    releases: Span = field(default_factory=Span)
+    releases: VersionRange = field(default_factory=VersionRange)
     example: Example | None = None
     ops: tuple[str, ...] = ()  # Whose nodes `check_node` is given. Empty: all.
     # True of some value of any node that triggers it. Spares a rule of all operators a look at every node.
-    only_with: Callable[[Fact], bool] | None = None
+    only_with: Callable[[TensorInfo], bool] | None = None
     by_value: bool = False  # Nearly any node may trigger it for some input, so not knowing is no gap.
     of_npu: bool = False  # A node rule about NPU drivers, which no run on a GPU can settle.
     check_node: NodeCheck | None = None
@@ -92,8 +92,8 @@ class Rule:
 
 def node_rule(*ops: str, releases: str = "1.12+", **fields: Any) -> Callable[[NodeCheck], Rule]:
     """Declares a rule that looks at each node of `ops` that reaches DirectML."""
-    return lambda check: Rule(ops=ops, releases=Span.parse(releases), check_node=check, **fields)
+    return lambda check: Rule(ops=ops, releases=VersionRange.parse(releases), check_node=check, **fields)
 
 
 def model_rule(releases: str = "1.12+", **fields: Any) -> Callable[[ModelCheck], Rule]:
-    return lambda check: Rule(releases=Span.parse(releases), check_model=check, **fields)
+    return lambda check: Rule(releases=VersionRange.parse(releases), check_model=check, **fields)

@@ -1,6 +1,6 @@
 """Fourier transforms and recurrent layers."""
 
-from dmlcheck.rules.context import Site
+from dmlcheck.rules.context import NodeContext
 from dmlcheck.rules.rule import PROVIDER, PULLS, Example, kernel_source, node_rule
 
 _RECURRENT = kernel_source("RecurrentNeuralNetwork")
@@ -25,8 +25,8 @@ _ACTIVATIONS = (
         17, "(float[1,5,2] x) => (y) { y = DFT<inverse=1, onesided=1>(x) }", {"sided=1": "sided=0"}
     ),
 )
-def dft_inverse_onesided(site: Site) -> bool:
-    return bool(site.attribute("inverse") and site.attribute("onesided"))
+def dft_inverse_onesided(ctx: NodeContext) -> bool:
+    return bool(ctx.attribute("inverse") and ctx.attribute("onesided"))
 
 
 @node_rule(
@@ -42,8 +42,8 @@ def dft_inverse_onesided(site: Site) -> bool:
     source=f"{PROVIDER}/Operators/DmlDFT.h",
     example=Example(17, "(double[1,8,1] x) => (y) { y = DFT(x) }", {"double": "float"}),
 )
-def dft_float64(site: Site) -> bool:
-    return site.input().type == "double"
+def dft_float64(ctx: NodeContext) -> bool:
+    return ctx.input().type == "double"
 
 
 @node_rule(
@@ -64,8 +64,8 @@ def dft_float64(site: Site) -> bool:
         {"[1,16,2]": "[1,16,1]"},
     ),
 )
-def stft_complex(site: Site) -> bool:
-    return site.input().rank == 3 and site.input().size(2) == 2
+def stft_complex(ctx: NodeContext) -> bool:
+    return ctx.input().rank == 3 and ctx.input().size(2) == 2
 
 
 @node_rule(
@@ -87,11 +87,11 @@ def stft_complex(site: Site) -> bool:
         {"Affine": "Tanh"},
     ),
 )
-def rnn_activation(site: Site) -> str | None:
-    fold = str if site.scene.release.version <= (1, 20) else str.lower
+def rnn_activation(ctx: NodeContext) -> str | None:
+    fold = str if ctx.analysis.release.version <= (1, 20) else str.lower
     known = set(map(fold, _ACTIVATIONS))
     return next(
-        (f"activation {name}" for name in site.attribute("activations", ()) if fold(name) not in known), None
+        (f"activation {name}" for name in ctx.attribute("activations", ()) if fold(name) not in known), None
     )
 
 
@@ -108,6 +108,6 @@ def rnn_activation(site: Site) -> str | None:
     source=_RECURRENT,
     example=Example(14, _RNN.format("clip=0.1"), {", clip=0.1": ""}),
 )
-def rnn_clip(site: Site) -> str | None:
-    clip = site.attribute("clip")
+def rnn_clip(ctx: NodeContext) -> str | None:
+    clip = ctx.attribute("clip")
     return f"clip={clip:g}" if clip is not None and clip < 1e38 else None

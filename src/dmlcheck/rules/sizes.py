@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from dmlcheck.analysis.analyze import Scene
+from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.model.dependence import DATA, NOTHING
 from dmlcheck.model.graph import Value
 from dmlcheck.model.tensor_info import Shape, byte_size, contradicts, shape_text
-from dmlcheck.rules.context import Site, Undecided
+from dmlcheck.rules.context import NodeContext, Undecided
 from dmlcheck.rules.rule import ISSUES, PROVIDER, Example, Hit, model_rule, node_rule
 
 _EXECUTION = f"{PROVIDER}/ExecutionProvider.cpp"
@@ -44,71 +44,76 @@ _MAY_BE_EMPTY = {
         13, "(float[n,3] x) => (float[1,3] y) { y = Neg(x) }", {"[1,3]": "[n,3]"}, options={"dims": {"n": 2}}
     ),
 )
-def declared_shape(site: Site) -> Hit | None:
-    scene, assumed = site.scene, site.scene.assumed
-    if site.node.bodies or not assumed.undeclared:
+def declared_shape(ctx: NodeContext) -> Hit | None:
+    analysis, assumed = ctx.analysis, ctx.analysis.assumed
+    if ctx.node.bodies or not assumed.undeclared:
         return None
-    for output in site.node.writes:
-        value, real = _written_as(scene, output), site.facts[output].shape
-        if not contradicts(assumed.facts[value].shape, real):
+    for output in ctx.node.writes:
+        value, real = _written_as(analysis, output), ctx.infos[output].shape
+        if not contradicts(assumed.infos[value].shape, real):
             if (
                 value in assumed.undeclared
-                and not site.is_traced
-                and (hit := _fixes_a_free_size(scene, value))
+                and not ctx.is_traced
+                and (hit := _fixes_a_free_size(analysis, value))
             ):
                 return hit
             continue
-        stale = [v for v in site.node.reads if contradicts(assumed.facts[v].shape, site.facts[v].shape)]
+        stale = [v for v in ctx.node.reads if contradicts(assumed.infos[v].shape, ctx.infos[v].shape)]
         is_own = contradicts(value.declared.shape, real) and (value in assumed.undeclared or stale)
         # A value without a declaration of its own only counts where the fault first reaches DirectML.
-        if is_own or (stale and not any(scene.on_directml(v.producer) for v in stale)):
-            return _contradiction(site, value, real or ())
-    if not site.is_traced and any(_is_unconfirmed(scene, _written_as(scene, v)) for v in site.node.writes):
+        if is_own or (stale and not any(analysis.on_directml(v.producer) for v in stale)):
+            return _contradiction(ctx, value, real or ())
+    if not ctx.is_traced and any(
+        _is_unconfirmed(analysis, _written_as(analysis, v)) for v in ctx.node.writes
+    ):
         raise Undecided
     return None
 
 
-def _is_unconfirmed(scene: Scene, value: Value) -> bool:
+def _is_unconfirmed(analysis: Analysis, value: Value) -> bool:
     """Whether a size is declared that inference cannot follow from the inputs, as after a Conv."""
-    if value not in scene.assumed.undeclared:
+    if value not in analysis.assumed.undeclared:
         return False
-    depends_on = scene.dependence.shape[value]
-    varies = depends_on & DATA or (depends_on and scene.free_sizes)
-    declared, inferred = scene.assumed.facts[value].shape or (), scene.assumed.undeclared[value].shape
+    depends_on = analysis.dependence.shape[value]
+    varies = depends_on & DATA or (depends_on and analysis.dynamic_dims)
+    declared, inferred = analysis.assumed.infos[value].shape or (), analysis.assumed.undeclared[value].shape
     pairs = zip(declared, inferred or (None,) * len(declared), strict=True)
     return bool(varies) and any(isinstance(size, int) and found is None for size, found in pairs)
 
 
-def _written_as(scene: Scene, value: Value) -> Value:
+def _written_as(analysis: Analysis, value: Value) -> Value:
     """Once an Identity before a graph output is removed, the node before it writes that output."""
     reader = value.sole_consumer
     if (
         reader
         and reader.op == "Identity"
-        and reader in scene.plan.simplified.removed
+        and reader in analysis.plan.simplified.removed
         and reader.writes[0].is_output
     ):
-        return reader.writes[0] if reader.writes[0] in scene.assumed.undeclared else value
+        return reader.writes[0] if reader.writes[0] in analysis.assumed.undeclared else value
     return value
 
 
-def _contradiction(site: Site, value: Value, real: Shape) -> Hit:
-    scene = site.scene
-    assumed, inferred = scene.assumed.facts[value].shape or (), scene.assumed.undeclared.get(value)
+def _contradiction(ctx: NodeContext, value: Value, real: Shape) -> Hit:
+    analysis = ctx.analysis
+    assumed, inferred = analysis.assumed.infos[value].shape or (), analysis.assumed.undeclared.get(value)
     detail = f"'{value.name}' is taken to be {shape_text(assumed)}, and is {shape_text(real)}"
-    if not contradicts(assumed, scene.facts[value].shape):
-        site.rests_on |= scene.dependence.shape[value]
-    if scene.dependence.shape[value] == NOTHING or (inferred and inferred.shape is None):
-        return Hit(detail, doubt="the runtime may infer the real shape, and drop the declaration")
+    if not contradicts(assumed, analysis.infos[value].shape):
+        ctx.rests_on |= analysis.dependence.shape[value]
+    if analysis.dependence.shape[value] == NOTHING or (inferred and inferred.shape is None):
+        return Hit(detail, caveat="the runtime may infer the real shape, and drop the declaration")
     return Hit(detail)
 
 
-def _fixes_a_free_size(scene: Scene, value: Value) -> Hit | None:
-    inferred, assumed = scene.assumed.undeclared[value].shape or (), scene.assumed.facts[value].shape or ()
+def _fixes_a_free_size(analysis: Analysis, value: Value) -> Hit | None:
+    inferred, assumed = (
+        analysis.assumed.undeclared[value].shape or (),
+        analysis.assumed.infos[value].shape or (),
+    )
     for name, size in zip(inferred, assumed, strict=False):
-        if name in scene.free_sizes and isinstance(size, int):
+        if name in analysis.dynamic_dims and isinstance(size, int):
             detail = f"'{value.name}' is declared {shape_text(assumed)}, and is {shape_text(inferred)}"
-            return Hit(detail, doubt=f"harmless while {name} is {size}")
+            return Hit(detail, caveat=f"harmless while {name} is {size}")
     return None
 
 
@@ -123,7 +128,7 @@ def _fixes_a_free_size(scene: Scene, value: Value) -> Hit | None:
     severity="warning",
     evidence="source",
     source=_EXECUTION,
-    only_with=lambda fact: 0 in (fact.shape or ()),
+    only_with=lambda info: 0 in (info.shape or ()),
     by_value=True,
     example=Example(
         13,
@@ -131,14 +136,14 @@ def _fixes_a_free_size(scene: Scene, value: Value) -> Hit | None:
         {"[2,0]": "[2,1]"},
     ),
 )
-def empty_tensor(site: Site) -> str | None:
-    node = site.node
-    empty = [operand for operand in site.gpu_inputs + site.outputs if 0 in (operand.fact.shape or ())]
+def empty_tensor(ctx: NodeContext) -> str | None:
+    node = ctx.node
+    empty = [operand for operand in ctx.gpu_inputs + ctx.outputs if 0 in (operand.info.shape or ())]
     if not empty or node.op in _HANDLE_EMPTY or node.op.startswith(("Sequence", "Optional")):
         return None
     harmless = [node.input(index) for index in _MAY_BE_EMPTY.get(node.op, ())]
     empty = [operand for operand in empty if operand.value not in harmless]
-    if empty and any(0 not in output.shape and 0 not in output.sizes for output in site.outputs):
+    if empty and any(0 not in output.shape and 0 not in output.sizes for output in ctx.outputs):
         return f"'{empty[0].value.name}' is {empty[0]}"
     return None
 
@@ -156,13 +161,13 @@ def empty_tensor(site: Site) -> str | None:
     by_value=True,
     example=Example(13, "(float[0] a, float[3] b) => (y, z) { y = Neg(a) z = Neg(b) }", {"[0]": "[1]"}),
 )
-def empty_output(scene: Scene) -> Iterator[Hit]:
-    outputs = [value for value in scene.model.graph.outputs if scene.on_directml(value.producer)]
+def empty_output(analysis: Analysis) -> Iterator[Hit]:
+    outputs = [value for value in analysis.model.graph.outputs if analysis.on_directml(value.producer)]
     outputs = [value for value in outputs if value.producer and value.producer.op not in ("Shape", "Size")]
-    empty = [value for value in outputs if 0 in (scene.facts[value].shape or ())]
+    empty = [value for value in outputs if 0 in (analysis.infos[value].shape or ())]
     if empty and len(empty) < len(outputs):
         nodes = tuple(dict.fromkeys(value.producer for value in empty if value.producer))
-        yield Hit(f"'{empty[0].name}' is {scene.facts[empty[0]]}", nodes=nodes)
+        yield Hit(f"'{empty[0].name}' is {analysis.infos[empty[0]]}", nodes=nodes)
 
 
 @node_rule(
@@ -175,7 +180,7 @@ def empty_output(scene: Scene) -> Iterator[Hit]:
     severity="warning",
     evidence="source",
     source=_EXECUTION,
-    only_with=lambda fact: byte_size("double", fact.count or 0) >= 2**32,
+    only_with=lambda info: byte_size("double", info.count or 0) >= 2**32,
     by_value=True,
     example=Example(
         13,
@@ -184,11 +189,11 @@ def empty_output(scene: Scene) -> Iterator[Hit]:
         options={"static": True},
     ),
 )
-def tensor_size(site: Site) -> str | None:
-    for operand in site.gpu_inputs + site.outputs:
-        count = operand.fact.count or 0
+def tensor_size(ctx: NodeContext) -> str | None:
+    for operand in ctx.gpu_inputs + ctx.outputs:
+        count = operand.info.count or 0
         read_back = operand.value.is_output and not operand.value.graph.owner
-        limited = read_back and site.scene.release.version <= (1, 24)
-        if count >= 2**32 or (limited and byte_size(operand.fact.type, count) >= 2**32):
+        limited = read_back and ctx.analysis.release.version <= (1, 24)
+        if count >= 2**32 or (limited and byte_size(operand.info.type, count) >= 2**32):
             return f"'{operand.value.name}' is {operand}"
     return None

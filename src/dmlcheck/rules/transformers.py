@@ -1,6 +1,6 @@
 """The fused operators of com.microsoft that optimised language models use."""
 
-from dmlcheck.rules.context import Site
+from dmlcheck.rules.context import NodeContext
 from dmlcheck.rules.rule import HELPER, Example, kernel_source, node_rule
 
 _GROUP_QUERY = "com.microsoft::GroupQueryAttention"
@@ -30,8 +30,8 @@ _IGNORED: dict[str, dict[str, int]] = {
         {', "", "", bias': ""},
     ),
 )
-def matmulnbits_extra_inputs(site: Site) -> bool:
-    return site.has(4) or site.has(5)
+def matmulnbits_extra_inputs(ctx: NodeContext) -> bool:
+    return ctx.has(4) or ctx.has(5)
 
 
 @node_rule(
@@ -52,8 +52,8 @@ def matmulnbits_extra_inputs(site: Site) -> bool:
         {'qkv, "", ""': "q, q, q"},
     ),
 )
-def attention_packed_qkv(site: Site) -> bool:
-    return not site.has(1) or not site.has(2)
+def attention_packed_qkv(ctx: NodeContext) -> bool:
+    return not ctx.has(1) or not ctx.has(2)
 
 
 @node_rule(
@@ -74,12 +74,12 @@ def attention_packed_qkv(site: Site) -> bool:
         {"[1,1,3,3]": "[1,2,3,3]"},
     ),
 )
-def attention_bias_broadcast(site: Site) -> str | None:
-    if not site.has(5):
+def attention_bias_broadcast(ctx: NodeContext) -> str | None:
+    if not ctx.has(5):
         return None
-    bias = site.input(5)
-    over_heads = site.required("num_heads") > 1 and bias.size(1) == 1
-    over_batch = not over_heads and bias.size(0) == 1 and site.input().size(0) > 1
+    bias = ctx.input(5)
+    over_heads = ctx.required("num_heads") > 1 and bias.size(1) == 1
+    over_batch = not over_heads and bias.size(0) == 1 and ctx.input().size(0) > 1
     return f"the bias is {bias}" if over_heads or over_batch else None
 
 
@@ -101,10 +101,10 @@ def attention_bias_broadcast(site: Site) -> str | None:
         {"unidirectional=1": "unidirectional=0"},
     ),
 )
-def attention_ignored_attribute(site: Site) -> str:
-    harmless = _IGNORED[site.node.op]
-    changed = [name for name in harmless if site.attribute(name, harmless[name]) != harmless[name]]
-    return ", ".join(f"{name}={site.attribute(name)}" for name in changed)
+def attention_ignored_attribute(ctx: NodeContext) -> str:
+    harmless = _IGNORED[ctx.node.op]
+    changed = [name for name in harmless if ctx.attribute(name, harmless[name]) != harmless[name]]
+    return ", ".join(f"{name}={ctx.attribute(name)}" for name in changed)
 
 
 @node_rule(
@@ -125,8 +125,8 @@ def attention_ignored_attribute(site: Site) -> str:
         {"[1,3,4]": "[2,3,4]"},
     ),
 )
-def skiplayernorm_broadcast(site: Site) -> bool:
-    data, skip = site.input(0), site.input(1)
+def skiplayernorm_broadcast(ctx: NodeContext) -> bool:
+    data, skip = ctx.input(0), ctx.input(1)
     if data.rank != 3 or (skip.rank == 3 and data.shape[0] is not None and data.shape[0] == skip.shape[0]):
         return False
     return data.size(0) > 1 and (skip.rank == 2 or skip.size(0) == 1)

@@ -8,14 +8,14 @@ from dmlcheck.errors import ProviderUnavailable, UsageError
 from dmlcheck.options import Options
 from dmlcheck.runtime.client import WorkerDied
 from dmlcheck.runtime.providers import CPU, DEVICES, DIRECTML, Provider
-from dmlcheck.runtime.runner import Device
+from dmlcheck.runtime.runner import Runner
 
 
-class Engines:
+class WorkerPool:
     def __init__(self, stack: ExitStack) -> None:
         self._stack = stack
-        self._devices: dict[tuple[str, str | None, int | None], Device] = {}
-        self._refusals: dict[Device, str] = {}
+        self._devices: dict[tuple[str, str | None, int | None], Runner] = {}
+        self._refusals: dict[Runner, str] = {}
 
     def start(self, options: Options) -> None:
         """Lets the workers import the runtime while we read the model."""
@@ -26,7 +26,7 @@ class Engines:
                 with contextlib.suppress(WorkerDied):  # Opening it will say so.
                     _ = device.worker
 
-    def cpu(self, options: Options) -> Device:
+    def cpu(self, options: Options) -> Runner:
         """Raises ProviderUnavailable if the runtime does not work, or UsageError if --python is to blame."""
         try:
             return self._opened(self._device(CPU, options))
@@ -35,7 +35,7 @@ class Engines:
                 raise UsageError(f"--python: {error}") from None
             raise
 
-    def device(self, options: Options) -> tuple[Device, Future[Device]]:
+    def device(self, options: Options) -> tuple[Runner, Future[Runner]]:
         """The device, and its opening, in the background. Either may raise ProviderUnavailable."""
         if options.provider == "none":
             raise ProviderUnavailable("--provider none")
@@ -52,7 +52,7 @@ class Engines:
         environment = self.cpu(options).environment
         return environment["onnxruntime"] if DIRECTML.name in environment["providers"] else None
 
-    def _opened(self, device: Device) -> Device:
+    def _opened(self, device: Runner) -> Runner:
         if device not in self._refusals:
             try:
                 device.open()
@@ -61,15 +61,15 @@ class Engines:
                 self._refusals[device] = str(error)
         raise ProviderUnavailable(self._refusals[device])
 
-    def _device(self, provider: Provider, options: Options) -> Device:
+    def _device(self, provider: Provider, options: Options) -> Runner:
         key = provider.key, options.python, None if provider is CPU else options.device_id
         if key not in self._devices:
-            self._devices[key] = self._stack.enter_context(Device(provider, *key[1:]))
+            self._devices[key] = self._stack.enter_context(Runner(provider, *key[1:]))
         self._devices[key].timeout = options.timeout
         return self._devices[key]
 
 
-def environment(cpu: Device, device: Device | None) -> dict[str, str]:
+def environment(cpu: Runner, device: Runner | None) -> dict[str, str]:
     """What a bug report should say about where it ran."""
     facts = {name: cpu.environment[name] for name in ("onnxruntime", "python", "platform")}
     if device:

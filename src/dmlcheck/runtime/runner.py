@@ -26,7 +26,7 @@ _PROBE = (
 )
 
 
-class Failure(Exception):
+class RunError(Exception):
     """A session could not be made or run."""
 
     def __init__(self, kind: FailureKind, text: str, *, killed: bool = False) -> None:
@@ -43,7 +43,7 @@ class CannotOpen(ProviderUnavailable):
         self.cause = cause
 
 
-class Device:
+class Runner:
     """After a crash, the next session gets a new worker. After a lost device, there is no next one.
 
     A worker that was killed from outside proves nothing, so its session is tried once more. The CPU's
@@ -96,7 +96,7 @@ class Device:
                 if self.provider is not CPU:
                     self._probe()
                 return
-            except (WorkerDied, WorkerError, Failure) as error:
+            except (WorkerDied, WorkerError, RunError) as error:
                 self.close()
                 if isinstance(error, WorkerError) or not (error.killed and may_retry):
                     raise CannotOpen(self.provider, " ".join(str(error).split())) from None
@@ -159,14 +159,14 @@ class Device:
         try:
             self._create([parser.parse_model(_PROBE).SerializeToString()], Settings(device_only=True))
             (result,) = self._run({"a": np.array([1, 4], np.float32), "b": np.array([3, 2], np.float32)})
-        except Failure as failure:
-            raise Failure(
+        except RunError as failure:
+            raise RunError(
                 failure.kind, f"even a trivial model fails: {failure}", killed=failure.killed
             ) from None
         finally:
             self.timeout = timeout
         if not np.allclose(result, [3, 4], rtol=0.1):
-            raise Failure("run-error", "even a trivial model gives wrong results")
+            raise RunError("run-error", "even a trivial model gives wrong results")
         self.adapter |= self._call("pin", "run-error")
 
     def _call(self, method: str, on_error: FailureKind, **arguments: Any) -> Any:
@@ -186,7 +186,7 @@ class Device:
             self.lost = "the device did not answer"
         if self.lost:  # Six GPU resets in a minute crash Windows.
             self.close()
-        raise Failure(kind, text, killed=killed and not self.lost)
+        raise RunError(kind, text, killed=killed and not self.lost)
 
 
 def _for_worker(model: Pieces | Path) -> Pieces | str:
@@ -197,7 +197,7 @@ def _again_if_killed(requests: list[Callable[[], Any]]) -> Any:
     """Makes the last request. If the worker is killed, makes them all again, in a new one."""
     try:
         return requests[-1]()
-    except Failure as failure:
+    except RunError as failure:
         if not failure.killed:
             raise
     for request in requests[:-1]:

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator, Mapping
 
 from dmlcheck.model.graph import Node, Value
-from dmlcheck.model.tensor_info import Fact, Shape
+from dmlcheck.model.tensor_info import Shape, TensorInfo
 
 Sizes = dict[str, int]
 Clash = tuple[int, int]  # A size that arrived, and the size that the node wanted there.
@@ -15,7 +15,7 @@ _LARGEST_GUESS = 2**20
 _SEQUENCES, _IMAGES = (16, 12, 20, 24, 10, 14, 18, 22), (64, 96)
 
 
-class FreeSizes:
+class DynamicDims:
     def __init__(self, shapes: Mapping[Value, Shape]) -> None:
         self.of_input = {value: [d for d in shape if isinstance(d, str)] for value, shape in shapes.items()}
         self.batches: set[str] = set()
@@ -53,10 +53,10 @@ class FreeSizes:
 
 
 def repairs(
-    sizes: Sizes, suspects: list[str], batches: set[str], node: Node, facts: Mapping[Value, Fact]
+    sizes: Sizes, suspects: list[str], batches: set[str], node: Node, infos: Mapping[Value, TensorInfo]
 ) -> Iterator[Sizes]:
     """Choices that may get past `node`. `suspects` are the sizes that can reach it, the likeliest first."""
-    clashes = [(a, b) for a, b in _clashes(node, facts) if a != b and a and b]
+    clashes = [(a, b) for a, b in _clashes(node, infos) if a != b and a and b]
     directions = (clashes, [(b, a) for a, b in clashes])
     exact = [
         {name: wanted for got, wanted in way for name in suspects if sizes[name] == got} for way in directions
@@ -77,8 +77,8 @@ def repairs(
                 yield sizes | scaled
 
 
-def _clashes(node: Node, facts: Mapping[Value, Fact]) -> list[Clash]:
-    shapes = [(facts[value].sizes or ()) if value in facts else () for value in node.inputs if value]
+def _clashes(node: Node, infos: Mapping[Value, TensorInfo]) -> list[Clash]:
+    shapes = [(infos[value].sizes or ()) if value in infos else () for value in node.inputs if value]
     if len(shapes) < 2 or not shapes[0]:
         return []
     data, other = shapes[:2]
@@ -92,7 +92,7 @@ def _clashes(node: Node, facts: Mapping[Value, Fact]) -> list[Clash]:
         if node.op in ("GRU", "LSTM", "RNN"):
             return [(data[2], other[2]), *((state[1], data[1]) for state in shapes[3:] if len(state) == 3)]
         if node.op == "Reshape":
-            return _reshape_clash(data, facts[node.reads[1]].numbers or ())
+            return _reshape_clash(data, infos[node.reads[1]].numbers or ())
         if node.op == "Concat":
             axis = node.attribute("axis") % len(data)
             return [pair for s in shapes[1:] for i, pair in enumerate(zip(data, s, strict=True)) if i != axis]

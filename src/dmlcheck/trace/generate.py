@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from dmlcheck.model.graph import Node, Value
-from dmlcheck.model.tensor_info import Fact, dtype_of
+from dmlcheck.model.tensor_info import TensorInfo, dtype_of
 from dmlcheck.model.weights import Array
 
-Facts = Mapping[Value, Fact]
+TensorInfos = Mapping[Value, TensorInfo]
 
 _PASS_ON = frozenset(
     "Cast Concat Expand Flatten Gather Identity Reshape Slice Squeeze Tile Transpose Unsqueeze".split()
@@ -32,7 +32,7 @@ _WITHIN_ZERO_AND_ONE |= {
 _LENGTHS = {("GRU", 4), ("LSTM", 4), ("RNN", 4), ("ReverseSequence", 1)}
 
 
-class Boldness(IntEnum):
+class IntegerFill(IntEnum):
     """Varied integers test more; plain ones are accepted more often."""
 
     VARIED = 0
@@ -53,12 +53,12 @@ def uses(value: Value, depth: int = 6, seen: set[Node] | None = None) -> Iterato
             yield from uses(node.writes[0], depth - 1, seen)
 
 
-def compared_with(value: Value, facts: Facts) -> list[float]:
+def compared_with(value: Value, infos: TensorInfos) -> list[float]:
     """For a single number: values that turn each comparison that it feeds one way, and then the other."""
     settings: list[float] = []
     for node, index in uses(value):
         other = node.input(1 - index) if node.op in _COMPARISONS and index < 2 else None
-        if other and facts[other].count == 1 and (known := facts[other].numbers) and math.isfinite(known[0]):
+        if other and infos[other].count == 1 and (known := infos[other].numbers) and math.isfinite(known[0]):
             settings += (
                 [known[0], known[0] // 2 or known[0] + 1]
                 if node.op == "Equal"
@@ -67,14 +67,20 @@ def compared_with(value: Value, facts: Facts) -> list[float]:
     return list(dict.fromkeys(settings))
 
 
-def make_up(
-    value: Value, type_: str, shape: tuple[int, ...], facts: Facts, length: int, boldness: Boldness, rng: Any
+def generate(
+    value: Value,
+    type_: str,
+    shape: tuple[int, ...],
+    infos: TensorInfos,
+    length: int,
+    integer_fill: IntegerFill,
+    rng: Any,
 ) -> Array:
     """`length` is the best guess at how long the model's sequences are."""
     dtype, readers = dtype_of(type_), list(uses(value))
     if dtype.kind == "O":
         return np.array(["red", "green", "blue"], object)[rng.integers(3, size=shape), ...].reshape(shape)
-    if math.prod(shape) == 1 and (settings := compared_with(value, facts)):
+    if math.prod(shape) == 1 and (settings := compared_with(value, infos)):
         data: Any = settings[0]
     elif "mask" in value.name.lower() and ("int" in type_ or type_ == "bool"):
         data = np.ones(shape)
@@ -83,18 +89,20 @@ def make_up(
     elif type_ == "bool":
         data = True if math.prod(shape) == 1 else rng.integers(2, size=shape)
     elif "int" in type_:
-        data = _integers(value, type_, shape, readers, facts, length, boldness, rng)
+        data = _integers(value, type_, shape, readers, infos, length, integer_fill, rng)
     else:
-        data = _floats(shape, readers, boldness, rng)
+        data = _floats(shape, readers, integer_fill, rng)
     with np.errstate(all="ignore"):
         return np.broadcast_to(data, shape).astype(dtype)
 
 
-def _floats(shape: tuple[int, ...], readers: list[tuple[Node, int]], boldness: Boldness, rng: Any) -> Any:
+def _floats(
+    shape: tuple[int, ...], readers: list[tuple[Node, int]], integer_fill: IntegerFill, rng: Any
+) -> Any:
     roles = {(node.op, index) for node, index in readers}
     if len(shape) == 1 and any(op in ("Resize", "Upsample") and index > 0 for op, index in roles):
         return [1 if axis < 2 < shape[0] else 2 for axis in range(shape[0])]
-    if roles & _WITHIN_ZERO_AND_ONE or boldness > Boldness.VARIED:
+    if roles & _WITHIN_ZERO_AND_ONE or integer_fill > IntegerFill.VARIED:
         return 0.1 + 0.8 * rng.random(shape, np.float32)
     if ("Acosh", 0) in roles:
         return 1.5 + rng.random(shape, np.float32)
@@ -108,19 +116,19 @@ def _integers(
     type_: str,
     shape: tuple[int, ...],
     readers: list[tuple[Node, int]],
-    facts: Facts,
+    infos: TensorInfos,
     length: int,
-    boldness: Boldness,
+    integer_fill: IntegerFill,
     rng: Any,
 ) -> Any:
-    if boldness > Boldness.VARIED:
-        return {Boldness.ONES: 1, Boldness.ZEROS: 0}.get(boldness, rng.integers(2, size=shape))
+    if integer_fill > IntegerFill.VARIED:
+        return {IntegerFill.ONES: 1, IntegerFill.ZEROS: 0}.get(integer_fill, rng.integers(2, size=shape))
     for node, index in readers:
-        target = facts[node.writes[0]].sizes if node.writes else None
+        target = infos[node.writes[0]].sizes if node.writes else None
         gives_shape = (node.op, index) in (("ConstantOfShape", 0), ("Expand", 1), ("Reshape", 1))
         if gives_shape and target is not None and shape == (len(target),):
             return target
-    if tables := [size for node, index in readers if (size := _table_size(node, index, facts))]:
+    if tables := [size for node, index in readers if (size := _table_size(node, index, infos))]:
         return rng.integers(min(tables), size=shape)
     is_length = re.search(r"len(gth)?s?($|_)", value.name.lower()) and len(shape) < 2
     if is_length or any((node.op, index) in _LENGTHS for node, index in readers):
@@ -132,11 +140,11 @@ def _integers(
     return sizes * rng.choice([-1, 1], size=shape) if is_signed and math.prod(shape) > 1 else sizes
 
 
-def _table_size(node: Node, index: int, facts: Facts) -> int | None:
+def _table_size(node: Node, index: int, infos: TensorInfos) -> int | None:
     """How many rows there are to pick from, if this use of an input picks rows."""
     if index != 1 or not node.op_type.startswith(("Gather", "Scatter")) or not node.inputs[0]:
         return None
-    dims = facts[node.inputs[0]].shape or ()
+    dims = infos[node.inputs[0]].shape or ()
     if not node.op.endswith("ND"):
         axis = node.attribute("axis", 0)
         dims = (dims[axis],) if isinstance(axis, int) and -len(dims) <= axis < len(dims) else ()

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from dmlcheck.analysis.analyze import Scene
+from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.analysis.releases import parse_version
 from dmlcheck.model.extract import fits_protobuf, source
 from dmlcheck.model.graph import Node
@@ -15,8 +15,8 @@ from dmlcheck.model.tensor_info import byte_size
 from dmlcheck.results import Finding
 from dmlcheck.rules import loading, observed
 from dmlcheck.runtime.messages import essence
-from dmlcheck.runtime.runner import Device, Failure
-from dmlcheck.trace.stage import Traced
+from dmlcheck.runtime.runner import RunError, Runner
+from dmlcheck.trace.stage import TraceResult
 
 LoadState = Literal[
     "loaded", "refused", "crashed", "no-kernel", "unregistered", "too-new", "too-large", "cut-short"
@@ -50,30 +50,30 @@ class LoadResult:
     loads_unoptimised: bool = False
 
 
-def load_stage(scene: Scene, cpu: Device) -> LoadResult:
+def load_stage(analysis: Analysis, cpu: Runner) -> LoadResult:
     version = cpu.environment["onnxruntime"]
-    if not scene.model.runs_from_file and not fits_protobuf(scene.model):
+    if not analysis.model.runs_from_file and not fits_protobuf(analysis.model):
         return LoadResult(
             "too-large", version, "above 2 GiB, it loads only an .onnx file with names in UTF-8"
         )
-    model = source(scene.model)
+    model = source(analysis.model)
 
     def load(*, optimise: bool) -> LoadResult:
         try:
             cpu.load(model, optimise=optimise)
-        except Failure as failure:
+        except RunError as failure:
             reason = re.sub(r"Load model from .*? failed: ?", "", str(failure), count=1)
-            return LoadResult(_state(failure, scene), version, essence(reason))
+            return LoadResult(_state(failure, analysis), version, essence(reason))
         return LoadResult("loaded", version)
 
-    optimise = _folded_bytes(scene) <= _FOLDED_BYTES
+    optimise = _folded_bytes(analysis) <= _FOLDED_BYTES
     result = load(optimise=optimise)
     if optimise and result.state in ("refused", "crashed"):
         return replace(result, loads_unoptimised=load(optimise=False).state == "loaded")
     return result
 
 
-def with_load_result(findings: list[Finding], result: LoadResult, scene: Scene) -> list[Finding]:
+def with_load_result(findings: list[Finding], result: LoadResult, analysis: Analysis) -> list[Finding]:
     """The findings of the other stages, corrected by what the runtime said."""
     if result.state == "loaded":
         return [finding for finding in findings if finding.rule not in _INVALID]
@@ -92,10 +92,10 @@ def with_load_result(findings: list[Finding], result: LoadResult, scene: Scene) 
     if predicted := next((finding for finding in findings if finding.rule in _INVALID), None):
         confirmed = replace(predicted, details=(*predicted.details, quote))
         return [confirmed if finding is predicted else finding for finding in findings]
-    return [*findings, _refusal(result, quote, scene)]
+    return [*findings, _refusal(result, quote, analysis)]
 
 
-def without_blaming_inputs(traced: Traced) -> list[Finding]:
+def without_blaming_inputs(traced: TraceResult) -> list[Finding]:
     """The trace's findings. Where it stopped for what the installed runtime lacks, no inputs can help."""
     stops = (stop for run in traced.runs if (stop := run.trace.stop))
     lacking = {stop.node.path for stop in stops if _without_verdict(stop.cause) in _REPORTED_BY}
@@ -115,44 +115,44 @@ def _without_verdict(reason: str) -> LoadState | None:
     return next((state for state, words in _NO_VERDICT.items() if re.search(words, reason)), None)
 
 
-def _state(failure: Failure, scene: Scene) -> LoadState:
+def _state(failure: RunError, analysis: Analysis) -> LoadState:
     if failure.kind == "hang" or failure.killed:
         return "cut-short"
     if failure.kind == "crash":
         return "crashed"
     state = _without_verdict(str(failure))
     if state == "unregistered" and any(
-        not node.schema and "::" not in node.op and scene.plan.placed[node].where != "none"
-        for node in scene.model.nodes
+        not node.schema and "::" not in node.op and analysis.plan.placed[node].where != "none"
+        for node in analysis.model.nodes
     ):
         return "refused"  # An unknown ONNX operator is refused even where an optimiser would remove it.
     return state or "refused"
 
 
-def _folded_bytes(scene: Scene) -> int:
+def _folded_bytes(analysis: Analysis) -> int:
     """How much the runtime would compute at load. A few bytes of a file can ask for any amount."""
-    facts, constants = scene.assumed.facts, scene.plan.simplified.constants
-    return sum(byte_size(facts[v].type, facts[v].count or 0) for v in constants if v.producer)
+    infos, constants = analysis.assumed.infos, analysis.plan.simplified.constants
+    return sum(byte_size(infos[v].type, infos[v].count or 0) for v in constants if v.producer)
 
 
-def _refusal(result: LoadResult, quote: str, scene: Scene) -> Finding:
-    nodes = _named_nodes(result.reason, scene)
+def _refusal(result: LoadResult, quote: str, analysis: Analysis) -> Finding:
+    nodes = _named_nodes(result.reason, analysis)
     finding = loading.load_error.finding("trace", nodes, evidence="observed", details=(quote,))
     if result.state == "crashed":
         finding = replace(finding, effect="crash", message="onnxruntime crashes when it loads the model")
     if result.loads_unoptimised:
         finding = replace(finding, details=(*finding.details, "it loads with graph optimisations off"))
     # The runtime's own operators gain inputs and attributes from release to release, under one version.
-    own = {node.op_type for node in scene.model.nodes if node.schema and not node.schema.onnx}
+    own = {node.op_type for node in analysis.model.nodes if node.schema and not node.schema.onnx}
     may_be_new = own.intersection(re.findall(r"\w+", result.reason)) or "MLDataType for" in result.reason
-    if may_be_new and parse_version(result.version) < scene.release.version:
-        doubt = f"onnxruntime {scene.release} is newer, and may accept this"
-        finding = replace(finding, severity="warning", details=(*finding.details, doubt))
+    if may_be_new and parse_version(result.version) < analysis.release.version:
+        caveat = f"onnxruntime {analysis.release} is newer, and may accept this"
+        finding = replace(finding, severity="warning", details=(*finding.details, caveat))
     return finding
 
 
-def _named_nodes(reason: str, scene: Scene) -> list[Node]:
+def _named_nodes(reason: str, analysis: Analysis) -> list[Node]:
     """The innermost node that the runtime names, if only one has that name."""
     names = re.findall(r"""[Nn]ode,? ?\("?([^()"]+)[)"]""", reason)
-    nodes = [node for node in scene.model.nodes if [node.name] == names[-1:]]
+    nodes = [node for node in analysis.model.nodes if [node.name] == names[-1:]]
     return nodes if len(nodes) == 1 else []

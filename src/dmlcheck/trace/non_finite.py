@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dmlcheck.analysis.analyze import Scene
+from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.model.dependence import DATA
 from dmlcheck.model.graph import Node, Value
 from dmlcheck.model.weights import Array
@@ -96,7 +96,7 @@ class Watcher:
         overflows = _union(self._changed, sources) | {o for o in origins if o.rule is FLOAT16_OVERFLOW}
         for value, extent in zip(node.writes, writes, strict=True):
             sample = samples[value]
-            if not _is_finite(extent) or (origins and not sample.fact.is_tensor):
+            if not _is_finite(extent) or (origins and not sample.info.is_tensor):
                 self._non_finite[value] = origins
             else:
                 self._non_finite.pop(value, None)
@@ -109,7 +109,7 @@ class Watcher:
                 self._reached(value, sample.array, origins)
 
     def _range(self, value: Value, sample: Sample) -> Range:
-        is_stored = value.initializer is not None and sample.fact.range is None
+        is_stored = value.initializer is not None and sample.info.range is None
         return self._numbers.weight_range(value) if is_stored else float_range(sample)
 
     def _given_nan(self, node: Node, reads: dict[Value, Range]) -> Origins:
@@ -142,7 +142,7 @@ class Watcher:
             return within
         # The range of a single input is the user's data, which may be private.
         shown = {
-            v: r for v, r in reads.items() if r and not (v.is_model_input and step.samples[v].fact.count == 1)
+            v: r for v, r in reads.items() if r and not (v.is_model_input and step.samples[v].info.count == 1)
         }
         detail = "; ".join(f"'{value.name}' is {_span(extent)}" for value, extent in list(shown.items())[:3])
         if any(map(_has_nan, writes)):
@@ -152,7 +152,7 @@ class Watcher:
         elif is_passed_on or node.op == "ConstantOfShape" or _is_mask(reads.values(), writes):
             return _NONE
         elif divides_by_zero(node, step.samples) or not any(
-            step.samples[value].fact.type == "float16" and not _is_finite(extent)
+            step.samples[value].info.type == "float16" and not _is_finite(extent)
             for value, extent in zip(node.writes, writes, strict=True)
         ):
             origin = Origin(NON_FINITE_VALUES, node, "this node makes infinity")
@@ -206,20 +206,20 @@ class _Seen(NamedTuple):
 class Numbers:
     """The findings about NaN and infinity, from all runs of one model."""
 
-    def __init__(self, scene: Scene, tracer: Tracer) -> None:
-        self._scene, self._tracer = scene, tracer
-        self.weight_range = cache(lambda value: weight_range(value, scene.model.weights))
-        self.is_random = any(node.is_random for node in scene.model.nodes)
+    def __init__(self, analysis: Analysis, tracer: Tracer) -> None:
+        self._analysis, self._tracer = analysis, tracer
+        self.weight_range = cache(lambda value: weight_range(value, analysis.model.weights))
+        self.is_random = any(node.is_random for node in analysis.model.nodes)
 
     def findings(self, runs: Sequence[tuple[Run, Watcher]]) -> list[Finding]:
         # Where real values went, generated ones add nothing: they may be outside the model's domain.
-        settled = {node for run, _ in runs if not run.inputs.made_up & DATA for node in run.trace.ran}
+        settled = {node for run, _ in runs if not run.inputs.generated_bits & DATA for node in run.trace.ran}
         worst: dict[Origin, _Seen] = {}
         for run, watcher in runs:
             for origin, seen in self._seen_in(run, watcher):
-                if not (run.inputs.made_up & DATA and origin.node in settled):
+                if not (run.inputs.generated_bits & DATA and origin.node in settled):
                     worst[origin] = min(worst.get(origin, seen), seen, key=_rank)
-        position = {node: index for index, node in enumerate(self._scene.model.nodes)}
+        position = {node: index for index, node in enumerate(self._analysis.model.nodes)}
         groups: dict[tuple[Rule, str | None, tuple[bool, bool]], tuple[_Seen, list[Node]]] = {}
         for origin in sorted(worst, key=lambda o: (position[o.node], o.rule.slug, o.message or "")):
             seen = worst[origin]
@@ -247,14 +247,14 @@ class Numbers:
             elif not is_negative:  # Else it does what a mask does.
                 yield origin, _Seen("warning", True, (first.origins[origin], "no output changes from it"))
         for origin, harm in harms.items():
-            depends_on = self._scene.dependence.contents[harm.output] if harm.output else 0
-            is_generated = run.inputs.made_up & (depends_on or ~0)
-            doubt = "found with generated inputs; pass real ones with --inputs to confirm"
+            depends_on = self._analysis.dependence.contents[harm.output] if harm.output else 0
+            is_generated = run.inputs.generated_bits & (depends_on or ~0)
+            caveat = "found with generated inputs; pass real ones with --inputs to confirm"
             details = (
                 last.origins.get(origin) or first.origins.get(origin, ""),
                 harm.detail,
                 f"inputs: {run.inputs}" if run.inputs.given.set_name else "",
-                doubt if is_generated and origin.rule is not NAN_WEIGHTS else "",
+                caveat if is_generated and origin.rule is not NAN_WEIGHTS else "",
             )
             severity: Severity = "error" if harm.is_fatal and not is_generated else "warning"
             yield origin, _Seen(severity, False, tuple(filter(None, details)))
@@ -298,12 +298,12 @@ def _is_model_output(value: Value) -> bool:
 
 
 def _is_numeric(sample: Sample) -> bool:
-    return sample.fact.is_tensor and sample.fact.type != "string"
+    return sample.info.is_tensor and sample.info.type != "string"
 
 
 def _computes(step: Step) -> bool:
-    results = [step.samples[value].fact for value in step.node.writes]
-    return step.node.op not in _MAY_DROP_NAN and all(fact.is_tensor and fact.count for fact in results)
+    results = [step.samples[value].info for value in step.node.writes]
+    return step.node.op not in _MAY_DROP_NAN and all(info.is_tensor and info.count for info in results)
 
 
 def _is_finite(extent: Range) -> bool:

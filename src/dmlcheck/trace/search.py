@@ -12,10 +12,10 @@ import numpy as np
 from dmlcheck import limits
 from dmlcheck.model.dependence import DATA, DEFAULTS, NOTHING, SIZES
 from dmlcheck.model.graph import Model, Node, Value
-from dmlcheck.model.tensor_info import Fact, Shape, dtype_of, fact_of, fact_of_data
-from dmlcheck.model.user_inputs import Given
-from dmlcheck.trace.dims import FreeSizes, Sizes, repairs
-from dmlcheck.trace.generate import Boldness, compared_with, make_up, uses
+from dmlcheck.model.tensor_info import Shape, TensorInfo, dtype_of, info_of, info_of_data
+from dmlcheck.model.user_inputs import UserInputs
+from dmlcheck.trace.dims import DynamicDims, Sizes, repairs
+from dmlcheck.trace.generate import IntegerFill, compared_with, generate, uses
 from dmlcheck.trace.tracer import Trace
 
 _ATTEMPTS, _ATTEMPTS_AT_OTHER_SIZES, _FLIPS = 30, 5, 6
@@ -30,9 +30,9 @@ class Inputs(NamedTuple):
     """What one run feeds to the model, and where each part came from."""
 
     feeds: dict[Value, Any]
-    made_up: int  # Bits of `dependence`.
+    generated_bits: int  # Bits of `dependence`.
     generated: frozenset[Value] = frozenset()  # The inputs whose contents we chose.
-    given: Given = Given()
+    given: UserInputs = UserInputs()
 
     @property
     def is_from_user(self) -> bool:
@@ -55,16 +55,16 @@ class Inputs(NamedTuple):
 
     def _describe(self, value: Value) -> str:
         """Data from --inputs may be private, so only its type and shape are shown."""
-        fact = fact_of_data(self.feeds[value], value.declared.type)
-        if fact.count == 1 and fact.items and value not in self.given.data:
-            return f"{value.name}={fact.items[0]:g}"
-        return f"{value.name} {fact}"
+        info = info_of_data(self.feeds[value], value.declared.type)
+        if info.count == 1 and info.items and value not in self.given.data:
+            return f"{value.name}={info.items[0]:g}"
+        return f"{value.name} {info}"
 
     def _generated_parts(self) -> list[str]:
         return [value.name for value in self.feeds if value in self.generated] + [
             f"the shape of {value.name}"
             for value in self.given.fills
-            if value not in self.generated and Fact(shape=self.given.shape(value)).sizes is None
+            if value not in self.generated and TensorInfo(shape=self.given.shape(value)).sizes is None
         ]
 
 
@@ -75,7 +75,7 @@ class Run:
     inputs: Inputs
     trace: Trace
     sizes: Sizes
-    boldness: Boldness
+    integer_fill: IntegerFill
 
 
 class Search:
@@ -84,24 +84,24 @@ class Search:
     def __init__(
         self,
         model: Model,
-        facts: Mapping[Value, Fact],
+        infos: Mapping[Value, TensorInfo],
         trace: Callable[[Inputs], Trace],
         seed: int,
         budget: float,
     ) -> None:
-        self._model, self._facts, self._trace, self._seed, self._budget = model, facts, trace, seed, budget
+        self._model, self._infos, self._trace, self._seed, self._budget = model, infos, trace, seed, budget
         self._types = {info.name: info.type for info in model.proto.graph.input}
         self._settled: set[str] = set()  # Sizes that the model insisted on.
         self.refused_batch: Run | None = None  # A failed try at batch 2, if batch 1 then worked.
 
-    def runs(self, given: Given) -> Iterator[Run]:
+    def runs(self, given: UserInputs) -> Iterator[Run]:
         """First a run for each of the user's sets, and any of these may have stopped short.
 
         Then, if one did not, the runs for other branches and other sizes that reach the end.
         """
-        complete: list[tuple[Given, Run]] = []
+        complete: list[tuple[UserInputs, Run]] = []
         for one in given.sets:
-            run = self._best(one, FreeSizes(self._shapes(one)).ladder(), Boldness.VARIED, _ATTEMPTS)
+            run = self._best(one, DynamicDims(self._shapes(one)).ladder(), IntegerFill.VARIED, _ATTEMPTS)
             yield run
             if not run.trace.stop:
                 complete.append((one, run))
@@ -110,16 +110,16 @@ class Search:
             yield from self._other_branches(*complete[0], reached)
             yield from self._other_sizes(*complete[0])
 
-    def _other_sizes(self, given: Given, first: Run) -> Iterator[Run]:
-        free = FreeSizes(self._shapes(given))
+    def _other_sizes(self, given: UserInputs, first: Run) -> Iterator[Run]:
+        free = DynamicDims(self._shapes(given))
         loose = given.resizable()
-        ladder = FreeSizes(self._shapes(loose)).other_than(given.sizes | first.sizes, self._settled)
+        ladder = DynamicDims(self._shapes(loose)).other_than(given.sizes | first.sizes, self._settled)
         ladder = [
             sizes for sizes in ladder if not self.refused_batch or all(sizes[n] == 1 for n in free.batches)
         ]
         if ladder:
             second = self._best(
-                loose, ladder, first.boldness, _ATTEMPTS_AT_OTHER_SIZES, avoid=given.sizes | first.sizes
+                loose, ladder, first.integer_fill, _ATTEMPTS_AT_OTHER_SIZES, avoid=given.sizes | first.sizes
             )
             if not second.trace.stop:
                 yield second
@@ -135,13 +135,13 @@ class Search:
                 waiting += source.reads if source else ()
         return [value for value in self._model.inputs if value in seen]
 
-    def _other_branches(self, given: Given, first: Run, reached: set[Node]) -> Iterator[Run]:
+    def _other_branches(self, given: UserInputs, first: Run, reached: set[Node]) -> Iterator[Run]:
         switches = [
             (value, setting)
             for value, data in first.inputs.feeds.items()
             if value not in given.fills and value not in given.data and np.size(data) == 1
             for setting in (
-                [False] if value.declared.type == "bool" else compared_with(value, self._facts)[1:]
+                [False] if value.declared.type == "bool" else compared_with(value, self._infos)[1:]
             )
         ]
         for value, setting in switches[:_FLIPS]:
@@ -150,17 +150,17 @@ class Search:
             if any(value in self.suspects(node) for node in hidden[:8]):
                 fill = np.array([setting]).astype(dtype_of(value.declared.type or ""))
                 flipped = replace(given, fills={**given.fills, value: fill})
-                ladder = [first.sizes, *FreeSizes(self._shapes(given)).ladder()]
-                run = self._best(flipped, ladder, first.boldness, _ATTEMPTS, switch=value)
+                ladder = [first.sizes, *DynamicDims(self._shapes(given)).ladder()]
+                run = self._best(flipped, ladder, first.integer_fill, _ATTEMPTS, switch=value)
                 if not run.trace.stop and not reached.issuperset(run.trace.ran):
                     reached |= run.trace.ran
                     yield run
 
     def _best(
         self,
-        given: Given,
+        given: UserInputs,
         ladder: Iterable[Sizes],
-        boldness: Boldness,
+        integer_fill: IntegerFill,
         attempts: int,
         avoid: Sizes | None = None,
         switch: Value | None = None,
@@ -169,23 +169,23 @@ class Search:
 
         `switch` is an input whose fill in `given` is ours, not the user's.
         """
-        free, deadline = FreeSizes(self._shapes(given)), time.monotonic() + self._budget
-        queue = deque((sizes, boldness) for sizes in ladder)
-        tried: list[tuple[Sizes, Boldness]] = []
+        free, deadline = DynamicDims(self._shapes(given)), time.monotonic() + self._budget
+        queue = deque((sizes, integer_fill) for sizes in ladder)
+        tried: list[tuple[Sizes, IntegerFill]] = []
         failures: list[Run] = []
         best: Run | None = None
         while queue and len(tried) < attempts and (not best or time.monotonic() < deadline):
-            sizes, boldness = choice = queue.popleft()
+            sizes, integer_fill = choice = queue.popleft()
             if choice in tried or (best and avoid is not None and sizes.items() <= avoid.items()):
                 continue
             tried.append(choice)
             try:
-                inputs = self._inputs(given, sizes, boldness, switch)
+                inputs = self._inputs(given, sizes, integer_fill, switch)
             except NoInputs:
                 if not best:
                     raise
                 continue
-            run = Run(inputs, self._trace(inputs), sizes, boldness)
+            run = Run(inputs, self._trace(inputs), sizes, integer_fill)
             if not (stop := run.trace.stop):
                 self._learn(run, failures, free)
                 return run
@@ -199,22 +199,23 @@ class Search:
         return best
 
     def _follow_ups(
-        self, run: Run, node: Node, given: Given, free: FreeSizes
-    ) -> list[tuple[Sizes, Boldness]]:
+        self, run: Run, node: Node, given: UserInputs, free: DynamicDims
+    ) -> list[tuple[Sizes, IntegerFill]]:
         inputs = self.suspects(node)
         names = list(dict.fromkeys(name for value in inputs for name in free.of_input.get(value, ())))
         first_choice = free.ladder()[0]
         names.sort(key=lambda name: (name in free.batches, run.sizes[name] != first_choice[name]))
         mended = [
-            (sizes, run.boldness) for sizes in repairs(run.sizes, names, free.batches, node, run.trace.facts)
+            (sizes, run.integer_fill)
+            for sizes in repairs(run.sizes, names, free.batches, node, run.trace.infos)
         ]
         if all(value in given.data or value in given.fills for value in inputs):
             return mended[:6]
         integers = any("int" in (value.declared.type or "") for value in inputs)
-        plainer = list(Boldness)[run.boldness + 1 : None if integers else Boldness.ONES]
-        return mended[:6] + [(run.sizes, boldness) for boldness in plainer]
+        plainer = list(IntegerFill)[run.integer_fill + 1 : None if integers else IntegerFill.ONES]
+        return mended[:6] + [(run.sizes, integer_fill) for integer_fill in plainer]
 
-    def _learn(self, run: Run, failures: list[Run], free: FreeSizes) -> None:
+    def _learn(self, run: Run, failures: list[Run], free: DynamicDims) -> None:
         if not failures:
             return
         changed = {name for name, size in run.sizes.items() if failures[0].sizes[name] != size}
@@ -222,29 +223,31 @@ class Search:
         for failed in failures:
             differing = {name for name, size in run.sizes.items() if failed.sizes[name] != size}
             at_one = all(run.sizes[name] == 1 for name in free.batches)
-            if differing and differing <= free.batches and at_one and failed.boldness == run.boldness:
+            if differing and differing <= free.batches and at_one and failed.integer_fill == run.integer_fill:
                 self.refused_batch = self.refused_batch or failed
 
-    def _shapes(self, given: Given) -> dict[Value, Shape]:
+    def _shapes(self, given: UserInputs) -> dict[Value, Shape]:
         shapes: dict[Value, Shape] = {}
         for value in (value for value in given.fed_inputs(self._model) if value not in given.data):
             shape = given.shape(value) if value.declared.is_tensor else self._element(value).shape
             if shape is None:  # The rank is a guess: that of the weights beside it, or 2.
                 weights = [
-                    self._facts[n.reads[1]].shape for n, i in uses(value) if "Conv" in n.op and n.reads[1:]
+                    self._infos[n.reads[1]].shape for n, i in uses(value) if "Conv" in n.op and n.reads[1:]
                 ]
                 shape = (None,) * len(next(filter(None, weights), (0, 0)))
             shapes[value] = tuple(f"{value.name}[{i}]" if dim is None else dim for i, dim in enumerate(shape))
         return shapes
 
-    def _element(self, value: Value) -> Fact:
+    def _element(self, value: Value) -> TensorInfo:
         """The tensor inside a sequence or an optional."""
         declared = self._types[value.name]
         while (kind := declared.WhichOneof("value")) in ("sequence_type", "optional_type"):
             declared = getattr(declared, str(kind)).elem_type
-        return fact_of(declared)
+        return info_of(declared)
 
-    def _inputs(self, given: Given, sizes: Sizes, boldness: Boldness, switch: Value | None) -> Inputs:
+    def _inputs(
+        self, given: UserInputs, sizes: Sizes, integer_fill: IntegerFill, switch: Value | None
+    ) -> Inputs:
         shapes = {
             value: tuple(sizes[dim] if isinstance(dim, str) else dim or 0 for dim in shape)
             for value, shape in self._shapes(given).items()
@@ -265,17 +268,19 @@ class Search:
             generated.add(value)
             try:
                 tensors = [
-                    make_up(value, type_, shape, self._facts, length, boldness, rng)
+                    generate(value, type_, shape, self._infos, length, integer_fill, rng)
                     for _ in range(_tensors_in(value))
                 ]
             except MemoryError:
-                raise NoInputs(f"there is no memory for input '{value.name}', {Fact(type_, shape)}") from None
+                raise NoInputs(
+                    f"there is no memory for input '{value.name}', {TensorInfo(type_, shape)}"
+                ) from None
             feeds[value] = tensors if _is_list(value) else tensors[0]
-        made_up = SIZES if sizes else NOTHING
+        bits = SIZES if sizes else NOTHING
         for value in generated:
-            made_up |= DATA if value.initializer is None else DEFAULTS
+            bits |= DATA if value.initializer is None else DEFAULTS
         ordered = {value: feeds[value] for value in self._model.graph.inputs if value in feeds}
-        return Inputs(ordered, made_up, frozenset(generated), given)
+        return Inputs(ordered, bits, frozenset(generated), given)
 
     def _refuse_impossible(self, shapes: Mapping[Value, tuple[int, ...]]) -> None:
         total = 0
@@ -286,8 +291,8 @@ class Search:
             total += math.prod(max(size, 1) for size in shape) * _tensors_in(value)
             if total > limits.INPUT_ELEMENTS:
                 raise NoInputs(
-                    f"input '{value.name}' would be {Fact(type_, shape)}, which takes the inputs above the "
-                    f"limit of {limits.INPUT_ELEMENTS:,} elements"
+                    f"input '{value.name}' would be {TensorInfo(type_, shape)}, which takes the inputs "
+                    f"above the limit of {limits.INPUT_ELEMENTS:,} elements"
                 )
 
 

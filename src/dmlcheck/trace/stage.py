@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from dmlcheck import limits
 from dmlcheck.model.graph import Node
 from dmlcheck.model.tensor_info import byte_size
-from dmlcheck.model.user_inputs import Given
+from dmlcheck.model.user_inputs import UserInputs
 from dmlcheck.options import Options
 from dmlcheck.results import Finding
 from dmlcheck.rules import observed
-from dmlcheck.rules.evaluate import Judge, Verdicts
+from dmlcheck.rules.evaluate import RuleEvaluator, RuleResults
 from dmlcheck.runtime.messages import essence
-from dmlcheck.runtime.runner import Device
+from dmlcheck.runtime.runner import Runner
 from dmlcheck.text import shell_word
 from dmlcheck.trace.non_finite import Numbers, Watcher
 from dmlcheck.trace.search import Inputs, NoInputs, Run, Search
@@ -24,11 +24,11 @@ Progress = Callable[[str, int, int], None]
 
 
 @dataclass
-class Traced:
+class TraceResult:
     tracer: Tracer
     runs: list[Run] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
-    gap: str | None = None  # Why the model did not run to its end.
+    stop_reason: str | None = None  # Why the model did not run to its end.
 
     @property
     def ran(self) -> set[Node]:
@@ -45,65 +45,72 @@ class _Recording:
     def add(self, step: Step) -> None:
         if self.steps is not None:
             results = [step.samples[value] for value in step.node.writes]
-            self._room -= sum(byte_size(result.fact.type, result.fact.count or 0) for result in results)
+            self._room -= sum(byte_size(result.info.type, result.info.count or 0) for result in results)
             self.steps.append(step)
             if self._room < 0 or any(result.is_in_worker for result in results):
                 self.steps = None
 
 
 def trace_stage(
-    judge: Judge, given: Given, cpu: Device, options: Options, progress: Progress, for_device: bool = True
-) -> Traced:
+    evaluator: RuleEvaluator,
+    given: UserInputs,
+    cpu: Runner,
+    options: Options,
+    progress: Progress,
+    for_device: bool = True,
+) -> TraceResult:
     """With `for_device`, keeps what a comparison needs: the outputs, and the steps of a small trace."""
-    scene = judge.scene
-    traced = Traced(Tracer(scene.model, scene.assumed.facts, cpu, keep_outputs=for_device))
-    numbers = Numbers(scene, traced.tracer)
-    looks: dict[int, tuple[Verdicts, Watcher]] = {}
+    analysis = evaluator.analysis
+    traced = TraceResult(Tracer(analysis.model, analysis.assumed.infos, cpu, keep_outputs=for_device))
+    numbers = Numbers(analysis, traced.tracer)
+    looks: dict[int, tuple[RuleResults, Watcher]] = {}
     watched: list[tuple[Run, Watcher]] = []
 
     def trace(inputs: Inputs) -> Trace:
-        verdicts, done, recording = Verdicts(), set[Node](), _Recording(for_device)
+        results, done, recording = RuleResults(), set[Node](), _Recording(for_device)
         watcher = Watcher(numbers)
 
         def observe(step: Step) -> None:
-            facts = {value: sample.fact for value, sample in step.samples.items()}
-            judge.examine_traced(
-                step.node, facts, lambda value: step.samples[value].array, inputs.made_up, verdicts
+            infos = {value: sample.info for value, sample in step.samples.items()}
+            evaluator.examine_traced(
+                step.node, infos, lambda value: step.samples[value].array, inputs.generated_bits, results
             )
             watcher.observe(step)
             done.add(step.node)
             recording.add(step)
-            progress("tracing on the CPU", len(done), len(scene.model.nodes))
+            progress("tracing on the CPU", len(done), len(analysis.model.nodes))
 
         result = traced.tracer.run(inputs.feeds, observe)
-        looks[id(result)], result.steps = (verdicts, watcher), recording.steps
+        looks[id(result)], result.steps = (results, watcher), recording.steps
         return result
 
-    search = Search(scene.model, scene.assumed.facts, trace, options.seed, options.timeout)
+    search = Search(analysis.model, analysis.assumed.infos, trace, options.seed, options.timeout)
     try:
         for run in search.runs(given):
-            verdicts, watcher = looks[id(run.trace)]
-            judge.accept(verdicts, run.trace.facts)
+            results, watcher = looks[id(run.trace)]
+            evaluator.accept(results, run.trace.infos)
             watched.append((run, watcher))
             traced.runs.append(run)
     except NoInputs as error:
         if len(traced.runs) < len(given.sets):  # Other sizes and branches are only extras.
-            traced.gap = str(error)
-            traced.findings.append(observed.TRACE_INCOMPLETE.finding("trace", details=(traced.gap,)))
+            traced.stop_reason = str(error)
+            traced.findings.append(observed.TRACE_INCOMPLETE.finding("trace", details=(traced.stop_reason,)))
 
     traced.findings += numbers.findings(watched) + _rounds_not_traced(traced.runs)
     stopped = {stop.node: run for run in reversed(traced.runs) if (stop := run.trace.stop)}
-    for node in filter(stopped.__contains__, scene.model.nodes):
-        traced.gap = traced.gap or f"it stopped at {node.path} on the CPU"
-        if scene.plan.placed[node].where != "none":  # That has a finding of its own.
+    for node in filter(stopped.__contains__, analysis.model.nodes):
+        traced.stop_reason = traced.stop_reason or f"it stopped at {node.path} on the CPU"
+        if analysis.plan.placed[node].where != "none":  # That has a finding of its own.
             traced.findings.append(_stopped(stopped[node], search, options.timeout))
-    if traced.gap:
+    if traced.stop_reason:
         return traced
     if (refused := search.refused_batch) and (stop := refused.trace.stop):
         details = (f"with {refused.inputs}", f"at {stop.node.path}: {essence(stop.cause)}")
         traced.findings.append(observed.OTHER_SIZES.finding("trace", details=details))
     ran = traced.ran
-    if missed := [n for n in scene.model.nodes if n not in ran and scene.plan.placed[n].where != "folded"]:
+    if missed := [
+        n for n in analysis.model.nodes if n not in ran and analysis.plan.placed[n].where != "folded"
+    ]:
         traced.findings.append(observed.NOT_REACHED.finding("trace", missed))
     return traced
 
@@ -150,7 +157,7 @@ def _stopped(run: Run, search: Search, timeout: float) -> Finding:
         if v not in given.fills and "float" not in str(v.declared)
     ]
     details = (f"the CPU says: {essence(stop.cause)}", f"inputs: {run.inputs}")
-    if not guessed or not run.inputs.made_up:
+    if not guessed or not run.inputs.generated_bits:
         message = "the model fails on the CPU too, which is not DirectML's fault"
         advice = "mend the model or the inputs first; the nodes after this one were only checked statically"
     else:

@@ -14,9 +14,9 @@ from dmlcheck.model.dependence import shaping_inputs
 from dmlcheck.model.extract import cut
 from dmlcheck.model.graph import Graph, Model, Node, Value
 from dmlcheck.model.infer_node import NodeInference
-from dmlcheck.model.tensor_info import Fact, byte_size
+from dmlcheck.model.tensor_info import TensorInfo, byte_size
 from dmlcheck.runtime.providers import Settings
-from dmlcheck.runtime.runner import Device, Failure
+from dmlcheck.runtime.runner import RunError, Runner
 from dmlcheck.trace.values import Sample
 
 _SMALL, _LARGE = (
@@ -30,7 +30,7 @@ Scope = ChainMap[Value, Sample]
 Limit = Literal["timeout", "result-size", "loop-rounds"]
 
 
-class OverLimit(Failure):
+class OverLimit(RunError):
     """A node asks for more than dmlcheck allows. The model may be sound."""
 
     def __init__(self, limit: Limit, text: str) -> None:
@@ -54,7 +54,7 @@ class Stop(NamedTuple):
 
 @dataclass
 class Trace:
-    facts: dict[Value, Fact] = field(default_factory=dict)  # The latest of each value.
+    infos: dict[Value, TensorInfo] = field(default_factory=dict)  # The latest of each value.
     ran: set[Node] = field(default_factory=set)
     outputs: list[Sample] = field(default_factory=list)
     stop: Stop | None = None
@@ -64,19 +64,19 @@ class Trace:
 
 
 def run_alone(
-    model: Model, cpu: Device, node: Node, samples: Mapping[Value, Sample], *, keep: bool
+    model: Model, cpu: Runner, node: Node, samples: Mapping[Value, Sample], *, keep: bool
 ) -> dict[Value, Any]:
     """Runs a node on the CPU with everything fed, weights too."""
-    is_large = any((samples[value].fact.count or 0) > 2**18 for value in node.reads)
-    reads = {value: samples[value].fact for value in node.reads}
+    is_large = any((samples[value].info.count or 0) > 2**18 for value in node.reads)
+    reads = {value: samples[value].info for value in node.reads}
     # Without shapes, the runtime's inference cannot refuse what it would run in the model.
     # A few operators need them, though.
-    for declared in ({value: Fact(fact.type) for value, fact in reads.items()}, reads):
-        piece = cut(model, [node], defaultdict(Fact, declared).__getitem__)
+    for declared in ({value: TensorInfo(info.type) for value, info in reads.items()}, reads):
+        piece = cut(model, [node], defaultdict(TensorInfo, declared).__getitem__)
         try:
             cpu.create(piece.pieces, _LARGE if is_large else _SMALL)
             break
-        except Failure as failure:
+        except RunError as failure:
             if declared is reads or failure.kind != "create-error":
                 raise
     results = cpu.run({value.name: samples[value].for_cpu for value in piece.inputs}, keep=keep)
@@ -85,10 +85,10 @@ def run_alone(
 
 class Tracer:
     def __init__(
-        self, model: Model, facts: Mapping[Value, Fact], cpu: Device, keep_outputs: bool = True
+        self, model: Model, infos: Mapping[Value, TensorInfo], cpu: Runner, keep_outputs: bool = True
     ) -> None:
         self.model, self.cpu, self._keep_outputs = model, cpu, keep_outputs
-        self._static = facts
+        self._static = infos
         self._infer = NodeInference(model.opsets)
 
     def run(
@@ -110,13 +110,13 @@ class Tracer:
         inputs = {value: Sample.of(data, value.declared.type) for value, data in feeds.items()}
         outputs = self._graph(self.model.graph, ChainMap(inputs))
         if outputs and not self._ended:  # Out of the worker, which a later trace may crash.
-            self._trace.outputs = [Sample.of(sample.data, sample.fact.type) for sample in outputs]
+            self._trace.outputs = [Sample.of(sample.data, sample.info.type) for sample in outputs]
         return self._trace
 
     def _graph(self, graph: Graph, scope: Scope) -> list[Sample] | None:
         kept = set(graph.outputs if graph.owner or self._keep_outputs else ())
         last_reader = {value: node for node in graph.nodes for value in node.writes + node.reads}
-        self._trace.facts.update({value: sample.fact for value, sample in scope.maps[0].items()})
+        self._trace.infos.update({value: sample.info for value, sample in scope.maps[0].items()})
         for node in graph.nodes:
             samples = self._gather(node.reads, scope)
             if samples is not None and node.writes and node is not self._skip and not self._ended:
@@ -145,22 +145,22 @@ class Tracer:
                 return
             samples.update(results)
             self._trace.ran.add(node)
-            self._trace.facts.update({value: sample.fact for value, sample in samples.items()})
+            self._trace.infos.update({value: sample.info for value, sample in samples.items()})
             self._observe(Step(node, samples))
             scope.update({value: self._kept_finite(node, samples[value], samples) for value in results})
-        except Failure as failure:
-            self._trace.facts.update({value: sample.fact for value, sample in samples.items()})
+        except RunError as failure:
+            self._trace.infos.update({value: sample.info for value, sample in samples.items()})
             is_final = failure.kind == "hang"
             limit = failure.limit if isinstance(failure, OverLimit) else "timeout" if is_final else None
             self._trace.stop = self._trace.stop or Stop(node, str(failure), is_final, limit)
             self._ended = not self.cpu.alive  # The large values died with the worker.
 
     def _kept_finite(self, node: Node, sample: Sample, samples: Mapping[Value, Sample]) -> Sample:
-        if not self._clip_overflow or sample.fact.type != "float16":
+        if not self._clip_overflow or sample.info.type != "float16":
             return sample
-        if not np.isinf(sample.fact.range or 0).any() or divides_by_zero(node, samples):
+        if not np.isinf(sample.info.range or 0).any() or divides_by_zero(node, samples):
             return sample
-        if not all(np.isfinite(samples[value].fact.range or 0).all() for value in node.reads):
+        if not all(np.isfinite(samples[value].info.range or 0).all() for value in node.reads):
             return sample
         self._trace.was_clipped = True
         return Sample.of(np.asarray(sample.array.clip(-FLOAT16_MAX, FLOAT16_MAX)))
@@ -173,25 +173,25 @@ class Tracer:
         return {value: Sample.of_result(result, types[value], self.cpu) for value, result in results.items()}
 
     def _refuse_huge(self, node: Node, samples: dict[Value, Sample]) -> None:
-        inputs = [samples[value].fact if value else None for value in node.inputs]
+        inputs = [samples[value].info if value else None for value in node.inputs]
         shaping = shaping_inputs(node.op)
         plain = [
-            fact and Fact(fact.type, fact.shape, fact.items if i in shaping else None)
-            for i, fact in enumerate(inputs)
+            info and TensorInfo(info.type, info.shape, info.items if i in shaping else None)
+            for i, info in enumerate(inputs)
         ]
         limit = max(
-            [limits.TENSOR_BYTES, *(byte_size(fact.type, fact.count or 0) for fact in inputs if fact)]
+            [limits.TENSOR_BYTES, *(byte_size(info.type, info.count or 0) for info in inputs if info)]
         )
-        for fact in self._infer(node, plain).outputs:
-            if (size := byte_size(fact.type, max(fact.count or 0, 0))) > limit:
-                raise OverLimit("result-size", f"its result, {fact}, would take {size / 2**30:,.1f} GiB")
+        for info in self._infer(node, plain).outputs:
+            if (size := byte_size(info.type, max(info.count or 0, 0))) > limit:
+                raise OverLimit("result-size", f"its result, {info}, would take {size / 2**30:,.1f} GiB")
 
     def _control_flow(
         self, node: Node, samples: dict[Value, Sample], scope: Scope
     ) -> dict[Value, Sample] | None:
         given = [samples[value] if value else None for value in node.inputs]
         is_valid = node.bodies.keys() == ({"then_branch", "else_branch"} if node.op == "If" else {"body"})
-        if node.op == "If" and is_valid and given and given[0] and given[0].fact.count == 1:
+        if node.op == "If" and is_valid and given and given[0] and given[0].info.count == 1:
             branch = node.bodies["then_branch" if given[0].array.item() else "else_branch"]
             if len(branch.outputs) == len(node.outputs):
                 outputs = self._graph(branch, scope.new_child())
@@ -244,7 +244,7 @@ class Tracer:
             node.attribute(f"scan_input_{name}") or [0] * count for name in ("axes", "directions")
         )
         scanned = list(zip(given[len(given) - count :], axes, backwards, strict=False))
-        shapes = [(sample.fact.sizes or (), axis) for sample, axis, _ in scanned]
+        shapes = [(sample.info.sizes or (), axis) for sample, axis, _ in scanned]
         state = given[: len(given) - count]
         for index in range(
             min(shape[axis] if -len(shape) <= axis < len(shape) else 0 for shape, axis in shapes)
@@ -273,7 +273,7 @@ class Tracer:
         copy = replace(node, proto=proto)
         copy.wire((trips, *node.inputs[1:]), (*node.outputs, rounds), node.captures)
         results = self._plain(copy, {**samples, trips: Sample.of(np.array(limits.LOOP_ITERATIONS + 1))})
-        if (results.pop(rounds).fact.count or 0) > limits.LOOP_ITERATIONS:
+        if (results.pop(rounds).info.count or 0) > limits.LOOP_ITERATIONS:
             raise OverLimit("loop-rounds", f"the loop did not end within {limits.LOOP_ITERATIONS:,} rounds")
         return results
 
@@ -282,7 +282,7 @@ def _number(sample: Sample | None, type_: str, default: float) -> float:
     """A loop's trip count or condition. Anything but one number of that type is taken as 0."""
     if sample is None:
         return default
-    return sample.array.item() if (sample.fact.type, sample.fact.count) == (type_, 1) else 0
+    return sample.array.item() if (sample.info.type, sample.info.count) == (type_, 1) else 0
 
 
 def _scalar_shape(value: Value) -> tuple[int, ...]:
@@ -294,7 +294,7 @@ def _loop_results(node: Node, rounds: list[list[Sample]]) -> dict[Value, Sample]
     """The last round's carried values, then the others stacked. Empty if they do not fit together."""
     carried = len(node.inputs) - 2
     columns = list(zip(*rounds, strict=True))[carried:]
-    if len(rounds[-1]) != len(node.outputs) or any(len({s.fact.shape for s in c}) > 1 for c in columns):
+    if len(rounds[-1]) != len(node.outputs) or any(len({s.info.shape for s in c}) > 1 for c in columns):
         return {}
     results = rounds[-1][:carried] + [Sample.of(np.stack([s.array for s in column])) for column in columns]
     return {value: sample for value, sample in zip(node.outputs, results, strict=True) if value}

@@ -13,20 +13,20 @@ from dmlcheck.model.graph import Value
 from dmlcheck.model.tensor_info import (
     ELEMENT_CODES,
     ELEMENT_OF_DTYPE,
-    Fact,
+    TensorInfo,
     dtype_of,
     element_name,
-    fact_of_data,
+    info_of_data,
     is_native,
 )
 from dmlcheck.model.weights import Array, Weights
-from dmlcheck.runtime.runner import Device
+from dmlcheck.runtime.runner import Runner
 from dmlcheck.runtime.worker.protocol import Kept, OnDisk, Packed, value_range
 
 _FLOATS = frozenset(name for name in ELEMENT_CODES if "float" in name or name == "double")
 _SCANNED_AT_ONCE = 2**20  # Elements of a weight.
 
-Range = tuple[float, float] | None  # As `Fact.range`.
+Range = tuple[float, float] | None  # As `TensorInfo.range`.
 
 
 def to_wire(data: Any) -> Any:
@@ -45,34 +45,38 @@ def from_wire(data: Any) -> Any:
 class Sample:
     """A value's fact, and its data when someone asks for it."""
 
-    def __init__(self, fact: Fact, load: Callable[[], Any], handle: Kept | OnDisk | None = None) -> None:
-        self.fact, self._load, self._handle = fact, load, handle
+    def __init__(
+        self, info: TensorInfo, load: Callable[[], Any], handle: Kept | OnDisk | None = None
+    ) -> None:
+        self.info, self._load, self._handle = info, load, handle
 
     @classmethod
     def of(cls, data: Any, known_type: str | None = None) -> "Sample":
-        fact = fact_of_data(data, known_type)
-        return cls(fact if fact.shape is None else fact._replace(range=value_range(data)), lambda: data)
+        info = info_of_data(data, known_type)
+        return cls(info if info.shape is None else info._replace(range=value_range(data)), lambda: data)
 
     @classmethod
-    def of_result(cls, result: Any, known_type: str | None, cpu: Device) -> "Sample":
+    def of_result(cls, result: Any, known_type: str | None, cpu: Runner) -> "Sample":
         if not isinstance(result, Kept):
             return cls.of(from_wire(result), known_type)
         extent = (result.range[0], result.range[1]) if result.range else None
-        fact = Fact(ELEMENT_OF_DTYPE[np.dtype(result.dtype)], tuple(result.shape), None, extent)
+        info = TensorInfo(ELEMENT_OF_DTYPE[np.dtype(result.dtype)], tuple(result.shape), None, extent)
         if known_type and "(" in known_type:
-            fact = Fact(known_type)
-        sample = cls(fact, lambda: cpu.fetch(result.key), result)
+            info = TensorInfo(known_type)
+        sample = cls(info, lambda: cpu.fetch(result.key), result)
         weakref.finalize(sample, cpu.worker.dropped.append, result.key)
         return sample
 
     @classmethod
-    def of_initializer(cls, tensor: TensorProto, fact: Fact, weights: Weights) -> "Sample":
+    def of_initializer(cls, tensor: TensorProto, info: TensorInfo, weights: Weights) -> "Sample":
         span, dtype = weights.raw_span(tensor), dtype_of(element_name(tensor.data_type) or "")
         on_disk = span and is_native(dtype) and dtype.kind != "O"
         handle = OnDisk(dtype.str, list(tensor.dims), span.path, span.offset) if span and on_disk else None
-        extent = value_range(np.array(fact.numbers or ()))
+        extent = value_range(np.array(info.numbers or ()))
         return cls(
-            Fact(fact.type, tuple(tensor.dims), fact.items, extent), lambda: weights.array(tensor), handle
+            TensorInfo(info.type, tuple(tensor.dims), info.items, extent),
+            lambda: weights.array(tensor),
+            handle,
         )
 
     @cached_property
@@ -99,9 +103,9 @@ class Sample:
 
 def float_range(sample: Sample) -> Range:
     """None for what cannot hold NaN or infinity."""
-    if sample.fact.type not in _FLOATS:
+    if sample.info.type not in _FLOATS:
         return None
-    return sample.fact.range or value_range(sample.array.astype(np.float32))  # As for bfloat16.
+    return sample.info.range or value_range(sample.array.astype(np.float32))  # As for bfloat16.
 
 
 def weight_range(value: Value, weights: Weights) -> Range:

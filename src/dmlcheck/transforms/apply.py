@@ -9,18 +9,18 @@ from dmlcheck.model.build import build
 from dmlcheck.model.graph import Graph, Model, Node
 from dmlcheck.model.schemas import canonical
 from dmlcheck.model.tensor_info import type_proto
-from dmlcheck.transforms.edit import Change
+from dmlcheck.transforms.edit import Edit
 
 _IR_WITH_CONSTANT_INITIALIZERS, _IR_WITH_FUNCTIONS = 4, 8
 _OPSET_WITH_SHORT_CONSTANTS = 12  # Such as value_ints.
 
 
-def applied(model: Model, changes: Sequence[Change]) -> Model:
+def applied(model: Model, edits: Sequence[Edit]) -> Model:
     proto = ModelProto()
     proto.CopyFrom(model.proto)
-    proto.ir_version = next((change.ir for change in changes if change.ir), proto.ir_version)
-    opsets = {domain: version for change in changes for domain, version in change.opsets.items()}
-    editor = _Editor(changes, proto.ir_version)
+    proto.ir_version = next((edit.ir for edit in edits if edit.ir), proto.ir_version)
+    opsets = {domain: version for edit in edits for domain, version in edit.opsets.items()}
+    editor = _Editor(edits, proto.ir_version)
 
     # A function's node may need another rewrite in each call, so calls are expanded, as the runtime does.
     calls = tuple(f"{call.path}/" for call in model.calls)
@@ -48,9 +48,9 @@ def _drop_functions(proto: ModelProto, model: Model) -> None:
 
 
 class _Editor:
-    def __init__(self, changes: Sequence[Change], ir_version: int) -> None:
-        self.patches = {node: patch for change in changes for node, patch in change.patches.items()}
-        self.shapes = {value: shape for change in changes for value, shape in change.shapes.items()}
+    def __init__(self, edits: Sequence[Edit], ir_version: int) -> None:
+        self.patches = {node: patch for edit in edits for node, patch in edit.patches.items()}
+        self.shapes = {value: shape for edit in edits for value, shape in edit.shapes.items()}
         self.rebuilds = False  # Write the nodes as the Model has them, not as the file has.
         self._ir_version = ir_version
 

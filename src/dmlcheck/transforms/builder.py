@@ -18,9 +18,9 @@ from dmlcheck import limits
 from dmlcheck.model.graph import Node, Value
 from dmlcheck.model.infer_node import NodeInference
 from dmlcheck.model.schemas import qualified, schema
-from dmlcheck.model.tensor_info import ELEMENT_CODES, UNKNOWN, Dim, Fact, Shape, dtype_of
+from dmlcheck.model.tensor_info import ELEMENT_CODES, UNKNOWN, Dim, Shape, TensorInfo, dtype_of
 from dmlcheck.transforms.edit import MARK, NoRewrite, Patch
-from dmlcheck.transforms.invariants import Known
+from dmlcheck.transforms.invariants import Invariants
 
 Size = int | str  # A number, or the name of an int64[1] that holds it.
 
@@ -30,17 +30,17 @@ def covers(own: Dim, other: Dim) -> bool:
     return other == 1 or (own is not None and own == other) or (isinstance(own, int) and own != 1)
 
 
-class Draft:
+class NodeBuilder:
     """The replacement of one node, while it is being built."""
 
-    def __init__(self, node: Node, known: Known, opset: int | None = None) -> None:
+    def __init__(self, node: Node, known: Invariants, opset: int | None = None) -> None:
         self.node, self.known = node, known
         self.opset = opset or known.model.opsets.get("", 0)
         self.inputs = list(node.proto.input)
         self.nodes: Patch = []
         self.what = ""  # Set by a rewrite that has several ways, to say which it took.
         self._opsets = ChainMap({"": self.opset}, known.model.opsets)
-        self._facts = {value.name: known[value] for value in node.reads}
+        self._infos = {value.name: known[value] for value in node.reads}
         self._computed: dict[bytes, str] = {}
         self._serials = itertools.count()
         self._is_kept = False
@@ -49,11 +49,11 @@ class Draft:
         """Empty for one that is left out."""
         return self.inputs[index] if index < len(self.inputs) else ""
 
-    def fact(self, name: str) -> Fact:
-        return self._facts.get(name, UNKNOWN)
+    def info(self, name: str) -> TensorInfo:
+        return self._infos.get(name, UNKNOWN)
 
     def shape(self, name: str) -> Shape:
-        if (shape := self.fact(name).shape) is None:
+        if (shape := self.info(name).shape) is None:
             raise NoRewrite(f"the rank of '{name}' is not known for every input")
         return shape
 
@@ -61,7 +61,7 @@ class Draft:
         return len(self.shape(name))
 
     def numbers(self, name: str) -> list[Any]:
-        if (numbers := self.fact(name).numbers) is None:
+        if (numbers := self.info(name).numbers) is None:
             raise NoRewrite(f"'{name}' is not a constant")
         return list(numbers)
 
@@ -98,7 +98,7 @@ class Draft:
 
     def constant(self, data: Any, like: str | None = None) -> str:
         """Of the type of the value `like`, or else int64."""
-        type_ = self.fact(like).type if like else "int64"
+        type_ = self.info(like).type if like else "int64"
         if type_ is None or type_ not in ELEMENT_CODES:
             raise NoRewrite(f"the type of '{like}' is not known")
         if type_ == "string":
@@ -107,7 +107,7 @@ class Draft:
 
     def tensor(self, array: Any, type_: str) -> str:
         name = self.op("Constant", value=numpy_helper.from_array(array))
-        self._facts[name] = Fact(type_, array.shape, tuple(array.ravel().tolist()))
+        self._infos[name] = TensorInfo(type_, array.shape, tuple(array.ravel().tolist()))
         return name
 
     def count(self, condition: str) -> str:
@@ -118,7 +118,7 @@ class Draft:
         return self.count(self.op("Equal", sizes, self.constant(0)))
 
     def size(self, name: str, axis: int, rank: int | None = None) -> Size:
-        shape = (None,) * rank if rank and self.fact(name).shape is None else self.shape(name)
+        shape = (None,) * rank if rank and self.info(name).shape is None else self.shape(name)
         if isinstance(size := shape[axis], int):
             return size
         return self.op("Gather", self.op("Shape", name), self.constant([axis % len(shape)]))
@@ -222,6 +222,6 @@ class Draft:
                 [Value(n, graph) if n else None for n in names] for names in (proto.input, proto.output)
             )
             node.wire(inputs, outputs)
-            facts = [self.fact(name) if name else None for name in proto.input]
-            self._facts[name] = NodeInference(self._opsets)(node, facts).outputs[0]
+            infos = [self.info(name) if name else None for name in proto.input]
+            self._infos[name] = NodeInference(self._opsets)(node, infos).outputs[0]
         return name

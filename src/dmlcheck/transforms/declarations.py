@@ -8,14 +8,14 @@ from collections.abc import Container, Iterable, Iterator
 
 from dmlcheck.model.graph import Value
 from dmlcheck.model.tensor_info import Dim, Shape
-from dmlcheck.transforms.invariants import Known
+from dmlcheck.transforms.invariants import Invariants
 
 RULE, OFFER = "declared-shape", "a model that declares those sizes as free"
 
 Shapes = dict[Value, Shape | None]  # New declarations. None declares no shape at all.
 
 
-def corrected(known: Known, measured: Iterable[Value] = ()) -> Shapes:
+def corrected(known: Invariants, measured: Iterable[Value] = ()) -> Shapes:
     """Without what a run contradicts, and without all that is unproved on the way to the `measured` values.
 
     Those are the values whose sizes a rewrite reads at run time. The runtime folds such a Shape into
@@ -24,13 +24,13 @@ def corrected(known: Known, measured: Iterable[Value] = ()) -> Shapes:
     return _corrections(known, known.values, _sources(known, measured))
 
 
-def unproved(known: Known, measured: Iterable[Value]) -> list[Value]:
+def unproved(known: Invariants, measured: Iterable[Value]) -> list[Value]:
     """The values on the way to the `measured` ones that declare more than is proved."""
     sources = _sources(known, measured)
     return list(_corrections(known, sources, sources))
 
 
-def _corrections(known: Known, values: Iterable[Value], needs_proof: Container[Value]) -> Shapes:
+def _corrections(known: Invariants, values: Iterable[Value], needs_proof: Container[Value]) -> Shapes:
     input_names = {
         proved: told if isinstance(told, str) else None
         for value in known.model.graph.inputs
@@ -45,9 +45,11 @@ def _corrections(known: Known, values: Iterable[Value], needs_proof: Container[V
     return {value: shape for value, shape in shapes.items() if shape != value.declared.shape}
 
 
-def _shape(known: Known, value: Value, input_names: dict[str, str | None], needs_proof: bool) -> Shape | None:
+def _shape(
+    known: Invariants, value: Value, input_names: dict[str, str | None], needs_proof: bool
+) -> Shape | None:
     declared, proved = value.declared.shape or (), known[value].shape
-    seen = [fact.shape for fact in known.seen(value) if fact.shape is not None]
+    seen = [info.shape for info in known.seen(value) if info.shape is not None]
     if any(len(shape) != len(declared) for shape in seen) or (
         needs_proof and (proved is None or len(proved) != len(declared))
     ):
@@ -74,7 +76,7 @@ def _is_enforced(value: Value) -> bool:
     return value.is_model_input or bool(owner and owner.op == "Loop" and value in value.graph.inputs[:2])
 
 
-def _sources(known: Known, values: Iterable[Value]) -> dict[Value, None]:
+def _sources(known: Invariants, values: Iterable[Value]) -> dict[Value, None]:
     """These values, and all from whose shapes the runtime may infer theirs."""
     found, pending = dict[Value, None](), list(values)
     while pending:

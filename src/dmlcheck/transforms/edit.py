@@ -20,7 +20,7 @@ class NoRewrite(Exception):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Change:
+class Edit:
     rule: str
     what: str  # Completes "rewritten as ...".
     subject: str = ""  # The path of the one node that it is about, or else a name for the change.

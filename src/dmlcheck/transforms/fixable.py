@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from dmlcheck import limits
-from dmlcheck.analysis.analyze import Scene
+from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.results import Finding
 from dmlcheck.transforms import declarations
 from dmlcheck.transforms.edit import Key
@@ -23,20 +23,20 @@ def _offers() -> dict[str, str]:
 OFFERS = _offers()
 
 
-def with_offers(findings: list[Finding], scene: Scene) -> list[Finding]:
-    """Traced facts in `scene.facts` let it offer a rewrite where inference finds no rank."""
+def with_offers(findings: list[Finding], analysis: Analysis) -> list[Finding]:
+    """Traced facts in `analysis.infos` let it offer a rewrite where inference finds no rank."""
     curable = [finding for finding in findings if finding.rule in OFFERS]
     if not curable:
         return findings
     if sum(len(finding.nodes) for finding in curable) > limits.OFFERED_NODES:
         return [_with_untried_offer(finding) if finding.rule in OFFERS else finding for finding in findings]
-    planner = Planner(scene, curable, [scene.facts])
+    planner = Planner(analysis, curable, [analysis.infos])
     cures: dict[Key, str] = {}
-    for change in planner.versions.changes():
+    for change in planner.versions.edits():
         cures = dict.fromkeys(change.cures, choose.OFFERS[change.rule]) | cures
     for change in planner.rewrites():
         cures[change.key] = change.what
-    if scene.assumed.undeclared:  # Otherwise no declaration is behind the finding.
+    if analysis.assumed.undeclared:  # Otherwise no declaration is behind the finding.
         cures |= dict.fromkeys(planner.stale, declarations.OFFER)
     cures = {key: what for key, what in cures.items() if key[1] or key not in planner.refusals}
     return [_with_offer(finding, cures) for finding in findings]

@@ -12,22 +12,22 @@ from functools import cached_property
 
 from dmlcheck.model.graph import Graph, Model, Node, Value
 from dmlcheck.model.infer_node import Inputs, NodeInference
-from dmlcheck.model.tensor_info import UNKNOWN, Dim, Fact, Shape, union
+from dmlcheck.model.tensor_info import UNKNOWN, Dim, Shape, TensorInfo, union
 from dmlcheck.transforms.ranks import output_rank
 
 
-class Known:
+class Invariants:
     """The proved type, shape and contents of each value of a model."""
 
-    def __init__(self, model: Model, seen: Sequence[Mapping[Value, Fact]] = ()) -> None:
+    def __init__(self, model: Model, seen: Sequence[Mapping[Value, TensorInfo]] = ()) -> None:
         self.model, self._seen = model, seen
 
-    def __getitem__(self, value: Value) -> Fact:
+    def __getitem__(self, value: Value) -> TensorInfo:
         return self._proved[value]
 
-    def seen(self, value: Value) -> list[Fact]:
+    def seen(self, value: Value) -> list[TensorInfo]:
         """What it was in each run."""
-        return [facts[value] for facts in self._seen if value in facts]
+        return [infos[value] for infos in self._seen if value in infos]
 
     @cached_property
     def values(self) -> list[Value]:
@@ -38,51 +38,51 @@ class Known:
         return {value.name for value in self.values} | {node.name for node in self.model.nodes}
 
     @cached_property
-    def _proved(self) -> dict[Value, Fact]:
+    def _proved(self) -> dict[Value, TensorInfo]:
         prover, graph = _Prover(self), self.model.graph
         prover.graph(graph, [value.declared for value in graph.inputs])
-        return prover.facts
+        return prover.infos
 
 
 class _Prover:
     """Shape inference that takes nothing on trust, where `model.infer` assumes what the runtime does."""
 
-    def __init__(self, known: Known) -> None:
-        self.facts: dict[Value, Fact] = {}
+    def __init__(self, known: Invariants) -> None:
+        self.infos: dict[Value, TensorInfo] = {}
         self._known, self._infer_node = known, NodeInference(known.model.opsets)
         self._serials = itertools.count()
-        self._carried: dict[Node, list[Fact]] = {}  # Kept, so that nested Loops do not start over.
+        self._carried: dict[Node, list[TensorInfo]] = {}  # Kept, so that nested Loops do not start over.
 
-    def graph(self, graph: Graph, inputs: Sequence[Fact]) -> list[Fact]:
-        self.facts.update((value, value.stored) for value in graph.initializers)
-        for value, fact in zip(
+    def graph(self, graph: Graph, inputs: Sequence[TensorInfo]) -> list[TensorInfo]:
+        self.infos.update((value, value.stored) for value in graph.initializers)
+        for value, info in zip(
             graph.inputs, itertools.chain(inputs, itertools.repeat(UNKNOWN)), strict=False
         ):
-            self._record(value, _without_names(fact) if value.is_model_input else fact)
+            self._record(value, _without_names(info) if value.is_model_input else info)
         for node in graph.nodes:
-            given = [self.facts[value] if value else None for value in node.inputs]
+            given = [self.infos[value] if value else None for value in node.inputs]
             outputs = self._control_flow(node, given) if node.bodies else self._operator(node, given)
-            for output, fact in itertools.zip_longest(node.outputs, outputs):
+            for output, info in itertools.zip_longest(node.outputs, outputs):
                 if output:
-                    self._record(output, fact or UNKNOWN)
-        return [self.facts[value] for value in graph.outputs]
+                    self._record(output, info or UNKNOWN)
+        return [self.infos[value] for value in graph.outputs]
 
-    def _record(self, value: Value, fact: Fact) -> None:
-        types = (other.type for other in (fact, value.declared, *self._known.seen(value)))
-        shape = fact.shape and tuple(f"d{next(self._serials)}" if dim is None else dim for dim in fact.shape)
-        self.facts[value] = Fact(next(filter(None, types), None), shape, fact.items)
+    def _record(self, value: Value, info: TensorInfo) -> None:
+        types = (other.type for other in (info, value.declared, *self._known.seen(value)))
+        shape = info.shape and tuple(f"d{next(self._serials)}" if dim is None else dim for dim in info.shape)
+        self.infos[value] = TensorInfo(next(filter(None, types), None), shape, info.items)
 
-    def _operator(self, node: Node, inputs: Inputs) -> Iterator[Fact]:
-        for index, fact in enumerate(self._infer_node(node, inputs).outputs):
-            shape = _as_the_kernel_gives(node, inputs, fact.shape)
+    def _operator(self, node: Node, inputs: Inputs) -> Iterator[TensorInfo]:
+        for index, info in enumerate(self._infer_node(node, inputs).outputs):
+            shape = _as_the_kernel_gives(node, inputs, info.shape)
             if shape is None and (rank := output_rank(node, inputs, index)) is not None:
                 shape = (None,) * rank
             if node.op == "Slice":
                 shape = _with_unsliced_sizes(inputs, shape)
-            yield fact if shape == fact.shape else Fact(fact.type, shape)
+            yield info if shape == info.shape else TensorInfo(info.type, shape)
 
-    def _control_flow(self, node: Node, inputs: Inputs) -> Sequence[Fact]:
-        given = [fact or UNKNOWN for fact in inputs]
+    def _control_flow(self, node: Node, inputs: Inputs) -> Sequence[TensorInfo]:
+        given = [info or UNKNOWN for info in inputs]
         if node.op == "If" and given and node.bodies.keys() == {"then_branch", "else_branch"}:
             then, otherwise = (self.graph(node.bodies[name], []) for name in ("then_branch", "else_branch"))
             if given[0].numbers:
@@ -92,20 +92,22 @@ class _Prover:
             return self._loop(node, given[2:])
         if node.op == "Scan" and node.since > 8 and "body" in node.bodies:
             # The runtime holds each state to its first shape.
-            states = [Fact(fact.type, fact.shape) for fact in given[: -node.attribute("num_scan_inputs", 0)]]
-            rows = [_of_rank(fact, -1) for fact in given[len(states) :]]
+            states = [
+                TensorInfo(info.type, info.shape) for info in given[: -node.attribute("num_scan_inputs", 0)]
+            ]
+            rows = [_of_rank(info, -1) for info in given[len(states) :]]
             results = self.graph(node.bodies["body"], states + rows)
-            return states + [_of_rank(fact, +1) for fact in results[len(states) :]]
+            return states + [_of_rank(info, +1) for info in results[len(states) :]]
         for body in node.bodies.values():
             self.graph(body, [])
         return []
 
-    def _loop(self, node: Node, first: Sequence[Fact]) -> list[Fact]:
+    def _loop(self, node: Node, first: Sequence[TensorInfo]) -> list[TensorInfo]:
         """Of a carried value, only what holds in the first round and is kept by the body."""
         body = node.bodies["body"]
         # The runtime makes the counter and the first condition at the rank that the body declares.
         counter, condition = (
-            Fact(type_, (1,) if value.declared.shape else ())
+            TensorInfo(type_, (1,) if value.declared.shape else ())
             for type_, value in zip(("int64", "bool"), body.inputs, strict=False)
         )
         carried = list(map(union, [condition, *first], self._carried.get(node, [condition, *first])))
@@ -114,13 +116,13 @@ class _Prover:
             kept = list(map(union, carried, results))
             if kept == carried:
                 self._carried[node] = carried
-                return carried[1:] + [_of_rank(fact, +1) for fact in results[len(carried) :]]
+                return carried[1:] + [_of_rank(info, +1) for info in results[len(carried) :]]
             carried = kept
 
 
 def _as_the_kernel_gives(node: Node, inputs: Inputs, shape: Shape | None) -> Shape | None:
     """Takes back what ONNX infers, where the runtime can give something else."""
-    data, second, *_ = (fact or UNKNOWN for fact in (*inputs, None, None))
+    data, second, *_ = (info or UNKNOWN for info in (*inputs, None, None))
     if shape is None:
         return None
     if node.op == "Squeeze" and second.count == 0:  # Read as no axes at all.
@@ -139,7 +141,7 @@ def _as_the_kernel_gives(node: Node, inputs: Inputs, shape: Shape | None) -> Sha
 
 
 def _may_go_back_to_int_max(inputs: Inputs) -> bool:
-    _, _, ends, _, steps, *_ = (fact or UNKNOWN for fact in (*inputs, *[None] * 5))
+    _, _, ends, _, steps, *_ = (info or UNKNOWN for info in (*inputs, *[None] * 5))
     pairs = zip(ends.numbers or (), steps.numbers or (), strict=False)
     return any(step < 0 and end in (2**31 - 1, 2**63 - 1) for end, step in pairs)
 
@@ -156,19 +158,21 @@ def _windows_that_start_inside(node: Node, sizes: Shape, counts: Shape) -> Itera
 
 def _with_unsliced_sizes(inputs: Inputs, shape: Shape | None) -> Shape | None:
     """ONNX forgets the sizes of all axes once a bound is computed."""
-    data, _, _, axes, *_ = (fact or UNKNOWN for fact in (*inputs, None, None, None, None))
+    data, _, _, axes, *_ = (info or UNKNOWN for info in (*inputs, None, None, None, None))
     if not shape or not data.shape or not axes.numbers:
         return shape
     sliced = {axis % len(shape) for axis in axes.numbers}
     return tuple(shape[axis] if axis in sliced else own for axis, own in enumerate(data.shape))
 
 
-def _without_names(fact: Fact) -> Fact:
-    return Fact(fact.type, fact.shape and tuple(dim if isinstance(dim, int) else None for dim in fact.shape))
+def _without_names(info: TensorInfo) -> TensorInfo:
+    return TensorInfo(
+        info.type, info.shape and tuple(dim if isinstance(dim, int) else None for dim in info.shape)
+    )
 
 
-def _of_rank(fact: Fact, more: int) -> Fact:
-    return Fact(fact.type, None if fact.shape is None else (None,) * (len(fact.shape) + more))
+def _of_rank(info: TensorInfo, more: int) -> TensorInfo:
+    return TensorInfo(info.type, None if info.shape is None else (None,) * (len(info.shape) + more))
 
 
 def _values(graph: Graph) -> Iterator[Value]:

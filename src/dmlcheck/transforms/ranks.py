@@ -38,8 +38,8 @@ _SKIP_NORMS = _ops("", "SkipLayerNormalization SkipSimplifiedLayerNormalization"
 
 def output_rank(node: Node, inputs: Inputs, index: int) -> int | None:
     """The rank of the node's output of that index, if it is the same for every input."""
-    facts = dict(enumerate(fact or UNKNOWN for fact in inputs))
-    ranks = {position: len(fact.shape) for position, fact in facts.items() if fact.shape is not None}
+    infos = dict(enumerate(info or UNKNOWN for info in inputs))
+    ranks = {position: len(info.shape) for position, info in infos.items() if info.shape is not None}
     if index < len(_FIXED.get(node.op, ())):
         return _FIXED[node.op][index]
     if node.op in _ops("Split TopK", "SkipGroupNorm") or (node.op in _SKIP_NORMS and index == 3):
@@ -52,7 +52,7 @@ def output_rank(node: Node, inputs: Inputs, index: int) -> int | None:
         return next(iter(ranks.values()), None)
     if node.op.startswith("Reduce") and node.attribute("keepdims"):
         return ranks.get(0)
-    if node.op == "Unsqueeze" and 0 in ranks and (added := facts.get(1, UNKNOWN).count):
+    if node.op == "Unsqueeze" and 0 in ranks and (added := infos.get(1, UNKNOWN).count):
         return ranks[0] + added
     if node.op in _BROADCAST and ranks.keys() >= set(_BROADCAST[node.op]):
         return max(ranks[position] for position in _BROADCAST[node.op])

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
-from dmlcheck.analysis.analyze import static_scene
+from dmlcheck.analysis.analyze import analyze
 from dmlcheck.analysis.cost import traffic
 from dmlcheck.analysis.releases import Release, installed_release, release
 from dmlcheck.commands.check.listing import listing
@@ -17,10 +17,10 @@ from dmlcheck.model.load import load
 from dmlcheck.model.user_inputs import given
 from dmlcheck.options import Options
 from dmlcheck.results import Report, by_severity, verdict_of
-from dmlcheck.rules.evaluate import Judge
+from dmlcheck.rules.evaluate import RuleEvaluator
 
 if TYPE_CHECKING:
-    from dmlcheck.runtime.pool import Engines
+    from dmlcheck.runtime.pool import WorkerPool
     from dmlcheck.trace.stage import Progress
 
 
@@ -38,26 +38,26 @@ class Checker:
         self._stack.close()
 
     @cached_property
-    def engines(self) -> "Engines":
-        from dmlcheck.runtime.pool import Engines
+    def pool(self) -> "WorkerPool":
+        from dmlcheck.runtime.pool import WorkerPool
 
-        return Engines(self._stack)
+        return WorkerPool(self._stack)
 
     def check(self, path: str, options: Options, progress: "Progress | None" = None) -> Report:
         if not options.static:
-            self.engines.start(options)
+            self.pool.start(options)
         model = load(path)
-        said = given(model, options)
-        judge = Judge(static_scene(model, self.release(options), options, said))
+        user_inputs = given(model, options)
+        evaluator = RuleEvaluator(analyze(model, self.release(options), options, user_inputs))
         if options.static:
             outcome = Outcome(
-                reasons=dict.fromkeys(("trace", "device"), "--static"), findings=judge.findings()
+                reasons=dict.fromkeys(("trace", "device"), "--static"), findings=evaluator.findings()
             )
         else:
             from dmlcheck.commands.check.dynamic import run_stages
 
-            outcome = run_stages(judge, said, self.engines, options, progress or (lambda *_: None))
-        return _report(path, judge, outcome, self._lists_values)
+            outcome = run_stages(evaluator, user_inputs, self.pool, options, progress or (lambda *_: None))
+        return _report(path, evaluator, outcome, self._lists_values)
 
     def release(self, options: Options) -> Release:
         """The one asked for, else the DirectML build in use, else the last wheel."""
@@ -65,7 +65,7 @@ class Checker:
         if not version and (options.python or sys.platform == "win32" or not options.static):
             with contextlib.suppress(ProviderUnavailable):
                 in_worker = options.python or not options.static
-                version = self.engines.directml_version(options) if in_worker else _installed_directml()
+                version = self.pool.directml_version(options) if in_worker else _installed_directml()
         return installed_release(version) if version and not options.ort else release(version)
 
 
@@ -78,16 +78,16 @@ def _installed_directml() -> str | None:
     return None
 
 
-def _report(path: str, judge: Judge, outcome: Outcome, lists_values: bool) -> Report:
-    scene = judge.scene
-    facts = {**scene.facts, **outcome.facts}
+def _report(path: str, evaluator: RuleEvaluator, outcome: Outcome, lists_values: bool) -> Report:
+    analysis = evaluator.analysis
+    infos = {**analysis.infos, **outcome.infos}
     findings = by_severity(outcome.findings)
     if verdict_of(findings) != "no-known-issue":
         from dmlcheck.transforms.fixable import with_offers
 
-        findings = with_offers(findings, replace(scene, facts=facts))
+        findings = with_offers(findings, replace(analysis, infos=infos))
     of_directml = [f for f in findings if f.stage != "device" or outcome.provider == "dml"]
-    cost = traffic(scene.plan)
+    cost = traffic(analysis.plan)
     named = {node.path for finding in findings for node in finding.nodes}
     report = Report(
         path=path,
@@ -97,12 +97,12 @@ def _report(path: str, judge: Judge, outcome: Outcome, lists_values: bool) -> Re
         stages={"static": "done", **outcome.stages},
         stage_reasons=outcome.reasons,
         findings=tuple(findings),
-        nodes=listing(scene, facts if lists_values else {}, cost.copies, outcome.results, named),
-        ort=str(scene.release),
-        target=scene.target.name,
+        nodes=listing(analysis, infos if lists_values else {}, cost.copies, outcome.results, named),
+        ort=str(analysis.release),
+        target=analysis.target.name,
         partitions=cost.partitions,
         crossings=cost.copies.total(),
-        undecided=len(judge.undecided()),
+        undecided=len(evaluator.undecided()),
         inputs=outcome.inputs,
         environment=outcome.environment,
         provider_error=outcome.provider_error,

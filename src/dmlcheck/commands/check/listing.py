@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from onnx import AttributeProto
 
-from dmlcheck.analysis.analyze import Scene
+from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.model.graph import Node, Value, attribute_value
-from dmlcheck.model.tensor_info import Fact
+from dmlcheck.model.tensor_info import TensorInfo
 from dmlcheck.results import NodeReport, ValueReport
 
 if TYPE_CHECKING:
@@ -24,17 +24,17 @@ _SHOWN = (
 
 
 def listing(
-    scene: Scene,
-    facts: Mapping[Value, Fact],
+    analysis: Analysis,
+    infos: Mapping[Value, TensorInfo],
     copies: Mapping[Node, int],
     results: Mapping[Node, "NodeResult"],
     named: set[str],
 ) -> tuple[NodeReport, ...]:
-    """`named` has the paths of the nodes that findings name. Without `facts`, no values are listed."""
-    values = {value: ValueReport(value.graph.prefix + value.name, str(fact)) for value, fact in facts.items()}
+    """`named` has the paths of the nodes that findings name. Without `infos`, no values are listed."""
+    values = {value: ValueReport(value.graph.prefix + value.name, str(info)) for value, info in infos.items()}
     reports = []
-    for node in scene.model.nodes:
-        placed, result = scene.plan.placed[node], results.get(node)
+    for node in analysis.model.nodes:
+        placed, result = analysis.plan.placed[node], results.get(node)
         reports.append(
             NodeReport(
                 node.name,
@@ -51,7 +51,7 @@ def listing(
             )
         )
     reason = "a local function: its nodes are placed in its stead"
-    return (*reports, *(NodeReport(*call, "folded", reason, "not-run") for call in scene.model.calls))
+    return (*reports, *(NodeReport(*call, "folded", reason, "not-run") for call in analysis.model.calls))
 
 
 def _attributes(node: Node) -> str:

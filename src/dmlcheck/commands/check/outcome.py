@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from dmlcheck.model.graph import Node, Value
-from dmlcheck.model.tensor_info import Fact
+from dmlcheck.model.tensor_info import TensorInfo
 from dmlcheck.results import Finding, Stage, StageState
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ class Outcome:
     stages: dict[Stage, StageState] = field(default_factory=lambda: {"trace": "skipped", "device": "skipped"})
     reasons: dict[Stage, str] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
-    facts: dict[Value, Fact] = field(default_factory=dict)
+    infos: dict[Value, TensorInfo] = field(default_factory=dict)
     results: "dict[Node, NodeResult]" = field(default_factory=dict)
     inputs: tuple[str, ...] = ()
     environment: dict[str, str] = field(default_factory=dict)

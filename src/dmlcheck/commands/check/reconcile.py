@@ -2,24 +2,24 @@
 
 from dataclasses import replace
 
-from dmlcheck.analysis.analyze import Scene
+from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.analysis.lookup import Placed
-from dmlcheck.device.stage import Tried
+from dmlcheck.device.stage import DeviceRun
 from dmlcheck.results import Finding
-from dmlcheck.rules import catalogue
+from dmlcheck.rules import catalogue, observed
 
 
-def correct_placement(scene: Scene, tried: Tried) -> None:
-    placed = scene.plan.placed
+def correct_placement(analysis: Analysis, tried: DeviceRun) -> None:
+    placed = analysis.plan.placed
     for node, result in tried.nodes.items():
         if result.state == "on-cpu" and placed[node].where in ("dml", "unknown"):
             placed[node] = Placed("cpu", f"DirectML did not take {node.op_type} on this adapter")
         # A node that is fused into another runs alone, and still never reaches DirectML in the model.
-        elif result.state in ("passed", "failed") and node not in scene.plan.simplified.gelu:
+        elif result.state in ("passed", "failed") and node not in analysis.plan.simplified.gelu:
             placed[node] = placed[node]._replace(where="dml", reason="seen on DirectML")
 
 
-def reconcile(predicted: list[Finding], tried: Tried) -> list[Finding]:
+def reconcile(predicted: list[Finding], tried: DeviceRun) -> list[Finding]:
     """Returns the predictions that are left. Those that came true lend their words to what was observed."""
     passed = {
         node.path for node, result in tried.nodes.items() if result.state == "passed" and tried.whole_passed
@@ -57,9 +57,9 @@ def reconcile(predicted: list[Finding], tried: Tried) -> list[Finding]:
     return left
 
 
-def is_verified(scene: Scene, tried: Tried, findings: list[Finding]) -> bool:
+def is_verified(analysis: Analysis, tried: DeviceRun, findings: list[Finding]) -> bool:
     """The whole model passed, and so did every node placed on DirectML, of which there is at least one."""
-    placed = [node for node in scene.model.nodes if scene.on_directml(node) and not node.bodies]
+    placed = [node for node in analysis.model.nodes if analysis.on_directml(node) and not node.bodies]
     doubts = [f for f in findings if f.severity != "note" and f.effect != "cpu-fallback"]
     all_passed = all(node in tried.nodes and tried.nodes[node].state == "passed" for node in placed)
-    return tried.whole_passed and not tried.gap and not doubts and bool(placed) and all_passed
+    return tried.whole_passed and not tried.stop_reason and not doubts and bool(placed) and all_passed

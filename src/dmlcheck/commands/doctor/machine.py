@@ -18,7 +18,7 @@ from dmlcheck.errors import UsageError
 from dmlcheck.options import Options
 from dmlcheck.runtime import providers
 from dmlcheck.runtime.client import WorkerDied, WorkerError
-from dmlcheck.runtime.runner import CannotOpen, Device
+from dmlcheck.runtime.runner import CannotOpen, Runner
 
 QUESTION_TIMEOUT = 30.0
 GIVE_GPU = "Install the GPU's driver. A virtual machine needs a GPU passed through to it."
@@ -32,7 +32,7 @@ class Examination(NamedTuple):
     device_works: bool
 
 
-class ExaminedDevice(Device):
+class ExaminedDevice(Runner):
     def close(self) -> None:
         """Which DLL was loaded matters most when the trivial model failed, so ask before the worker goes."""
         if self.alive and DIRECTML not in self.adapter:
@@ -121,7 +121,7 @@ def _no_directml(platform: str, options: Options) -> Check:
     return Check("problem", "DirectML", "this onnxruntime is built without it", do.REINSTALL_RUNTIME)
 
 
-def _trivial_model(device: Device) -> Check:
+def _trivial_model(device: Runner) -> Check:
     title = device.provider.title
     try:
         device.open()

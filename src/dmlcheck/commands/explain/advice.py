@@ -2,8 +2,8 @@
 
 from dmlcheck.commands.explain import hresults
 from dmlcheck.commands.explain import remedies as do
-from dmlcheck.commands.explain.logged_error import Failure
-from dmlcheck.commands.explain.messages import EMPTY_MESSAGE, NO_GPU, Sign
+from dmlcheck.commands.explain.logged_error import LoggedError
+from dmlcheck.commands.explain.messages import EMPTY_MESSAGE, NO_GPU, KnownMessage
 from dmlcheck.commands.explain.parse import Log
 from dmlcheck.commands.explain.remedies import Advice
 
@@ -43,14 +43,14 @@ UNEXPLAINED = Advice(
 )
 
 
-def headline(failure: Failure) -> str:
+def headline(failure: LoggedError) -> str:
     if code := _cause(failure):
         return hresults.look_up(code).title
     sign = _telling_sign(failure)
     return sign.title if sign else "DirectML failed, and the message has no code"
 
 
-def advise(failure: Failure, log: Log) -> Advice:
+def advise(failure: LoggedError, log: Log) -> Advice:
     code, sign = _cause(failure), _telling_sign(failure)
     if sign and (sign.decisive or not (code or failure.debug_layer)):
         return sign.advice
@@ -70,13 +70,13 @@ def suspected_target(log: Log) -> str:
     return "npu" if any(advise(failure, log) is REFUSED for failure in log.failures) else "gpu"
 
 
-def _cause(failure: Failure) -> int | None:
+def _cause(failure: LoggedError) -> int | None:
     """The code that says most. Windows ML wraps its own clear sentences in codes that say nothing."""
     decided = any(sign.decisive for sign in failure.signs)
     return failure.removal_reason or (failure.recorded_code if decided else failure.code)
 
 
-def _telling_sign(failure: Failure) -> Sign | None:
+def _telling_sign(failure: LoggedError) -> KnownMessage | None:
     signs = (sign for sign in failure.signs if not (sign is EMPTY_MESSAGE and failure.message))
     return min(signs, key=lambda sign: (not sign.decisive, sign.introduces), default=None)
 
@@ -91,7 +91,7 @@ def _without_model(code: int) -> Advice:
     return Advice(f"{meaning} The model is not involved.", tuple(dict.fromkeys(steps)))
 
 
-def _at_node(failure: Failure, code: int) -> Advice:
+def _at_node(failure: LoggedError, code: int) -> Advice:
     """The code's own advice, with what the node adds to it."""
     meaning, steps = hresults.look_up(code).advice
     if failure.node is None:

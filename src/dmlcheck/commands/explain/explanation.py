@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from dmlcheck.commands.explain import hresults
 from dmlcheck.commands.explain.advice import advise, headline
-from dmlcheck.commands.explain.logged_error import ACTIVITIES, Failure
+from dmlcheck.commands.explain.logged_error import ACTIVITIES, LoggedError
 from dmlcheck.commands.explain.parse import Log
 from dmlcheck.commands.explain.remedies import Advice
 from dmlcheck.report.prose import field, paragraph
@@ -57,7 +57,7 @@ def explain_log(log: Log, model: "CheckedModel | None") -> str:
     return "\n\n".join(blocks)
 
 
-def _facts(failure: Failure, log: Log) -> Iterator[str]:
+def _facts(failure: LoggedError, log: Log) -> Iterator[str]:
     if failure.removal_reason and failure.code and failure.code != failure.removal_reason:
         yield field("code", f"{hresults.look_up(failure.code).title}; the above is the reason for it")
     yield field("stage", _stage(failure))
@@ -71,7 +71,7 @@ def _facts(failure: Failure, log: Log) -> Iterator[str]:
         yield field("says", failure.message)
 
 
-def _stage(failure: Failure) -> str:
+def _stage(failure: LoggedError) -> str:
     stage = "device" if failure.before_model and failure.stage != "install" else failure.stage
     file = failure.files[0] if failure.files else ""
     activity = "setting up one operator" if file.lower().startswith("dmloperator") else ACTIVITIES.get(file)

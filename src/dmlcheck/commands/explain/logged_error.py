@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
-from dmlcheck.commands.explain.messages import Sign, Stage
+from dmlcheck.commands.explain.messages import KnownMessage, Stage
 
 T = TypeVar("T")
 
@@ -40,7 +40,7 @@ class LoggedNode(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Failure:
+class LoggedError:
     """Every field is optional, as any part of a message can be lost in a paste."""
 
     recorded_code: int | None = None  # From the record that DirectML's own code writes.
@@ -49,7 +49,7 @@ class Failure:
     stage: Stage | None = None
     nodes: tuple[LoggedNode, ...] = ()  # The outermost first; the last one failed.
     files: tuple[str, ...] = ()  # The source files that threw; the first is the origin.
-    signs: tuple[Sign, ...] = ()
+    signs: tuple[KnownMessage, ...] = ()
     details: tuple[str, ...] = ()
     debug_layer: tuple[str, ...] = ()
     other_provider: str | None = None  # The provider that threw, if it is not DirectML.
@@ -72,7 +72,7 @@ class Failure:
         """The words around a node's name are the same on every provider, so they do not count."""
         return not self.other_provider and bool(self.code or self.files or self.signs or self.debug_layer)
 
-    def contradicts(self, other: "Failure") -> bool:
+    def contradicts(self, other: "LoggedError") -> bool:
         pairs = [
             (self.recorded_code, other.recorded_code),
             (self.node, other.node),
@@ -84,8 +84,8 @@ class Failure:
             pairs.append((self.mentioned_code, other.mentioned_code))
         return any(ours and theirs and ours != theirs for ours, theirs in pairs)
 
-    def joined(self, later: "Failure") -> "Failure":
-        return Failure(
+    def joined(self, later: "LoggedError") -> "LoggedError":
+        return LoggedError(
             recorded_code=self.recorded_code or later.recorded_code,
             mentioned_code=self.mentioned_code or later.mentioned_code,
             removal_reason=self.removal_reason or later.removal_reason,

@@ -8,7 +8,7 @@ from dmlcheck.commands.explain.remedies import Advice
 Stage = Literal["install", "device", "load", "session", "bind", "run"]
 
 
-class Sign(NamedTuple):
+class KnownMessage(NamedTuple):
     title: str
     pattern: str  # For SqueezedText. A group named `detail` is shown to the user.
     advice: Advice
@@ -33,34 +33,34 @@ RUNNER_DETAILS = r"(?: \( [^()]{0,200} \) | model on \w{3} )? [.*_\u2026]*"
 IR_STEP = "Export again for an older opset, and set the model's `ir_version` to match: both are checked."
 
 # fmt: off
-SIGNS = (
-    Sign("an output has the wrong size",
+KNOWN_MESSAGES = (
+    KnownMessage("an output has the wrong size",
          r"shape verification failed \.? (?P<detail> current shape: \{[^}]*\} requested shape: \{[^}]*\} )?",
          Advice("A node produced an output of another shape than the buffer that was waiting for it. The "
                 "calling program usually made that buffer, so the named node is probably innocent.",
                 (do.UNBIND_OUTPUTS, do.CHECK_DECLARED_SHAPES, do.CHECK_DLL))),
-    Sign("an output's shape is not the declared one",
+    KnownMessage("an output's shape is not the declared one",
          r"inferandverifyoutputsizes | shape mismatch attempting to re-use buffer",
          Advice("The node computed a shape that contradicts the one declared in the model. The CPU provider "
                 "often lets that pass, and DirectML does not.",
                 (do.CHECK_DECLARED_SHAPES, do.UNBIND_OUTPUTS))),
-    Sign("the model is too new for this Windows ML", r"unknown model file format version",
+    KnownMessage("the model is too new for this Windows ML", r"unknown model file format version",
          Advice("The model's IR version is above what this runtime reads. DirectML was never reached.",
                 (do.CHECK_WINML_LIMITS, IR_STEP, do.NEWER_WINML)), "load"),
-    Sign("the model is too new for this runtime",
+    KnownMessage("the model is too new for this runtime",
          r"(?P<detail> unsupported model ir version: \d+ , max supported ir version: \d+ )",
          Advice("This is not DirectML's doing: the runtime refuses the file on every provider.",
                 (IR_STEP, "Or update onnxruntime.")), "load"),
-    Sign("the device has no float16", r"current device does not support 16-bit float",
+    KnownMessage("the device has no float16", r"current device does not support 16-bit float",
          Advice("Windows ML refuses a model with any float16 value when the adapter lacks that type, and it "
                 "takes old Intel drivers to lack it.",
                 (do.UPDATE_DRIVER, "Use the float32 model, or another adapter.")), "session"),
-    Sign("no GPU was found", r"no devices detected that match the filter | no gpus or npus detected",
+    KnownMessage("no GPU was found", r"no devices detected that match the filter | no gpus or npus detected",
          NO_GPU, "device"),
-    Sign("this build cannot select an NPU", r"invalid filter provided for directml",
+    KnownMessage("this build cannot select an NPU", r"invalid filter provided for directml",
          Advice("Only a build with NPU enumeration takes a device_filter other than gpu.",
                 ("Leave out `device_filter`, or use the NPU maker's own provider.",)), "device"),
-    Sign("this onnxruntime has no DirectML",
+    KnownMessage("this onnxruntime has no DirectML",
          r"provider '? dmlexecutionprovider '? is not in available"
          r"| entry point named '? ortsessionoptionsappendexecutionprovider_dml",
          Advice("The runtime that was loaded is built without DirectML. Often a second onnxruntime package "
@@ -69,13 +69,13 @@ SIGNS = (
                  do.REINSTALL_RUNTIME,
                  "In .NET, reference Microsoft.ML.OnnxRuntime.DirectML and no other runtime package.")),
          "install"),
-    Sign("the runtime could not be loaded",
+    KnownMessage("the runtime could not be loaded",
          r"unable to load dll '? (?: onnxruntime | directml ) | dll load failed while importing onnxruntime"
          r"| type initializer for '? microsoft\.ml\.onnxruntime\.nativemethods",
          Advice("A DLL is missing, or is built for another architecture. The model is not involved.",
                 ("Run `dmlcheck doctor --app DIR` on the output folder, or `dmlcheck doctor` for Python.",
                  do.INSTALL_VC_RUNTIME)), "install"),
-    Sign("the real error is hidden", r"(?: unicodedecodeerror: )? 'utf-?8' codec can't decode byte",
+    KnownMessage("the real error is hidden", r"(?: unicodedecodeerror: )? 'utf-?8' codec can't decode byte",
          Advice("Windows words its errors in the system's code page, and Python fails to read them as UTF-8. "
                 "If onnxruntime raised this, it stands in for an error that could be anything.",
                 ("Catch the UnicodeDecodeError, print `error.object.decode(\"mbcs\", \"replace\")`, and give "
@@ -83,32 +83,32 @@ SIGNS = (
                  "swallows the error and uses the CPU.",
                  "Or run `dmlcheck MODEL` on that PC, which recovers the text by itself.")),
          decisive=False, generic=True),
-    Sign("WinMLRunner could not load the model", rf"load(?:ing)? model [^\[]{{0,300}} {FAILED}",
+    KnownMessage("WinMLRunner could not load the model", rf"load(?:ing)? model [^\[]{{0,300}} {FAILED}",
          OLD_WINML, "load", decisive=False, introduces=True),
-    Sign("WinMLRunner could not create a session", rf"creating session {RUNNER_DETAILS} {FAILED}",
+    KnownMessage("WinMLRunner could not create a session", rf"creating session {RUNNER_DETAILS} {FAILED}",
          OLD_WINML, "session", decisive=False, introduces=True),
-    Sign("WinMLRunner could not bind the inputs", rf"binding {RUNNER_DETAILS} {FAILED}",
+    KnownMessage("WinMLRunner could not bind the inputs", rf"binding {RUNNER_DETAILS} {FAILED}",
          Advice("It could not make or bind an input. Before 1.2.1.2 it refuses GPU inputs above rank 4.",
                 ("Update WinMLRunner.", do.CHECK_BINDINGS)), "bind", decisive=False, introduces=True),
-    Sign("WinMLRunner failed without a message", rf"evaluating {RUNNER_DETAILS} {FAILED}",
+    KnownMessage("WinMLRunner failed without a message", rf"evaluating {RUNNER_DETAILS} {FAILED}",
          OLD_WINML, "run", decisive=False, introduces=True),
-    Sign("DxDispatch could not create a device", r"failed to create a device:",
+    KnownMessage("DxDispatch could not create a device", r"failed to create a device:",
          NO_GPU, "device", decisive=False, introduces=True, generic=True),
-    Sign("DxDispatch could not read its model", r"failed to parse the model:",
+    KnownMessage("DxDispatch could not read its model", r"failed to parse the model:",
          Advice("The file, or DxDispatch's JSON description of it, is invalid. DirectML was never reached.",
                 ("Run `dmlcheck MODEL --static`, which names what is wrong with an ONNX file.",)),
          "load", decisive=False, introduces=True, generic=True),
-    Sign("DxDispatch could not initialise an operator", r"error while initializing '[^']{0,200}':",
+    KnownMessage("DxDispatch could not initialise an operator", r"error while initializing '[^']{0,200}':",
          Advice("The message does not say why.", (do.CHECK_DLL, do.CHECK_MODEL)),
          "session", decisive=False, introduces=True),
-    Sign("DxDispatch could not run the model", r"failed to execute dispatchable:",
+    KnownMessage("DxDispatch could not run the model", r"failed to execute dispatchable:",
          Advice("The message does not say why.", (do.UNBIND_OUTPUTS, do.CHECK_MODEL)),
          "run", decisive=False, introduces=True),
 )
 # fmt: on
 
 # These two are recognised by what is absent, so `log.py` looks for them itself.
-EMPTY_MESSAGE = Sign(
+EMPTY_MESSAGE = KnownMessage(
     "the error has no text",
     "",
     Advice(
@@ -118,4 +118,4 @@ EMPTY_MESSAGE = Sign(
     ),
     decisive=False,
 )
-BARE_FAILED = Sign("WinMLRunner failed without a message", "", OLD_WINML, decisive=False)
+BARE_FAILED = KnownMessage("WinMLRunner failed without a message", "", OLD_WINML, decisive=False)

@@ -18,7 +18,7 @@ def squeeze(text: str) -> str:
     return "".join(text.split()).replace("\u0130", "I").lower()
 
 
-class SqueezedText:
+class NormalizedText:
     """Patterns are written in lower case, and their spaces are only there to be read."""
 
     def __init__(self, original: str) -> None:

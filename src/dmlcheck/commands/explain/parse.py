@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from dmlcheck.commands.explain.decoding import tidy
-from dmlcheck.commands.explain.logged_error import Failure
-from dmlcheck.commands.explain.normalized_text import SqueezedText
-from dmlcheck.commands.explain.scan import Clue, find_clues
+from dmlcheck.commands.explain.logged_error import LoggedError
+from dmlcheck.commands.explain.normalized_text import NormalizedText
+from dmlcheck.commands.explain.scan import LogFragment, find_fragments
 
 # Distances, in characters other than white space.
 HEADLINE = len("RuntimeError:HRESULT0x")  # A clue this near the start is what the whole text is about.
@@ -23,7 +23,7 @@ TOPIC = r"onnx | directml | dml | winml | dxdispatch | ai\.machinelearning"
 
 @dataclass(frozen=True, kw_only=True)
 class Log:
-    failures: tuple[Failure, ...]  # In order of appearance, each once.
+    failures: tuple[LoggedError, ...]  # In order of appearance, each once.
     is_empty: bool = False
     adapter: str = ""
     from_dxdispatch: bool = False
@@ -32,13 +32,18 @@ class Log:
 
 
 def read_log(raw: str) -> Log:
-    text = SqueezedText(tidy(raw))
-    clues = find_clues(text)
+    text = NormalizedText(tidy(raw))
+    fragments = find_fragments(text)
     stray_code = None
-    if clues and all(clue.generic for clue in clues) and clues[0].start > HEADLINE and not text.find(TOPIC):
-        stray_code, clues = clues[0].says.code, []
-    distinct: dict[object, Failure] = {}
-    for failure in _failures(_messages(clues)):
+    if (
+        fragments
+        and all(fragment.generic for fragment in fragments)
+        and fragments[0].start > HEADLINE
+        and not text.find(TOPIC)
+    ):
+        stray_code, fragments = fragments[0].says.code, []
+    distinct: dict[object, LoggedError] = {}
+    for failure in _failures(_messages(fragments)):
         if failure.concerns_directml or failure.stage:
             identity = (failure.code, failure.node, failure.stage, None if failure.code else failure.signs)
             distinct[identity] = distinct.get(identity, failure).joined(failure)
@@ -53,37 +58,41 @@ def read_log(raw: str) -> Log:
     )
 
 
-def _messages(clues: Iterable[Clue]) -> Iterator[Clue]:
+def _messages(fragments: Iterable[LogFragment]) -> Iterator[LogFragment]:
     """Joins each opening, such as a node's name, to what follows it up to the code."""
     message = None
-    for clue in clues:
+    for fragment in fragments:
         if message is None:
-            message = clue
-        elif _is_nested(message, clue):
-            inner = replace(clue.says, nodes=(message.says.nodes + clue.says.nodes)[-8:])
-            message = clue._replace(start=message.start, says=inner)
-        elif _continues(message, clue):
-            message = message._replace(end=clue.end, says=message.says.joined(clue.says))
+            message = fragment
+        elif _is_nested(message, fragment):
+            inner = replace(fragment.says, nodes=(message.says.nodes + fragment.says.nodes)[-8:])
+            message = fragment._replace(start=message.start, says=inner)
+        elif _continues(message, fragment):
+            message = message._replace(end=fragment.end, says=message.says.joined(fragment.says))
         else:
             yield message
-            message = clue
+            message = fragment
     if message:
         yield message
 
 
-def _is_nested(outer: Clue, inner: Clue) -> bool:
+def _is_nested(outer: LogFragment, inner: LogFragment) -> bool:
     """A Loop or an If fails with the message of the node inside it."""
     nodes = (outer.says.node, inner.says.node)
     return all(nodes) and not outer.says.code and nodes[0] != nodes[1] and inner.start - outer.end <= NESTED
 
 
-def _continues(message: Clue, clue: Clue) -> bool:
-    if clue.introduces or clue.start - message.end > SAME_MESSAGE or message.says.contradicts(clue.says):
+def _continues(message: LogFragment, fragment: LogFragment) -> bool:
+    if (
+        fragment.introduces
+        or fragment.start - message.end > SAME_MESSAGE
+        or message.says.contradicts(fragment.says)
+    ):
         return False
-    return not (message.says.recorded_code and clue.says.files)  # A file name starts the next record.
+    return not (message.says.recorded_code and fragment.says.files)  # A file name starts the next record.
 
 
-def _failures(messages: Iterable[Clue]) -> Iterator[Failure]:
+def _failures(messages: Iterable[LogFragment]) -> Iterator[LoggedError]:
     failure, end = None, 0
     for message in messages:
         if failure and message.start - end <= SAME_FAILURE and not failure.contradicts(message.says):

@@ -11,9 +11,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from dmlcheck.commands.explain.hresults import DOTNET_EXCEPTION, HRESULTS, is_about_graphics, parse_code
-from dmlcheck.commands.explain.logged_error import ACTIVITIES, Failure, LoggedNode
-from dmlcheck.commands.explain.messages import BARE_FAILED, EMPTY_MESSAGE, SIGNS
-from dmlcheck.commands.explain.normalized_text import SqueezedText, squeeze
+from dmlcheck.commands.explain.logged_error import ACTIVITIES, LoggedError, LoggedNode
+from dmlcheck.commands.explain.messages import BARE_FAILED, EMPTY_MESSAGE, KNOWN_MESSAGES
+from dmlcheck.commands.explain.normalized_text import NormalizedText, squeeze
 
 # A name can hold quotes of its own, so the words after it are the better end.
 NODE = (
@@ -38,42 +38,46 @@ NO_TEXT = re.compile(r"[\s'\"`)\]},.;?\ufffd]*")
 WRAPPED_TEXT = re.compile(r"\S*[\\/](onnxruntime|\w+\.(cc|h|cpp))\b|Non-zero|(?!exit)[a-z]+ (?![A-Z]\w+\.)")
 
 
-class Clue(NamedTuple):
+class LogFragment(NamedTuple):
     start: int
     end: int
-    says: Failure
+    says: LoggedError
     introduces: bool = False  # It starts a message.
     generic: bool = False  # It counts only in a text that is about ONNX or DirectML.
 
 
-def find_clues(text: SqueezedText) -> list[Clue]:
+def find_fragments(text: NormalizedText) -> list[LogFragment]:
     finders = (_nodes, _initialisations, _records, _mentioned_codes, _signs, _silences, _side_remarks)
-    return sorted((clue for find in finders for clue in find(text)), key=lambda clue: clue.start)
+    return sorted(
+        (fragment for find in finders for fragment in find(text)), key=lambda fragment: fragment.start
+    )
 
 
-def _clue(match: re.Match[str], *, introduces: bool = False, generic: bool = False, **says: Any) -> Clue:
-    return Clue(match.start(), match.end(), Failure(**says), introduces, generic)
+def _fragment(
+    match: re.Match[str], *, introduces: bool = False, generic: bool = False, **says: Any
+) -> LogFragment:
+    return LogFragment(match.start(), match.end(), LoggedError(**says), introduces, generic)
 
 
-def _nodes(text: SqueezedText) -> Iterator[Clue]:
+def _nodes(text: NormalizedText) -> Iterator[LogFragment]:
     for match in text.find_all(NODE):
         complete = match["name"] is not None
         node = LoggedNode(text.quote(match, "op"), text.quote(match, "name" if complete else "cut"))
         if any(node):
             message = _message_after(text, match) if complete else {}
-            yield _clue(match, introduces=True, stage="run", nodes=(node,), **message)
+            yield _fragment(match, introduces=True, stage="run", nodes=(node,), **message)
     for match in text.find_all(OLD_NODE):
         node = LoggedNode("", text.quote(match, "name"))
-        yield _clue(match, introduces=True, stage="run", nodes=(node,), **_message_after(text, match))
+        yield _fragment(match, introduces=True, stage="run", nodes=(node,), **_message_after(text, match))
 
 
-def _initialisations(text: SqueezedText) -> Iterator[Clue]:
+def _initialisations(text: NormalizedText) -> Iterator[LogFragment]:
     for match in text.find_all(INITIALISATION):
         if re.search(r"ex.?ep.?ion", text.text[max(match.start() - 20, 0) : match.start()]):
-            yield _clue(match, introduces=True, stage="session", **_message_after(text, match))
+            yield _fragment(match, introduces=True, stage="session", **_message_after(text, match))
 
 
-def _message_after(text: SqueezedText, match: re.Match[str]) -> dict[str, Any]:
+def _message_after(text: NormalizedText, match: re.Match[str]) -> dict[str, Any]:
     rest, following, *_ = [*text.lines_after(match), ""]
     if not NO_TEXT.fullmatch(rest):
         return {"message": rest}
@@ -82,20 +86,20 @@ def _message_after(text: SqueezedText, match: re.Match[str]) -> dict[str, Any]:
     return {"signs": (EMPTY_MESSAGE,)}
 
 
-def _records(text: SqueezedText) -> Iterator[Clue]:
+def _records(text: NormalizedText) -> Iterator[LogFragment]:
     foreign = set()  # A debugger also shows the records of every other part of Windows.
     for match in text.find_all(LOCATION):
         path = text.text[max(match.start() - 120, 0) : match.start("line")]
         if file := _provider_file(text, match, path):
-            yield _clue(match, files=(file,))
+            yield _fragment(match, files=(file,))
         elif match["module"] and not OUR_MODULE.search(match["module"]):
             foreign.add(text.text.find("tid(", match.end(), match.end() + 100))
     for match in text.find_all(RECORD):
         if match.start() not in foreign:
-            yield _clue(match, recorded_code=int(match["code"], 16))
+            yield _fragment(match, recorded_code=int(match["code"], 16))
 
 
-def _provider_file(text: SqueezedText, location: re.Match[str], path: str) -> str | None:
+def _provider_file(text: NormalizedText, location: re.Match[str], path: str) -> str | None:
     in_our_folder = OUR_FOLDER.search(path)
     if not in_our_folder and location["line"].startswith(":"):  # Every line of a verbose log has one.
         return None
@@ -107,27 +111,27 @@ def _provider_file(text: SqueezedText, location: re.Match[str], path: str) -> st
     return None
 
 
-def _mentioned_codes(text: SqueezedText) -> Iterator[Clue]:
+def _mentioned_codes(text: NormalizedText) -> Iterator[LogFragment]:
     for code, known in HRESULTS.items():
         spellings = (f"{code:08x}", str(code), str(code - 2**32), known.name, known.english)
         for spelling in filter(None, spellings if code != DOTNET_EXCEPTION else ()):
             for match in text.find_all(re.escape(squeeze(spelling))):
                 if text.stands_alone(match) and not _follows_label(text, match):
-                    yield _clue(match, generic=not is_about_graphics(code), mentioned_code=code)
+                    yield _fragment(match, generic=not is_about_graphics(code), mentioned_code=code)
 
 
-def _follows_label(text: SqueezedText, match: re.Match[str]) -> bool:
+def _follows_label(text: NormalizedText, match: re.Match[str]) -> bool:
     """Whether it is a record's code, that code's text, or a removal reason, which are read elsewhere."""
     before = text.text[max(match.start() - 30, 0) : match.start()]
     return bool(re.search(r"(tid\([^()]*\)(\w{8})?|removedreason[=:](0x)?)$", before))
 
 
-def _signs(text: SqueezedText) -> Iterator[Clue]:
-    for sign in SIGNS:
+def _signs(text: NormalizedText) -> Iterator[LogFragment]:
+    for sign in KNOWN_MESSAGES:
         for match in text.find_all(sign.pattern):
             details = (text.quote(match, "detail"),) if match.groupdict().get("detail") else ()
             on_cpu = sign.introduces and re.search(r"device=cpu|modeloncpu", match[0])
-            yield _clue(
+            yield _fragment(
                 match,
                 introduces=sign.introduces,
                 generic=sign.generic,
@@ -138,25 +142,25 @@ def _signs(text: SqueezedText) -> Iterator[Clue]:
             )
 
 
-def _silences(text: SqueezedText) -> Iterator[Clue]:
+def _silences(text: NormalizedText) -> Iterator[LogFragment]:
     if text.find("onnxruntime"):
         for match in text.find_all(r"runtimeerror :?"):
             if text.fills_its_line(match):
-                yield _clue(match, signs=(EMPTY_MESSAGE,))
+                yield _fragment(match, signs=(EMPTY_MESSAGE,))
     if text.find(r"winmlrunner | ^ \W* failed \W* $") and not text.find(r"(?: device = | model on ) \wpu"):
         for match in text.find_all(r"\[ failed \]"):
-            yield _clue(match, signs=(BARE_FAILED,))
+            yield _fragment(match, signs=(BARE_FAILED,))
 
 
-def _side_remarks(text: SqueezedText) -> Iterator[Clue]:
+def _side_remarks(text: NormalizedText) -> Iterator[LogFragment]:
     for match in text.find_all(OTHER_PROVIDER):
-        yield _clue(match, other_provider=match["name"])
+        yield _fragment(match, other_provider=match["name"])
     for match in text.find_all(REMOVAL_REASON):
-        yield _clue(match, removal_reason=parse_code(match["code"]))
+        yield _fragment(match, removal_reason=parse_code(match["code"]))
     for match in text.find_all(DEBUG_LAYER):
         sentence = ""
         for line in text.lines_after(match)[:4]:
             sentence = f"{sentence} {line}".strip()
             if sentence.endswith((".", "]")):
                 break
-        yield _clue(match, introduces=True, generic=match[0].startswith("d3d12"), debug_layer=(sentence,))
+        yield _fragment(match, introduces=True, generic=match[0].startswith("d3d12"), debug_layer=(sentence,))

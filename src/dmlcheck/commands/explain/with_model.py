@@ -6,7 +6,7 @@ from dataclasses import replace
 from dmlcheck.commands.check.checker import Checker
 from dmlcheck.commands.explain import remedies as do
 from dmlcheck.commands.explain.advice import SHAPE_CODES
-from dmlcheck.commands.explain.logged_error import Failure
+from dmlcheck.commands.explain.logged_error import LoggedError
 from dmlcheck.commands.explain.node_names import find_nodes
 from dmlcheck.commands.explain.remedies import Advice
 from dmlcheck.errors import UnreadableModel
@@ -59,7 +59,7 @@ class CheckedModel:
             )
         return blocks
 
-    def weigh(self, failure: Failure, advice: Advice) -> tuple[list[str], Advice]:
+    def weigh(self, failure: LoggedError, advice: Advice) -> tuple[list[str], Advice]:
         """What the model shows about the named node, and the advice in that light."""
         nodes, by = find_nodes(failure.nodes, self.model.nodes)
         if not nodes:
@@ -88,7 +88,7 @@ class CheckedModel:
             for label, values in (("inputs", row.inputs), ("outputs", row.outputs)):
                 yield field(label, clip(", ".join(value.type for value in values) or "none", 400))
 
-    def _why_absent(self, failure: Failure) -> str:
+    def _why_absent(self, failure: LoggedError) -> str:
         node = failure.nodes[-1]
         if node.is_fused_group:
             return f"{node.op} is not in the model: DirectML made it by fusing nodes."
@@ -106,7 +106,7 @@ class CheckedModel:
         )
 
 
-def _may_be_a_size_dispute(failure: Failure) -> bool:
+def _may_be_a_size_dispute(failure: LoggedError) -> bool:
     return failure.code in (None, *SHAPE_CODES) and not failure.removal_reason
 
 

@@ -15,38 +15,36 @@ from dmlcheck.analysis.releases import installed_release
 from dmlcheck.commands.fix import save
 from dmlcheck.commands.fix.look import Bench, Look
 from dmlcheck.commands.fix.verify_model import Equality, Reference
-from dmlcheck.commands.fix.verify_nodes import Proof, Regions
+from dmlcheck.commands.fix.verify_nodes import NodeComparison, Regions
 from dmlcheck.model.graph import Model, Node
 from dmlcheck.results import Finding, by_severity
 from dmlcheck.trace.loading import LoadResult, load_stage, with_load_result
 from dmlcheck.transforms.apply import applied
-from dmlcheck.transforms.edit import Change, Key, origin
+from dmlcheck.transforms.edit import Edit, Key, origin
 from dmlcheck.transforms.plan import Planner, keys_of
 
 ROUNDS = 16
 
 
-class Made(NamedTuple):
+class AppliedEdit(NamedTuple):
     """A change that was applied, with the comparison of each of its nodes."""
 
-    change: Change
+    edit: Edit
     base: Model  # That it was applied to.
-    proofs: dict[Node, Proof]
+    proofs: dict[Node, NodeComparison]
 
     @property
     def unproved(self) -> list[Node]:
-        return [
-            n for n, proof in self.proofs.items() if not proof.matches and n not in self.change.relabelled
-        ]
+        return [n for n, proof in self.proofs.items() if not proof.matches and n not in self.edit.relabelled]
 
 
 @dataclass
-class Result:
+class FixResult:
     """What `fix` did to a model, and what is left."""
 
     final: Look
-    made: list[Made] = field(default_factory=list)
-    dropped: list[tuple[Change, str]] = field(default_factory=list)
+    made: list[AppliedEdit] = field(default_factory=list)
+    dropped: list[tuple[Edit, str]] = field(default_factory=list)
     refusals: dict[Key, str] = field(default_factory=dict)
     equality: Equality | None = None  # None if nothing changed.
     compared_from: int | None = None  # The opset at which the original was run, if its own is too new.
@@ -62,83 +60,83 @@ class Result:
         return [node for made in self.made for node in made.unproved]
 
 
-class Repair:
+class Fixer:
     """Fixes one model."""
 
     def __init__(self, model: Model, bench: Bench) -> None:
         self._bench = bench
         self._first = bench.look(model, trace=True)
         self._reference: Reference | None = None
-        self._barred: dict[Key, tuple[Change, str]] = {}
+        self._barred: dict[Key, tuple[Edit, str]] = {}
         self._own_findings = _keys(self._first.findings)
         self._loadable = installed_release(bench.cpu.environment["onnxruntime"]).opset
 
-    def run(self, path: Path) -> Result:
+    def run(self, path: Path) -> FixResult:
         """Leaves the fixed model at `path`."""
         while True:
             result = self._rewrite()
             harmful = list(self._harmful(result))
             if not harmful:
-                save.write(result.final.scene.model, path)
+                save.write(result.final.analysis.model, path)
                 result.load = self._bench.load(path)
                 result.equality = self._compare(path, result.load) if result.made else None
                 if result.equality is None or result.equality.kind != "different":
                     break
                 harmful = [(self._first_to_differ(result.made, path), result.equality.detail)]
-            self._barred |= {change.key: (change, why) for change, why in harmful}
-        if result.made and self._original().opset != self._first.scene.model.opsets.get("", 0):
+            self._barred |= {edit.key: (edit, why) for edit, why in harmful}
+        if result.made and self._original().opset != self._first.analysis.model.opsets.get("", 0):
             result.compared_from = self._original().opset
         assert result.load
-        findings = with_load_result(result.final.findings, result.load, result.final.scene)
+        findings = with_load_result(result.final.findings, result.load, result.final.analysis)
         result.final = replace(result.final, findings=by_severity(findings))
         result.dropped = list(self._barred.values())
         return result
 
-    def _rewrite(self) -> Result:
-        result = Result(self._first)
+    def _rewrite(self) -> FixResult:
+        result = FixResult(self._first)
         for _ in range(ROUNDS):
             look = result.final
-            seen = [run.trace.facts for run in look.runs]
-            planner = Planner(look.scene, look.findings, seen, self._loadable)
-            changes, result.refusals = planner.next_changes(self._barred), planner.refusals
-            if not changes and look.traced:
+            seen = [run.trace.infos for run in look.runs]
+            planner = Planner(look.analysis, look.findings, seen, self._loadable)
+            edits, result.refusals = planner.next_edits(self._barred), planner.refusals
+            if not edits and look.traced:
                 break
-            made = self._proved(look, planner, changes) if changes else []
-            if changes and not made:
+            made = self._proved(look, planner, edits) if edits else []
+            if edits and not made:
                 continue
             result.made += made
-            model = applied(look.scene.model, [m.change for m in made]) if made else look.scene.model
+            model = applied(look.analysis.model, [m.edit for m in made]) if made else look.analysis.model
             # A model that was too new to run may run now.
-            is_unlocked = any(m.change.opsets for m in made) and not self._first.ran_to_the_end
+            is_unlocked = any(m.edit.opsets for m in made) and not self._first.ran_to_the_end
             result.final = self._bench.look(model, trace=not made or is_unlocked)
-            if any(m.change.is_required for m in made):  # What that uncovers was always there.
+            if any(m.edit.is_required for m in made):  # What that uncovers was always there.
                 self._own_findings |= _keys(result.final.findings)
             if is_unlocked and result.final.ran_to_the_end and not look.ran_to_the_end:
                 self._reference = Reference(result.final, self._bench)
         else:
             result.ran_out_of_rounds = True
         if not result.final.traced:
-            result.final = self._bench.look(result.final.scene.model, trace=True)
+            result.final = self._bench.look(result.final.analysis.model, trace=True)
         return result
 
-    def _proved(self, look: Look, planner: Planner, changes: list[Change]) -> list[Made]:
+    def _proved(self, look: Look, planner: Planner, edits: list[Edit]) -> list[AppliedEdit]:
         """Bars each change that fails, and returns the others."""
         bench = self._bench
-        regions = Regions(look.scene, changes, bench.cpu, bench.options)
+        regions = Regions(look.analysis, edits, bench.cpu, bench.options)
         for feeds in self._original().feeds if regions.proofs else ():
             regions.compare_in_place(
                 feeds, lambda done, total: bench.progress("comparing nodes", done, total)
             )
-        if look.scene.model.opsets.get("", 0) <= self._loadable:
+        if look.analysis.model.opsets.get("", 0) <= self._loadable:
             regions.compare_the_rest_alone(planner.known)
         made = []
-        for change in changes:
-            proofs = {node: regions.proofs[node] for node in change.patches if node in regions.proofs}
+        for edit in edits:
+            proofs = {node: regions.proofs[node] for node in edit.patches if node in regions.proofs}
             if faults := [(node, proof.fault) for node, proof in proofs.items() if proof.fault]:
                 node, fault = faults[0]
-                self._barred[change.key] = change, f"at {node.path}, {fault}" if change.opsets else fault
+                self._barred[edit.key] = edit, f"at {node.path}, {fault}" if edit.opsets else fault
             else:
-                made.append(Made(change, look.scene.model, proofs))
+                made.append(AppliedEdit(edit, look.analysis.model, proofs))
         return made
 
     def _original(self) -> Reference:
@@ -147,7 +145,7 @@ class Repair:
 
     @cached_property
     def _original_load(self) -> LoadResult:
-        return load_stage(self._first.scene, self._bench.cpu)
+        return load_stage(self._first.analysis, self._bench.cpu)
 
     def _compare(self, path: Path, load: LoadResult) -> Equality:
         if load.state != "loaded":
@@ -161,29 +159,29 @@ class Repair:
         self._bench.cpu.worker.call("release", self._bench.options.timeout)
         return equality
 
-    def _first_to_differ(self, made: list[Made], path: Path) -> Change:
+    def _first_to_differ(self, made: list[AppliedEdit], path: Path) -> Edit:
         def differs(last: int) -> bool:
             base = made[last].base
-            save.write(applied(base, [m.change for m in made[: last + 1] if m.base is base]), path)
+            save.write(applied(base, [m.edit for m in made[: last + 1] if m.base is base]), path)
             return self._compare(path, self._bench.load(path)).kind == "different"
 
-        return made[bisect.bisect_left(range(len(made) - 1), True, key=differs)].change
+        return made[bisect.bisect_left(range(len(made) - 1), True, key=differs)].edit
 
-    def _harmful(self, result: Result) -> Iterator[tuple[Change, str]]:
+    def _harmful(self, result: FixResult) -> Iterator[tuple[Edit, str]]:
         """The changes that left their finding standing, or brought a new one."""
-        changes = [made.change for made in result.made if not made.change.is_required]
-        by_node: dict[str, list[Change]] = {}
-        for change in changes:
-            by_node.setdefault(origin(change.subject), []).append(change)
-        wide = [change for change in changes if change.opsets or change.shapes]
+        edits = [made.edit for made in result.made if not made.edit.is_required]
+        by_node: dict[str, list[Edit]] = {}
+        for edit in edits:
+            by_node.setdefault(origin(edit.subject), []).append(edit)
+        wide = [edit for edit in edits if edit.opsets or edit.shapes]
         for rule, path in sorted(_keys(result.final.findings)):
             own = by_node.get(path, []) if path else []
-            if useless := [change for change in own if change.rule == rule]:
+            if useless := [edit for edit in own if edit.rule == rule]:
                 yield useless[0], "the finding would remain"
             elif own and rule == "cpu-fallback":
                 continue  # To fall back is better than to fail.
-            elif (rule, path) not in self._own_findings and changes:
-                yield (own or wide or changes)[-1], f"it would bring {rule} at {path or 'the model'}"
+            elif (rule, path) not in self._own_findings and edits:
+                yield (own or wide or edits)[-1], f"it would bring {rule} at {path or 'the model'}"
 
 
 def _keys(findings: list[Finding]) -> set[Key]:

@@ -3,27 +3,27 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from dmlcheck.analysis.analyze import Scene, static_scene
+from dmlcheck.analysis.analyze import Analysis, analyze
 from dmlcheck.analysis.releases import Release
 from dmlcheck.model.graph import Model
 from dmlcheck.model.load import load
 from dmlcheck.model.user_inputs import given
 from dmlcheck.options import Options
 from dmlcheck.results import Finding, by_severity
-from dmlcheck.rules.evaluate import Judge
-from dmlcheck.runtime.runner import Device
+from dmlcheck.rules.evaluate import RuleEvaluator
+from dmlcheck.runtime.runner import Runner
 from dmlcheck.trace.loading import LoadResult, load_stage
 from dmlcheck.trace.search import Run
-from dmlcheck.trace.stage import Progress, Traced, trace_stage
+from dmlcheck.trace.stage import Progress, TraceResult, trace_stage
 
 
 @dataclass(frozen=True)
 class Look:
     """A model, and what a check found in it."""
 
-    scene: Scene
+    analysis: Analysis
     findings: list[Finding]
-    traced: Traced | None
+    traced: TraceResult | None
 
     @property
     def runs(self) -> list[Run]:
@@ -40,18 +40,16 @@ class Bench:
 
     release: Release
     options: Options
-    cpu: Device
+    cpu: Runner
     progress: Progress
 
     def look(self, model: Model, *, trace: bool) -> Look:
-        said = given(model, self.options)
-        judge = Judge(static_scene(model, self.release, self.options, said))
-        traced = trace_stage(judge, said, self.cpu, self.options, self.progress) if trace else None
-        findings = judge.findings() + (traced.findings if traced else [])
-        return Look(judge.scene, by_severity(findings), traced)
+        user_inputs = given(model, self.options)
+        evaluator = RuleEvaluator(analyze(model, self.release, self.options, user_inputs))
+        traced = trace_stage(evaluator, user_inputs, self.cpu, self.options, self.progress) if trace else None
+        findings = evaluator.findings() + (traced.findings if traced else [])
+        return Look(evaluator.analysis, by_severity(findings), traced)
 
     def load(self, path: Path) -> LoadResult:
         model = load(path)
-        return load_stage(
-            static_scene(model, self.release, self.options, given(model, self.options)), self.cpu
-        )
+        return load_stage(analyze(model, self.release, self.options, given(model, self.options)), self.cpu)

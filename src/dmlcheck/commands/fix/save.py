@@ -17,7 +17,7 @@ from onnx import ModelProto, TensorProto, TypeProto
 from dmlcheck import files
 from dmlcheck.errors import UsageError
 from dmlcheck.model.graph import Model
-from dmlcheck.model.weights import Span
+from dmlcheck.model.weights import ByteRange
 from dmlcheck.model.wire import MESSAGE_SPAN, RAW_SPAN
 
 _CHUNK, _LARGEST_MESSAGE = 2**24, 2**31
@@ -117,8 +117,8 @@ def publish(staged: Path, out: Path) -> None:
     new, data, old = data_file(staged), data_file(out), staged.with_name(f"{staged.name}.old")
     has_data = new.exists()
     try:
-        with files.replacing(out) as draft:
-            shutil.move(staged, draft)
+        with files.replacing(out) as builder:
+            shutil.move(staged, builder)
             if has_data:
                 if data.exists():
                     data.replace(old)
@@ -131,8 +131,8 @@ def publish(staged: Path, out: Path) -> None:
         raise
 
 
-def _write_data(tensors: list[tuple[TensorProto, Span]], path: Path) -> None:
-    offsets: dict[Span, int] = {}  # Tied weights share their bytes.
+def _write_data(tensors: list[tuple[TensorProto, ByteRange]], path: Path) -> None:
+    offsets: dict[ByteRange, int] = {}  # Tied weights share their bytes.
     with path.open("wb") as file:
         for tensor, span in tensors:
             if span not in offsets:
@@ -144,9 +144,9 @@ def _write_data(tensors: list[tuple[TensorProto, Span]], path: Path) -> None:
                 tensor.external_data.add(key=key, value=str(value))
 
 
-def _copy(span: Span, file: BinaryIO) -> None:
+def _copy(span: ByteRange, file: BinaryIO) -> None:
     for start in range(0, span.length, _CHUNK):
-        file.write(Span(span.path, span.offset + start, min(_CHUNK, span.length - start)).read())
+        file.write(ByteRange(span.path, span.offset + start, min(_CHUNK, span.length - start)).read())
 
 
 def _tensors(message: Message) -> Iterator[TensorProto]:

@@ -3,26 +3,24 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from dmlcheck.commands.fix.driver import ROUNDS, Made, Result
+from dmlcheck.commands.fix.driver import ROUNDS, AppliedEdit, FixResult
 from dmlcheck.model.tensor_info import shape_text
 from dmlcheck.report import wording
 from dmlcheck.text import clip
-from dmlcheck.transforms.edit import Change, origin
+from dmlcheck.transforms.edit import Edit, origin
 from dmlcheck.transforms.plan import keys_of
 
 _SHOWN_DECLARATIONS = 3
 
 
-def lines(result: Result, model: str, out: Path | None, *, is_written: bool) -> Iterator[str]:
-    groups: dict[tuple[str, str], list[Made]] = {}
+def lines(result: FixResult, model: str, out: Path | None, *, is_written: bool) -> Iterator[str]:
+    groups: dict[tuple[str, str], list[AppliedEdit]] = {}
     for made in result.made:
-        groups.setdefault((made.change.rule, made.change.what), []).append(made)
+        groups.setdefault((made.edit.rule, made.edit.what), []).append(made)
     for (rule, what), group in groups.items():
-        yield from _block(
-            f"fixed[{rule}]: rewritten as {what}", [m.change for m in group], list(_proof(group))
-        )
-    for change, why in result.dropped:
-        yield from _block(f"dropped[{change.rule}]: not rewritten as {change.what}", [change], [why])
+        yield from _block(f"fixed[{rule}]: rewritten as {what}", [m.edit for m in group], list(_proof(group)))
+    for edit, why in result.dropped:
+        yield from _block(f"dropped[{edit.rule}]: not rewritten as {edit.what}", [edit], [why])
 
     left = [finding for finding in result.final.findings if finding.severity != "note"]
     for finding in left:
@@ -38,19 +36,19 @@ def lines(result: Result, model: str, out: Path | None, *, is_written: bool) -> 
     yield from _equality(result)
     if result.load and not result.loads and not result.equality:
         yield f"The model does not load: {result.load.reason}"
-    changes = wording.count(len(result.made), "change") if result.made else "no change"
-    outcome = f"Wrote {out}: {changes}" if is_written else f"Nothing written; {model} would get {changes}"
-    scene = result.final.scene
+    edits = wording.count(len(result.made), "change") if result.made else "no change"
+    outcome = f"Wrote {out}: {edits}" if is_written else f"Nothing written; {model} would get {edits}"
+    analysis = result.final.analysis
     yield (
         f"{outcome}, {wording.tally(left) or 'no error or warning'} left. "
-        f"Predicted for onnxruntime {scene.release} ({scene.target.name}); not run on DirectML."
+        f"Predicted for onnxruntime {analysis.release} ({analysis.target.name}); not run on DirectML."
     )
 
 
-def _block(headline: str, changes: Sequence[Change], notes: Sequence[str]) -> Iterator[str]:
+def _block(headline: str, edits: Sequence[Edit], notes: Sequence[str]) -> Iterator[str]:
     yield headline
-    cured = sorted(path for change in changes if not change.opsets for _, path in change.cures if path)
-    own = [change.subject for change in changes if change.patches and not change.opsets]
+    cured = sorted(path for edit in edits if not edit.opsets for _, path in edit.cures if path)
+    own = [edit.subject for edit in edits if edit.patches and not edit.opsets]
     yield f"  --> {_listed(own or cured) or 'the model'}"
     yield from (f"   = {note}" for note in notes)
     yield ""
@@ -61,8 +59,8 @@ def _listed(paths: Sequence[str]) -> str:
     return clip(first) + (f", and {len(others):,} more" if others else "")
 
 
-def _proof(group: Sequence[Made]) -> Iterator[str]:
-    shapes = [item for made in group for item in made.change.shapes.items()]
+def _proof(group: Sequence[AppliedEdit]) -> Iterator[str]:
+    shapes = [item for made in group for item in made.edit.shapes.items()]
     for value, shape in shapes[:_SHOWN_DECLARATIONS]:
         now = "now has no declared shape" if shape is None else f"is now {shape_text(shape)}"
         yield f"'{value.name}' was declared {value.declared}, and {now}"
@@ -80,7 +78,7 @@ def _proof(group: Sequence[Made]) -> Iterator[str]:
         yield f"not compared: no inputs were found that run {_listed(unproved)}"
 
 
-def _equality(result: Result) -> Iterator[str]:
+def _equality(result: FixResult) -> Iterator[str]:
     if not (equality := result.equality):
         return
     original = "the original model"

@@ -12,7 +12,7 @@ from dmlcheck.device.compare import compare
 from dmlcheck.device.tolerances import tolerance_for
 from dmlcheck.device.whole_model import WholeModel
 from dmlcheck.model.load import load
-from dmlcheck.model.user_inputs import Given, given
+from dmlcheck.model.user_inputs import UserInputs, given
 from dmlcheck.runtime.messages import essence
 from dmlcheck.trace.search import Inputs, NoInputs, Run, Search
 from dmlcheck.trace.tracer import Trace
@@ -36,8 +36,8 @@ class Reference:
         self._runs = [run for run in look.runs if not run.trace.stop]
         if len(self._runs) == 1:
             self._runs += self._another_run()
-        self.opset = look.scene.model.opsets.get("", 0)
-        self._whole = WholeModel(look.scene, self._tracer, self._runs, bench.options)
+        self.opset = look.analysis.model.opsets.get("", 0)
+        self._whole = WholeModel(look.analysis, self._tracer, self._runs, bench.options)
 
     @property
     def feeds(self) -> list[Feeds]:
@@ -48,9 +48,9 @@ class Reference:
     def compare(self, path: Path) -> Equality:
         if not self._runs:
             assert self._look.traced
-            return Equality("not-run", f"no inputs run the whole model; {self._look.traced.gap}")
-        scene = replace(self._look.scene, model=load(path))
-        outputs = WholeModel(scene, self._tracer, self._runs, self._bench.options).run(self._bench.cpu)
+            return Equality("not-run", f"no inputs run the whole model; {self._look.traced.stop_reason}")
+        analysis = replace(self._look.analysis, model=load(path))
+        outputs = WholeModel(analysis, self._tracer, self._runs, self._bench.options).run(self._bench.cpu)
         verdict = self._whole.judge(outputs)
         if fault := verdict.fault:
             changes = f"it changes {fault.detail.replace('the CPU', 'the original')}"
@@ -81,16 +81,18 @@ class Reference:
 
     def _another_run(self) -> list[Run]:
         """At sizes of our own where the user fixed them all, and in any case on other values."""
-        scene, options = self._look.scene, self._bench.options
+        analysis, options = self._look.analysis, self._bench.options
 
         def trace(inputs: Inputs) -> Trace:
             return self._tracer.run(inputs.feeds, lambda step: None)
 
-        search = Search(scene.model, scene.assumed.facts, trace, options.seed + 1, options.timeout)
-        fills = {value: fill for value, fill in given(scene.model, options).fills.items() if fill.size == 1}
+        search = Search(analysis.model, analysis.assumed.infos, trace, options.seed + 1, options.timeout)
+        fills = {
+            value: fill for value, fill in given(analysis.model, options).fills.items() if fill.size == 1
+        }
         found = []
         with contextlib.suppress(NoInputs):
-            for run in search.runs(Given(fills=fills)):
+            for run in search.runs(UserInputs(fills=fills)):
                 if not run.trace.stop:
                     found = [run]
                     if _shapes(run) != _shapes(self._runs[0]):

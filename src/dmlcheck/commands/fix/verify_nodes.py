@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from onnx import ModelProto
 
-from dmlcheck.analysis.analyze import Scene
+from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.analysis.releases import installed_release
 from dmlcheck.device.compare import is_float
 from dmlcheck.device.tolerances import judge_node
@@ -21,17 +21,17 @@ from dmlcheck.model.build import build
 from dmlcheck.model.extract import cut, joined
 from dmlcheck.model.graph import Node, Value
 from dmlcheck.model.infer import infer
-from dmlcheck.model.tensor_info import Fact, dtype_of, type_proto
-from dmlcheck.model.user_inputs import Given
+from dmlcheck.model.tensor_info import TensorInfo, dtype_of, type_proto
+from dmlcheck.model.user_inputs import UserInputs
 from dmlcheck.options import Options
 from dmlcheck.runtime.messages import essence
 from dmlcheck.runtime.providers import NO_OPTIMISATION
-from dmlcheck.runtime.runner import Device, Failure
+from dmlcheck.runtime.runner import RunError, Runner
 from dmlcheck.trace.search import Inputs, NoInputs, Search
 from dmlcheck.trace.tracer import Step, Trace, Tracer
 from dmlcheck.trace.values import Sample, from_wire
-from dmlcheck.transforms.edit import Change
-from dmlcheck.transforms.invariants import Known
+from dmlcheck.transforms.edit import Edit
+from dmlcheck.transforms.invariants import Invariants
 
 Feeds = Mapping[str, Any]
 
@@ -39,7 +39,7 @@ _FLOAT32 = Options(rtol=1e-4, atol=1e-4)  # Tighter than for a GPU: only the ord
 
 
 @dataclass
-class Proof:
+class NodeComparison:
     """What is known of one node's replacement."""
 
     matches: int = 0
@@ -68,11 +68,11 @@ def largest_difference(expected: Any, actual: Any) -> float:
 class Regions:
     """The replaced nodes of one round, each with its comparison so far."""
 
-    def __init__(self, scene: Scene, changes: Sequence[Change], cpu: Device, options: Options) -> None:
-        self._scene, self._model, self._cpu, self._options = scene, scene.model, cpu, options
-        self._changes = {node: change for change in changes for node in change.patches if not node.bodies}
+    def __init__(self, analysis: Analysis, edits: Sequence[Edit], cpu: Runner, options: Options) -> None:
+        self._analysis, self._model, self._cpu, self._options = analysis, analysis.model, cpu, options
+        self._edits = {node: edit for edit in edits for node in edit.patches if not node.bodies}
         self._ir_version = installed_release(cpu.environment["onnxruntime"]).ir
-        self.proofs = {node: Proof() for node in self._changes}
+        self.proofs = {node: NodeComparison() for node in self._edits}
 
     def compare_in_place(self, feeds: Feeds, progress: Callable[[int, int], None]) -> None:
         waiting = set(self.proofs)
@@ -88,39 +88,39 @@ class Regions:
 
         given = {value: feeds[value.name] for value in self._model.graph.inputs if value.name in feeds}
         with contextlib.suppress(_AllSeen):
-            Tracer(self._model, self._scene.assumed.facts, self._cpu).run(given, observe)
+            Tracer(self._model, self._analysis.assumed.infos, self._cpu).run(given, observe)
 
-    def compare_the_rest_alone(self, known: Known) -> None:
+    def compare_the_rest_alone(self, known: Invariants) -> None:
         """A node that no run reached is cut out, and gets inputs of its own."""
         for node, proof in self.proofs.items():
-            if not proof.matches and not proof.fault and node not in self._changes[node].relabelled:
+            if not proof.matches and not proof.fault and node not in self._edits[node].relabelled:
                 with contextlib.suppress(NoInputs, UnreadableModel):
                     self._compare_alone(node, known)
 
-    def _compare_alone(self, node: Node, known: Known) -> None:
+    def _compare_alone(self, node: Node, known: Invariants) -> None:
         constants: dict[Value, Any] = {v: v.initializer for v in node.reads if v.is_constant}
         for value in node.reads:
-            if (fact := known[value]).numbers is not None and value not in constants:
-                constants[value] = np.array(fact.numbers, dtype_of(str(fact.type))).reshape(fact.sizes or ())
+            if (info := known[value]).numbers is not None and value not in constants:
+                constants[value] = np.array(info.numbers, dtype_of(str(info.type))).reshape(info.sizes or ())
 
-        def likely(value: Value) -> Fact:
+        def likely(value: Value) -> TensorInfo:
             """Only inputs are generated from it, so a declared shape is good enough."""
-            fact = self._scene.facts[value]
-            return fact if fact.type and fact.shape is not None else known[value]
+            info = self._analysis.infos[value]
+            return info if info.type and info.shape is not None else known[value]
 
         piece = cut(self._model, [node], likely, constants)
         if len(piece.outputs) != len(node.writes) or any(not likely(value).type for value in piece.inputs):
             return
         alone = build(ModelProto.FromString(joined(piece.pieces)), self._model.path)
-        facts, own = infer(alone).facts, {value.name: value for value in node.reads + node.writes}
+        infos, own = infer(alone).infos, {value.name: value for value in node.reads + node.writes}
 
         def observe(step: Step) -> None:
             self._compare(node, {own[value.name]: sample for value, sample in step.samples.items()})
 
         def trace(inputs: Inputs) -> Trace:
-            return Tracer(alone, facts, self._cpu).run(inputs.feeds, observe)
+            return Tracer(alone, infos, self._cpu).run(inputs.feeds, observe)
 
-        list(Search(alone, facts, trace, self._options.seed, self._options.timeout).runs(Given()))
+        list(Search(alone, infos, trace, self._options.seed, self._options.timeout).runs(UserInputs()))
 
     def _compare(self, node: Node, samples: Mapping[Value, Sample]) -> None:
         proof = self.proofs[node]
@@ -128,10 +128,10 @@ class Regions:
             return
         try:
             actual = self._run_patch(node, samples)
-        except Failure as failure:
+        except RunError as failure:
             proof.fault = f"the rewrite fails on the CPU: {essence(str(failure))}"
             return
-        is_float32 = samples[node.writes[0]].fact.type == "float"
+        is_float32 = samples[node.writes[0]].info.type == "float"
         difference = judge_node(node, samples, actual, _FLOAT32 if is_float32 else Options())
         if difference.is_fault:
             proof.fault = (
@@ -143,22 +143,22 @@ class Regions:
             proof.largest = max(proof.largest, largest_difference(expected, actual))
 
     def _run_patch(self, node: Node, samples: Mapping[Value, Sample]) -> list[Any]:
-        change, proto = self._changes[node], ModelProto(ir_version=self._ir_version)
+        edit, proto = self._edits[node], ModelProto(ir_version=self._ir_version)
         graph, reads = proto.graph, dict.fromkeys(node.reads)
         graph.name = "patch"
-        graph.node.extend(change.patches[node])
+        graph.node.extend(edit.patches[node])
         self._model.weights.embed_in(graph)
         for value in reads:
-            graph.input.add(name=value.name, type=type_proto(samples[value].fact.type))
+            graph.input.add(name=value.name, type=type_proto(samples[value].info.type))
         for value in node.writes:
             graph.output.add(name=value.name)
-        opsets = {**self._model.opsets, **change.opsets}
+        opsets = {**self._model.opsets, **edit.opsets}
         for domain in {"", node.op.rpartition("::")[0]} & opsets.keys():
             proto.opset_import.add(domain=domain, version=opsets[domain])
         try:
             self._cpu.create([proto.SerializeToString()], NO_OPTIMISATION)
-        except Failure:  # As in the trace, shapes are only declared for the few operators that need them.
+        except RunError:  # As in the trace, shapes are only declared for the few operators that need them.
             for info, value in zip(graph.input, reads, strict=True):
-                info.type.CopyFrom(type_proto(samples[value].fact.type, samples[value].fact.shape))
+                info.type.CopyFrom(type_proto(samples[value].info.type, samples[value].info.shape))
             self._cpu.create([proto.SerializeToString()], NO_OPTIMISATION)
         return [from_wire(result) for result in self._cpu.run({v.name: samples[v].for_cpu for v in reads})]

@@ -8,7 +8,7 @@ from importlib.resources import files
 
 from dmlcheck._version import __version__
 from dmlcheck.report import wording
-from dmlcheck.report.gated import Outcome, Ruling
+from dmlcheck.report.gated import GatedReport, Ruling
 from dmlcheck.report.html.payload import embed
 from dmlcheck.results import Report
 from dmlcheck.text import plain
@@ -16,11 +16,15 @@ from dmlcheck.text import plain
 SCRIPTS = ("dom.js", "drawing.js", "map.js", "plot.js", "table.js", "page.js")
 
 
-def render(outcomes: Sequence[Outcome]) -> str:
+def render(gated_reports: Sequence[GatedReport]) -> str:
     style, script = _asset("page.css"), "\n".join(map(_asset, SCRIPTS))
     # Were a name ever to escape its quoting, the browser would still neither run it nor fetch anything.
     policy = f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}"
-    subject = outcomes[0].report.path if len(outcomes) == 1 else wording.count(len(outcomes), "model")
+    subject = (
+        gated_reports[0].report.path
+        if len(gated_reports) == 1
+        else wording.count(len(gated_reports), "model")
+    )
     page = f"""<!doctype html>
 <html lang="en">
 <head>
@@ -31,8 +35,8 @@ def render(outcomes: Sequence[Outcome]) -> str:
 <style>{style}</style>
 </head>
 <body>
-{_summary(outcomes) if len(outcomes) > 1 else ""}
-{"".join(_model(number, outcome) for number, outcome in enumerate(outcomes))}
+{_summary(gated_reports) if len(gated_reports) > 1 else ""}
+{"".join(_model(number, gated) for number, gated in enumerate(gated_reports))}
 <footer>dmlcheck {__version__}</footer>
 <script>{script}</script>
 </body>
@@ -41,8 +45,8 @@ def render(outcomes: Sequence[Outcome]) -> str:
     return page.encode("ascii", "xmlcharrefreplace").decode()
 
 
-def _summary(outcomes: Sequence[Outcome]) -> str:
-    heading, *rows = wording.summary_table(outcomes)
+def _summary(gated_reports: Sequence[GatedReport]) -> str:
+    heading, *rows = wording.summary_table(gated_reports)
     body = "".join(
         f'<tr><td><a href="#model-{number}">{_text(path)}</a></td>'
         f'<td><span class="badge {verdict}">{verdict}</span></td>{_each("td", cells)}</tr>'
@@ -51,23 +55,23 @@ def _summary(outcomes: Sequence[Outcome]) -> str:
     return f'<nav class="card scroll"><table><tr>{_each("th", heading)}</tr>{body}</table></nav>'
 
 
-def _model(number: int, outcome: Outcome) -> str:
-    report = outcome.report
-    problems = [problem.message for problem in outcome.problems if problem.kind != "unreadable"]
+def _model(number: int, gated: GatedReport) -> str:
+    report = gated.report
+    problems = [problem.message for problem in gated.problems if problem.kind != "unreadable"]
     return f"""
 <article id="model-{number}">
 <header class="card {report.directml_verdict}">
 <h1><span class="name">{_text(report.path)}</span> {_text(wording.verdict(report))}</h1>
 <div class="problems">{_each("p", problems)}</div>
-{_each("p", wording.coverage(outcome))}
+{_each("p", wording.coverage(gated))}
 </header>
-{"" if report.error else _sections(outcome)}
+{"" if report.error else _sections(gated)}
 </article>"""
 
 
-def _sections(outcome: Outcome) -> str:
-    report = outcome.report
-    findings = "".join(_finding(report, ruling) for ruling in outcome.rulings)
+def _sections(gated: GatedReport) -> str:
+    report = gated.report
+    findings = "".join(_finding(report, ruling) for ruling in gated.rulings)
     facts = [f"Inputs: {inputs}" for inputs in report.inputs]
     facts += [f"{key}: {value}" for key, value in report.environment.items()]
     plot = f"""<section class="card plot">
@@ -81,7 +85,7 @@ def _sections(outcome: Outcome) -> str:
 {plot if report.provider else ""}
 <section class="card nodes"><h2>Nodes</h2></section>
 {f'<section class="card facts"><h2>This run</h2>{_each("p", facts)}</section>' if facts else ""}
-<script type="application/json">{embed(outcome)}</script>"""
+<script type="application/json">{embed(gated)}</script>"""
 
 
 def _finding(report: Report, ruling: Ruling) -> str:

@@ -4,16 +4,16 @@ import json
 import math
 
 from dmlcheck.report import wording
-from dmlcheck.report.gated import Outcome
+from dmlcheck.report.gated import GatedReport
 from dmlcheck.results import NodeReport, ValueReport
 from dmlcheck.text import clip, printable
 
 _INERT = str.maketrans({char: f"\\u{ord(char):04x}" for char in "<>&#"})
 
 
-def embed(outcome: Outcome) -> str:
+def embed(gated: GatedReport) -> str:
     """JSON that cannot end the `<script>` element that holds it. `readModel` in page.js is its reader."""
-    report = outcome.report
+    report = gated.report
     numbers: dict[str, int] = {}
     values: list[list[str]] = []
 
@@ -42,7 +42,7 @@ def embed(outcome: Outcome) -> str:
             "waived": waiver is not None,
             "nodes": [position[node.path] for node in finding.nodes if node.path in position],
         }
-        for finding, waiver, _ in outcome.rulings
+        for finding, waiver, _ in gated.rulings
     ]
     data = {"device": wording.device_title(report), "values": values, "nodes": nodes, "findings": findings}
     return json.dumps(data, separators=(",", ":")).translate(_INERT)

@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 
 from dmlcheck import limits
-from dmlcheck.transforms.builder import Draft
+from dmlcheck.transforms.builder import NodeBuilder
 from dmlcheck.transforms.edit import NoRewrite, Patch
 from dmlcheck.transforms.rewrites.resampling import for_all_axes
 from dmlcheck.transforms.rewrites.reshaping import shape_without_allowzero, shape_without_minus_one
 
-Edits = dict[str, Any]  # Attributes to set, or with None to drop. Inputs are edited in the draft.
+AttributeEdits = dict[str, Any]  # Attributes to set, or with None to drop. Inputs are edited in the draft.
 Epilogue = Callable[[str], str]  # Adds the nodes that must follow.
-Step = Callable[[Draft, Edits], Epilogue | None]
+Step = Callable[[NodeBuilder, AttributeEdits], Epilogue | None]
 
 
-def converted(d: Draft, edits: Edits, epilogue: Epilogue | None) -> Patch:
+def converted(d: NodeBuilder, edits: AttributeEdits, epilogue: Epilogue | None) -> Patch:
     """The node as its steps have left it."""
     # An older version may not take a last input that is left out. Control flow always does.
     if d.node.bodies or (not edits and d.inputs == d.node.proto.input and all(d.inputs[-1:])):
@@ -28,7 +28,7 @@ def converted(d: Draft, edits: Edits, epilogue: Epilogue | None) -> Patch:
 def _to_attributes(*names: str) -> Step:
     """For the inputs after the first, which were attributes of these names."""
 
-    def step(d: Draft, edits: Edits) -> None:
+    def step(d: NodeBuilder, edits: AttributeEdits) -> None:
         for name, value in zip(names, d.inputs[1:], strict=False):
             if value and (numbers := d.numbers(value)):
                 if name in ("max", "min", "value") and not _fits_float32(numbers[0]):
@@ -44,16 +44,16 @@ def _fits_float32(number: float) -> bool:
         return bool(np.isnan(number)) or float(np.float32(number)) == number
 
 
-def _refuse_if(condition: Callable[[Draft], Any], what: str) -> Step:
-    def step(d: Draft, edits: Edits) -> None:
+def _refuse_if(condition: Callable[[NodeBuilder], Any], what: str) -> Step:
+    def step(d: NodeBuilder, edits: AttributeEdits) -> None:
         if condition(d):
             raise NoRewrite(f"opset {d.opset} has no {d.node.op} {what}")
 
     return step
 
 
-def count_axes_from_the_front(d: Draft, edits: Edits) -> None:
-    if d.node.op.startswith(("Reduce", "Arg")) and not d.fact(d.input(0)).count:
+def count_axes_from_the_front(d: NodeBuilder, edits: AttributeEdits) -> None:
+    if d.node.op.startswith(("Reduce", "Arg")) and not d.info(d.input(0)).count:
         return  # Their kernels take a negative axis in every opset, and treat it apart on an empty input.
     for name in ("axis", "axes"):
         axes = edits.get(name, d.node.attribute(name) if d.node.has_attribute(name) else None)
@@ -62,8 +62,8 @@ def count_axes_from_the_front(d: Draft, edits: Edits) -> None:
             edits[name] = (np.array(axes) % rank).tolist()
 
 
-def _reduction(d: Draft, edits: Edits) -> None:
-    if d.node.op == "ReduceLogSumExp" and d.fact(d.input(0)).type == "float16":
+def _reduction(d: NodeBuilder, edits: AttributeEdits) -> None:
+    if d.node.op == "ReduceLogSumExp" and d.info(d.input(0)).type == "float16":
         # Without a kernel for the type, the runtime uses the function body, which version 18 added.
         raise NoRewrite(f"opset {d.opset} has no float16 ReduceLogSumExp that overflows in the same way")
     _to_attributes("axes")(d, edits)
@@ -71,7 +71,7 @@ def _reduction(d: Draft, edits: Edits) -> None:
         edits["noop_with_empty_axes"] = None
 
 
-def _softmax(d: Draft, edits: Edits) -> Epilogue | None:
+def _softmax(d: NodeBuilder, edits: AttributeEdits) -> Epilogue | None:
     """The older one works on all axes from `axis` on, as one. That is the same only for the last."""
     axis = edits["axis"] = d.node.attribute("axis")
     if axis == -1 or axis == d.rank(d.input(0)) - 1:
@@ -82,7 +82,7 @@ def _softmax(d: Draft, edits: Edits) -> Epilogue | None:
     return lambda result: d.op("Transpose", result, perm=swap)
 
 
-def _shape(d: Draft, edits: Edits) -> Epilogue | None:
+def _shape(d: NodeBuilder, edits: AttributeEdits) -> Epilogue | None:
     start, end = d.node.attribute("start"), d.node.attribute("end")
     if not start and end is None:
         return None
@@ -90,7 +90,7 @@ def _shape(d: Draft, edits: Edits) -> Epilogue | None:
     return lambda result: d.crop(result, [start], [limits.RANK if end is None else end], [0])
 
 
-def _split(d: Draft, edits: Edits) -> None:
+def _split(d: NodeBuilder, edits: AttributeEdits) -> None:
     """The older one wants equal parts, or their sizes."""
     edits["num_outputs"] = None
     if d.input(1):
@@ -105,7 +105,7 @@ def _split(d: Draft, edits: Edits) -> None:
     d.inputs[1:] = [sizes]
 
 
-def _pad_axes(d: Draft, edits: Edits) -> None:
+def _pad_axes(d: NodeBuilder, edits: AttributeEdits) -> None:
     if d.input(3):
         rank, axes, given = d.rank(d.input(0)), d.numbers(d.input(3)), d.numbers(d.input(1))
         pads = np.zeros((2, rank), int)
@@ -113,28 +113,28 @@ def _pad_axes(d: Draft, edits: Edits) -> None:
         d.inputs[1], d.inputs[3] = d.constant(pads.ravel()), ""
 
 
-def _resize_axes(d: Draft, edits: Edits) -> None:
+def _resize_axes(d: NodeBuilder, edits: AttributeEdits) -> None:
     if d.node.attribute("axes"):
         d.inputs, edits["axes"] = for_all_axes(d), None
 
 
-def _resize_placeholders(d: Draft, edits: Edits) -> None:
+def _resize_placeholders(d: NodeBuilder, edits: AttributeEdits) -> None:
     d.inputs[1:3] = [d.input(index) or d.tensor(np.zeros(0, np.float32), "float") for index in (1, 2)]
 
 
-def _grid_sample(d: Draft, edits: Edits) -> None:
-    if len(d.fact(d.input(1)).shape or d.shape(d.input(0))) != 4:
+def _grid_sample(d: NodeBuilder, edits: AttributeEdits) -> None:
+    if len(d.info(d.input(1)).shape or d.shape(d.input(0))) != 4:
         raise NoRewrite(f"opset {d.opset} has no GridSample at this rank")
     if d.node.has_attribute("mode") and (mode := d.node.attribute("mode")) in ("linear", "cubic"):
         edits["mode"] = f"bi{mode}"
 
 
-def _dft(d: Draft, edits: Edits) -> None:
+def _dft(d: NodeBuilder, edits: AttributeEdits) -> None:
     axis = d.numbers(d.input(2))[0] if d.input(2) else -2
     d.inputs[2:], edits["axis"] = [], axis % d.rank(d.input(0))
 
 
-def _reshape(d: Draft, edits: Edits) -> Epilogue | None:
+def _reshape(d: NodeBuilder, edits: AttributeEdits) -> Epilogue | None:
     if not d.node.attribute("allowzero"):
         return None
     edits["allowzero"] = None
@@ -146,26 +146,26 @@ def _reshape(d: Draft, edits: Edits) -> Epilogue | None:
     return lambda result: d.op("Expand", result, target)
 
 
-def _slice(d: Draft, edits: Edits) -> None:
+def _slice(d: NodeBuilder, edits: AttributeEdits) -> None:
     if d.input(4) and set(d.numbers(d.input(4))) == {1}:
         d.inputs[4] = ""
     _to_attributes("starts", "ends", "axes")(d, edits)
     count_axes_from_the_front(d, edits)
 
 
-def _roi_align(d: Draft, edits: Edits) -> None:
+def _roi_align(d: NodeBuilder, edits: AttributeEdits) -> None:
     if d.node.attribute("coordinate_transformation_mode") != "output_half_pixel":
         raise NoRewrite(f"opset {d.opset} has no RoiAlign with half_pixel")
     edits["coordinate_transformation_mode"] = None
 
 
-def _clip(d: Draft, edits: Edits) -> None:
+def _clip(d: NodeBuilder, edits: AttributeEdits) -> None:
     _to_attributes("min", "max")(d, edits)
     if edits.get("min", -np.inf) > edits.get("max", np.inf):
         raise NoRewrite(f"opset {d.opset} has no Clip whose min is above its max")
 
 
-def _dropout(d: Draft, edits: Edits) -> None:
+def _dropout(d: NodeBuilder, edits: AttributeEdits) -> None:
     """Outside training, the ratio and the seed have no effect."""
     NO_MASK(d, edits)
     if d.input(2) and any(d.numbers(d.input(2))):
@@ -173,11 +173,11 @@ def _dropout(d: Draft, edits: Edits) -> None:
     d.inputs[1:], edits["seed"] = [], None
 
 
-def _gemm(d: Draft, edits: Edits) -> None:
+def _gemm(d: NodeBuilder, edits: AttributeEdits) -> None:
     d.inputs[2:] = [d.input(2) or d.constant([0], like=d.input(0))]
 
 
-def _average_pool(d: Draft, edits: Edits) -> None:
+def _average_pool(d: NodeBuilder, edits: AttributeEdits) -> None:
     """With count_include_pad, the older kernel also counts the part of a window that is beyond the pads."""
     node, rank = d.node, len(d.node.attribute("kernel_shape"))
     auto_pad, pads = node.attribute("auto_pad"), node.attribute("pads") or [0] * 2 * rank
@@ -196,10 +196,10 @@ def _average_pool(d: Draft, edits: Edits) -> None:
     edits["count_include_pad"] = None
 
 
-def _may_overhang(d: Draft, axis: int, padding: int) -> bool:
+def _may_overhang(d: NodeBuilder, axis: int, padding: int) -> bool:
     """With ceil_mode the last window can, and in any mode the only window of an input that is too short."""
     kernel, strides = d.node.attribute("kernel_shape")[axis], d.node.attribute("strides")
-    stride, shape = strides[axis] if strides else 1, d.fact(d.input(0)).shape
+    stride, shape = strides[axis] if strides else 1, d.info(d.input(0)).shape
     rounds_up = d.node.attribute("ceil_mode")
     if shape and isinstance(size := shape[2 + axis], int):
         room = size + padding - kernel
@@ -207,23 +207,23 @@ def _may_overhang(d: Draft, axis: int, padding: int) -> bool:
     return bool(stride > 1 and (rounds_up or kernel > 1 + padding))
 
 
-def _may_broadcast(d: Draft) -> bool:
+def _may_broadcast(d: NodeBuilder) -> bool:
     shapes = {d.shape(name) for name in d.inputs}
     return len(shapes) > 1 or (None in shapes.pop() and len(set(d.inputs)) > 1)
 
 
-def _branches_may_differ(d: Draft) -> bool:
+def _branches_may_differ(d: NodeBuilder) -> bool:
     branches = (body.outputs for body in d.node.bodies.values())
     pairs = ((d.known[one].shape, d.known[other].shape) for one, other in zip(*branches, strict=True))
     return any(one is None or None in one or one != other for one, other in pairs)
 
 
-def _gemm_of_any_rank(d: Draft, edits: Edits) -> None:
+def _gemm_of_any_rank(d: NodeBuilder, edits: AttributeEdits) -> None:
     if d.rank(d.input(0)) != 2:
         raise NoRewrite(f"opset {d.opset} has no Gemm at this rank")
 
 
-def _scatter_nd(d: Draft, edits: Edits) -> None:
+def _scatter_nd(d: NodeBuilder, edits: AttributeEdits) -> None:
     uses("reduction", "mean")(d, edits)
     if not d.fixed_size(d.input(1), -1):
         raise NoRewrite(f"opset {d.opset} has no ScatterND with empty index tuples")
@@ -234,13 +234,13 @@ def uses(attribute: str, *values: str) -> Step:
 
 
 _REDUCTIONS = ("L1", "L2", "LogSum", "LogSumExp", "Max", "Mean", "Min", "Prod", "SumSquare")
-_PER_AXIS = _refuse_if(lambda d: d.fact(d.input(1)).count != 1, "with a scale for each channel")
+_PER_AXIS = _refuse_if(lambda d: d.info(d.input(1)).count != 1, "with a scale for each channel")
 _BROADCASTS = _refuse_if(_may_broadcast, "that broadcasts")
 NO_MASK = _refuse_if(lambda d: d.node.output(1), "with the same mask")
 ONE_OUTPUT = _refuse_if(lambda d: len(d.node.outputs) > 1, "with the same statistics")
 # From version 12, a bound that is left out is the largest float16, so that infinity is clipped too.
 FLOAT16_CLIP = _refuse_if(
-    lambda d: d.fact(d.input(0)).type == "float16" and not (d.input(1) and d.input(2)),
+    lambda d: d.info(d.input(0)).type == "float16" and not (d.input(1) and d.input(2)),
     "that treats a float16 infinity in the same way",
 )
 STEPS: dict[tuple[str, int], Step] = {
@@ -277,7 +277,7 @@ STEPS: dict[tuple[str, int], Step] = {
     ("DFT", 20): _dft,
     ("GridSample", 20): _grid_sample,
     ("Mod", 28): _refuse_if(
-        lambda d: not d.node.attribute("fmod") and "int" not in str(d.fact(d.input(0)).type),
+        lambda d: not d.node.attribute("fmod") and "int" not in str(d.info(d.input(0)).type),
         "that floors floats",
     ),
     ("Gemm", 29): _gemm_of_any_rank,

@@ -5,14 +5,14 @@ from functools import cache
 
 from onnx import defs
 
-from dmlcheck.analysis.analyze import Scene
+from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.analysis.lookup import supported_opsets
 from dmlcheck.model.graph import Node
 from dmlcheck.model.schemas import schema, since_version
 from dmlcheck.model.tensor_info import ELEMENT_CODES
 from dmlcheck.results import Finding
-from dmlcheck.transforms.edit import Change, Key, NoRewrite, Patch, malformed_is_refused
-from dmlcheck.transforms.invariants import Known
+from dmlcheck.transforms.edit import Edit, Key, NoRewrite, Patch, malformed_is_refused
+from dmlcheck.transforms.invariants import Invariants
 from dmlcheck.transforms.opset.downgrade import lowered
 from dmlcheck.transforms.opset.upgrade import raised
 
@@ -35,15 +35,17 @@ OFFERS = {
 class Versions:
     """Each method gives changes, the best first. `refusals` has the reason for each that it could not."""
 
-    def __init__(self, scene: Scene, known: Known, findings: Sequence[Finding], loadable: int) -> None:
-        self._scene, self._known, self._model = scene, known, scene.model
-        self._opset, self._loadable = scene.model.opsets.get("", 0), loadable
+    def __init__(
+        self, analysis: Analysis, known: Invariants, findings: Sequence[Finding], loadable: int
+    ) -> None:
+        self._analysis, self._known, self._model = analysis, known, analysis.model
+        self._opset, self._loadable = analysis.model.opsets.get("", 0), loadable
         self._found = {(f.rule, node.path) for f in findings for node in f.nodes}
         self._rules = {finding.rule for finding in findings}
-        self._on_directml = cache(lambda op: supported_opsets(op, scene.release))
+        self._on_directml = cache(lambda op: supported_opsets(op, analysis.release))
         self.refusals: dict[Key, str] = {}
 
-    def changes(self) -> Iterator[Change]:
+    def edits(self) -> Iterator[Edit]:
         if self._rules.isdisjoint(OFFERS):
             return
         yield from self._ir()
@@ -61,15 +63,15 @@ class Versions:
 
     def _limit(self, rule: str, name: str) -> tuple[str, int]:
         """The lowest limit in force, and the rule that it belongs to."""
-        own, winml = getattr(self._scene.release, name), getattr(self._scene.target.winml, name, None)
+        own, winml = getattr(self._analysis.release, name), getattr(self._analysis.target.winml, name, None)
         return ("winml-version", winml) if winml is not None and winml <= own else (rule, own)
 
-    def _ir(self) -> Iterator[Change]:
+    def _ir(self) -> Iterator[Edit]:
         (rule, limit), model = self._limit("ir-version", "ir"), self._model
         if model.proto.ir_version <= limit:
             return
         last = max(code for version, code in _LAST_ELEMENT_CODE.items() if version <= limit)
-        types = {fact.type for fact in self._scene.assumed.facts.values() if fact.type}
+        types = {info.type for info in self._analysis.assumed.infos.values() if info.type}
         newer = sorted(t for t in types if ELEMENT_CODES.get(t, 0) > last or ("optional" in t and limit < 8))
         if newer:
             self.refusals[rule, ""] = f"IR version {limit} has no {newer[0]}"
@@ -77,23 +79,21 @@ class Versions:
             self.refusals[rule, ""] = f"IR version {limit} has no inputs with defaults"
         else:
             what, cures = f"IR version {limit}, from {model.proto.ir_version}", frozenset({(rule, "")})
-            yield Change(rule=rule, what=what, subject="IR version", cures=cures, ir=limit, is_required=True)
+            yield Edit(rule=rule, what=what, subject="IR version", cures=cures, ir=limit, is_required=True)
 
-    def _ml_opset(self) -> Iterator[Change]:
-        rule, limit, opset = "opset-version", self._scene.release.ml_opset, self._model.opsets.get(_ML, 0)
+    def _ml_opset(self) -> Iterator[Edit]:
+        rule, limit, opset = "opset-version", self._analysis.release.ml_opset, self._model.opsets.get(_ML, 0)
         if opset <= limit:
             return
         if newer := [n for n in self._model.nodes if n.op.startswith(f"{_ML}::") and n.since > limit]:
             self.refusals[rule, ""] = f"{_ML} opset {limit} has no {newer[0].op_type}-{newer[0].since}"
         else:
             what, cures = f"{_ML} opset {limit}, from {opset}", frozenset({(rule, "")})
-            yield Change(
-                rule=rule, what=what, subject=_ML, cures=cures, opsets={_ML: limit}, is_required=True
-            )
+            yield Edit(rule=rule, what=what, subject=_ML, cures=cures, opsets={_ML: limit}, is_required=True)
 
-    def _lower(self) -> Iterator[Change]:
+    def _lower(self) -> Iterator[Edit]:
         """The opsets at which DirectML gains the most nodes, and among equals the highest."""
-        placed = self._scene.plan.placed
+        placed = self._analysis.plan.placed
         wishes = {
             (rule, node.path): opsets
             for node in self._model.nodes
@@ -115,13 +115,11 @@ class Versions:
     def _good_opsets(self, rule: str, node: Node) -> Sequence[int]:
         if rule == "quantize-axis":
             return range(_OLDEST, _LAST_QUANTIZE_BY_AXIS + 1)
-        if node.op == "Gelu" or node in self._scene.plan.simplified.gelu:
+        if node.op == "Gelu" or node in self._analysis.plan.simplified.gelu:
             return range(_OLDEST, _LAST_WITHOUT_GELU + 1)
-        return self._on_directml(node.op) if self._scene.plan.placed[node].opset else ()
+        return self._on_directml(node.op) if self._analysis.plan.placed[node].opset else ()
 
-    def _to(
-        self, opset: int, rule: str, cures: frozenset[Key], is_required: bool = False
-    ) -> Iterator[Change]:
+    def _to(self, opset: int, rule: str, cures: frozenset[Key], is_required: bool = False) -> Iterator[Edit]:
         patches: dict[Node, Patch] = {}
         is_known = self._opset <= defs.onnx_opset_version()  # Else any operator may have changed.
         for node in self._model.nodes:
@@ -132,7 +130,7 @@ class Versions:
             except NoRewrite as refusal:
                 self.refusals.update(dict.fromkeys(cures, f"{refusal}, which {node.path} needs"))
                 return
-        yield Change(
+        yield Edit(
             rule=rule,
             what=f"opset {opset}, from {self._opset}",
             subject=f"opset {opset}",

@@ -12,7 +12,7 @@ import numpy as np
 from onnx import TensorProto, helper
 
 from dmlcheck.model.tensor_info import ELEMENT_CODES
-from dmlcheck.transforms.builder import Draft
+from dmlcheck.transforms.builder import NodeBuilder
 from dmlcheck.transforms.edit import NoRewrite
 
 _RUN_AS_THEIR_BODY = (  # The CPU has no kernel for these.
@@ -23,7 +23,7 @@ _ELEMENTWISE = "Celu Gelu GreaterOrEqual LessOrEqual"
 EXACT_BODIES = frozenset(f"{_RUN_AS_THEIR_BODY} {_ELEMENTWISE}".split())
 
 
-def _layer_normalization(d: Draft) -> str:
+def _layer_normalization(d: NodeBuilder) -> str:
     """In the pattern that the runtime fuses into its own kernel again, which needs Pow and a bias."""
     x, scale, bias = (_widened(d, d.input(index)) for index in range(3))
     mean = _mean(d, x)
@@ -34,19 +34,19 @@ def _layer_normalization(d: Draft) -> str:
             cast = d.op("Cast", statistic, to=d.node.attribute("stash_type"))
             d.nodes.append(helper.make_node("Identity", [cast], [output.name]))
     result = d.op("Mul", d.op("Div", centred, deviation), scale)
-    if not bias and (sizes := d.fact(scale).sizes):
+    if not bias and (sizes := d.info(scale).sizes):
         bias = d.constant(np.zeros(sizes), like=scale)
     return _narrowed(d, d.op("Add", result, bias) if bias else result, like=d.input(0))
 
 
-def _rms_normalization(d: Draft) -> str:
+def _rms_normalization(d: NodeBuilder) -> str:
     x, scale = (_widened(d, name) for name in d.inputs)
-    if d.fact(x).type != d.fact(scale).type:
+    if d.info(x).type != d.info(scale).type:
         raise NoRewrite(f"opset {d.opset} has no RMSNormalization with a scale of another type")
     return _narrowed(d, d.op("Mul", d.op("Div", x, _root_mean_square(d, x)), scale), like=d.input(1))
 
 
-def _attention(d: Draft) -> str:
+def _attention(d: NodeBuilder) -> str:
     if any(d.inputs[3:]) or len(d.node.writes) > 1 or d.node.attribute("is_causal"):
         raise NoRewrite("releases of onnxruntime compute an Attention with a mask or a cache differently")
     windows = [d.node.attribute(f"{side}_window_size", -1) for side in ("left", "right")]
@@ -62,38 +62,38 @@ def _attention(d: Draft) -> str:
     return _narrowed(d, d.op("MatMul", d.op("Softmax", scores, axis=3), v), like=d.input(0))
 
 
-def _root_mean_square(d: Draft, name: str) -> str:
+def _root_mean_square(d: NodeBuilder, name: str) -> str:
     two, epsilon = (d.constant(n, like=_widened(d, d.input(0))) for n in (2, d.node.attribute("epsilon")))
     return d.op("Sqrt", d.op("Add", _mean(d, d.op("Pow", name, two)), epsilon))
 
 
-def _mean(d: Draft, name: str) -> str:
+def _mean(d: NodeBuilder, name: str) -> str:
     """Over the node's `axis`, and all that follow it."""
     axis = d.node.attribute("axis")
     # On an empty input, ReduceMean ignores a negative axis. That shows only in the statistics.
-    if axis < 0 and len(d.node.writes) == 1 and d.fact(d.input(0)).shape is None:
+    if axis < 0 and len(d.node.writes) == 1 and d.info(d.input(0)).shape is None:
         axes = list(range(axis, 0))
     else:
         axes = list(range(d.rank(d.input(0))))[axis:]
     return d.op("ReduceMean", name, axes=axes) if d.opset < 18 else d.op("ReduceMean", name, d.constant(axes))
 
 
-def _widened(d: Draft, name: str) -> str:
+def _widened(d: NodeBuilder, name: str) -> str:
     """The kernels sum 16-bit floats in float32."""
     return d.op("Cast", name, to=TensorProto.FLOAT) if _is_narrow(d, name) else name
 
 
-def _narrowed(d: Draft, name: str, like: str) -> str:
-    return d.op("Cast", name, to=ELEMENT_CODES[str(d.fact(like).type)]) if _is_narrow(d, like) else name
+def _narrowed(d: NodeBuilder, name: str, like: str) -> str:
+    return d.op("Cast", name, to=ELEMENT_CODES[str(d.info(like).type)]) if _is_narrow(d, like) else name
 
 
-def _is_narrow(d: Draft, name: str) -> bool:
-    if name and not d.fact(name).type:
+def _is_narrow(d: NodeBuilder, name: str) -> bool:
+    if name and not d.info(name).type:
         raise NoRewrite(f"the type of '{name}' is not known")
-    return d.fact(name).type in ("float16", "bfloat16")
+    return d.info(name).type in ("float16", "bfloat16")
 
 
-DECOMPOSITIONS: dict[str, Callable[[Draft], str]] = {
+DECOMPOSITIONS: dict[str, Callable[[NodeBuilder], str]] = {
     "Attention": _attention,
     "LayerNormalization": _layer_normalization,
     "RMSNormalization": _rms_normalization,

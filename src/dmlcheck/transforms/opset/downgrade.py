@@ -13,20 +13,20 @@ from dmlcheck.model.expand import function_body
 from dmlcheck.model.graph import Node, attribute_value
 from dmlcheck.model.schemas import schema
 from dmlcheck.model.tensor_info import type_name
-from dmlcheck.transforms.builder import Draft
+from dmlcheck.transforms.builder import NodeBuilder
 from dmlcheck.transforms.edit import NoRewrite, Patch
-from dmlcheck.transforms.invariants import Known
-from dmlcheck.transforms.opset.adapters import STEPS, Edits, converted, count_axes_from_the_front
+from dmlcheck.transforms.invariants import Invariants
+from dmlcheck.transforms.opset.adapters import STEPS, AttributeEdits, converted, count_axes_from_the_front
 from dmlcheck.transforms.opset.decompositions import DECOMPOSITIONS, EXACT_BODIES
 from dmlcheck.transforms.opset.unchanged import check_same_meaning, versions_between
 
 _SINGLE = defs.OpSchema.FormalParameterOption.Single
 
 
-def lowered(node: Node, known: Known, opset: int) -> Patch:
+def lowered(node: Node, known: Invariants, opset: int) -> Patch:
     """For a node whose operator has changed since `opset`."""
     old = schema(node.op, opset)
-    d, edits, epilogue = Draft(node, known, opset), Edits(), None
+    d, edits, epilogue = NodeBuilder(node, known, opset), AttributeEdits(), None
     if not old or not old.onnx or node.op == "GroupNormalization":
         if node.op in DECOMPOSITIONS:
             return d.finish(DECOMPOSITIONS[node.op](d))
@@ -50,13 +50,13 @@ def lowered(node: Node, known: Known, opset: int) -> Patch:
     return converted(d, edits, epilogue)
 
 
-def _expanded(node: Node, known: Known, opset: int) -> Patch:
+def _expanded(node: Node, known: Invariants, opset: int) -> Patch:
     """The nodes by which ONNX defines an operator that the opset lacks."""
-    facts = {value: known[value] for value in node.reads}
-    body = function_body(known.model, node, facts) if node.op in EXACT_BODIES else None
+    infos = {value: known[value] for value in node.reads}
+    body = function_body(known.model, node, infos) if node.op in EXACT_BODIES else None
     if body is None:
         raise NoRewrite(f"opset {opset} has no {node.op}")
-    inner, d = Known(body), Draft(node, known, opset)
+    inner, d = Invariants(body), NodeBuilder(node, known, opset)
     patch = [
         helper.make_node("Constant", [], [value.name], value=value.initializer)
         for value in body.graph.initializers
@@ -70,9 +70,9 @@ def _expanded(node: Node, known: Known, opset: int) -> Patch:
     return patch
 
 
-def _check_signature(d: Draft, old: defs.OpSchema) -> None:
+def _check_signature(d: NodeBuilder, old: defs.OpSchema) -> None:
     outputs = [d.known[value].type if value else "" for value in d.node.outputs]
-    inputs = [d.fact(name).type if name else "" for name in d.inputs]
+    inputs = [d.info(name).type if name else "" for name in d.inputs]
     if len(inputs) < old.min_input:
         raise NoRewrite(f"opset {d.opset} has no {d.node.op} with so few inputs")
     bound: dict[str, str] = {}

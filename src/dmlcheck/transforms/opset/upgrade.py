@@ -6,14 +6,14 @@ onnx.version_converter is not used: what it changes is not checked against the r
 import numpy as np
 
 from dmlcheck.model.graph import Node
-from dmlcheck.transforms.builder import Draft
+from dmlcheck.transforms.builder import NodeBuilder
 from dmlcheck.transforms.edit import NoRewrite, Patch
-from dmlcheck.transforms.invariants import Known
+from dmlcheck.transforms.invariants import Invariants
 from dmlcheck.transforms.opset.adapters import (
     FLOAT16_CLIP,
     NO_MASK,
     ONE_OUTPUT,
-    Edits,
+    AttributeEdits,
     Epilogue,
     Step,
     converted,
@@ -25,8 +25,8 @@ _LEGACY_RESIZES = ("Resize", "Upsample")
 _FLOAT_ATTRIBUTES = ("max", "min", "value")
 
 
-def raised(node: Node, known: Known, opset: int) -> Patch:
-    d, edits, epilogue = Draft(node, known, opset), Edits(), None
+def raised(node: Node, known: Invariants, opset: int) -> Patch:
+    d, edits, epilogue = NodeBuilder(node, known, opset), AttributeEdits(), None
     if node.op in _LEGACY_RESIZES and node.since < 11:
         return _resize(d)
     if node.op == "Scatter":
@@ -39,7 +39,7 @@ def raised(node: Node, known: Known, opset: int) -> Patch:
     return converted(d, edits, epilogue)
 
 
-def _resize(d: Draft) -> Patch:
+def _resize(d: NodeBuilder) -> Patch:
     """Says what the old operator left unsaid. It rounds down where it enlarges, and up where it shrinks."""
     listed, mode = d.node.attribute("scales"), d.node.attribute("mode").lower()
     scales = d.tensor(np.array(listed, np.float32), "float") if listed else d.input(1)
@@ -57,7 +57,7 @@ def _resize(d: Draft) -> Patch:
 def _to_inputs(*names: str) -> Step:
     """For the attributes that became the inputs after the first."""
 
-    def step(d: Draft, edits: Edits) -> None:
+    def step(d: NodeBuilder, edits: AttributeEdits) -> None:
         for name in names:
             if not d.node.has_attribute(name):
                 d.inputs.append("")
@@ -69,24 +69,24 @@ def _to_inputs(*names: str) -> Step:
     return step
 
 
-def _batch_normalization(d: Draft, edits: Edits) -> None:
+def _batch_normalization(d: NodeBuilder, edits: AttributeEdits) -> None:
     if not d.node.attribute("spatial"):
         raise NoRewrite(f"opset {d.opset} has no BatchNormalization with spatial=0")
     if d.node.has_attribute("spatial"):
         edits["spatial"] = None
 
 
-def _dropout(d: Draft, edits: Edits) -> None:
+def _dropout(d: NodeBuilder, edits: AttributeEdits) -> None:
     """Outside training, the ratio has no effect."""
     NO_MASK(d, edits)
     if d.node.has_attribute("ratio"):
         edits["ratio"] = None
 
 
-def _softmax(d: Draft, edits: Edits) -> Epilogue | None:
+def _softmax(d: NodeBuilder, edits: AttributeEdits) -> Epilogue | None:
     """The older one works on all axes from `axis` on, as one."""
     x, axis = d.input(0), d.node.attribute("axis")
-    edits["axis"], shape = -1, d.fact(x).shape
+    edits["axis"], shape = -1, d.info(x).shape
     if axis == -1 or (shape and axis == len(shape) - 1):
         return None
     d.inputs = [d.op("Flatten", x, axis=axis)]
@@ -94,11 +94,11 @@ def _softmax(d: Draft, edits: Edits) -> Epilogue | None:
     return lambda result: d.op("Reshape", result, d.op("Shape", x), allowzero=1)
 
 
-def _roi_align(d: Draft, edits: Edits) -> None:
+def _roi_align(d: NodeBuilder, edits: AttributeEdits) -> None:
     edits["coordinate_transformation_mode"] = "output_half_pixel"
 
 
-def _only_accepts_more(d: Draft, edits: Edits) -> None:
+def _only_accepts_more(d: NodeBuilder, edits: AttributeEdits) -> None:
     """Just the way down needs a step."""
 
 

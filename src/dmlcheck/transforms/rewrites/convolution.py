@@ -1,6 +1,6 @@
 """Transposed convolution, pooling, and the other operators that slide a window."""
 
-from dmlcheck.transforms.builder import Draft
+from dmlcheck.transforms.builder import NodeBuilder
 from dmlcheck.transforms.edit import NoRewrite
 from dmlcheck.transforms.rewrites.indexing import cropped
 from dmlcheck.transforms.rewrites.rewrite import rewrite
@@ -9,7 +9,7 @@ _POOLS = ("AveragePool", "LpPool", "MaxPool")
 _HEIGHT_OF_ONE = {"dilations": 1, "kernel_shape": 1, "output_padding": 0, "output_shape": 1, "strides": 1}
 
 
-def _in_two_dimensions(d: Draft) -> str:
+def _in_two_dimensions(d: NodeBuilder) -> str:
     given = d.node.attribute
     widened = {name: [height, given(name)[-1]] for name, height in _HEIGHT_OF_ONE.items() if given(name)}
     if pads := given("pads"):
@@ -19,7 +19,7 @@ def _in_two_dimensions(d: Draft) -> str:
 
 
 @rewrite("convtranspose-1d-output-padding", "a 2-D ConvTranspose")
-def convtranspose_1d(d: Draft) -> str:
+def convtranspose_1d(d: NodeBuilder) -> str:
     if any(d.node.attribute("output_padding")):
         return _in_two_dimensions(d)
     d.what = "a ConvTranspose without its output_padding of 0"
@@ -27,13 +27,13 @@ def convtranspose_1d(d: Draft) -> str:
 
 
 @rewrite("npu-operator", "a 2-D Conv", "Conv")
-def conv_1d(d: Draft) -> str:
-    if len(d.node.attribute("kernel_shape") or (d.fact(d.input(0)).shape or d.shape(d.input(1)))[2:]) != 1:
+def conv_1d(d: NodeBuilder) -> str:
+    if len(d.node.attribute("kernel_shape") or (d.info(d.input(0)).shape or d.shape(d.input(1)))[2:]) != 1:
         raise NoRewrite("it is not a 1-D Conv")
     return _in_two_dimensions(d)
 
 
-def _windows(d: Draft) -> list[tuple[int, int]]:
+def _windows(d: NodeBuilder) -> list[tuple[int, int]]:
     """The dilated length and the stride on each spatial axis."""
     kernel = d.node.attribute("kernel_shape") or [
         d.fixed_size(d.input(1), axis) for axis in range(2, d.rank(d.input(1)))
@@ -42,7 +42,7 @@ def _windows(d: Draft) -> list[tuple[int, int]]:
     return [((k - 1) * dilation + 1, s) for k, dilation, s in zip(kernel, dilations, strides, strict=True)]
 
 
-def _with_explicit_pads(d: Draft) -> str:
+def _with_explicit_pads(d: NodeBuilder) -> str:
     windows, wanted = _windows(d), d.node.attribute("output_shape")
     extras = d.node.attribute("output_padding") or [0] * len(windows)
     begins, ends = [], []
@@ -67,7 +67,7 @@ same_padding = rewrite("convtranspose-same-padding", _EXPLICIT)(_with_explicit_p
 dilated_output_shape = rewrite("convtranspose-dilated-output-shape", _EXPLICIT)(_with_explicit_pads)
 
 
-def _pool_that_fits(d: Draft) -> str:
+def _pool_that_fits(d: NodeBuilder) -> str:
     """Every window keeps the elements that it had, and none reaches beyond the padding."""
     windows, kernel = _windows(d), d.node.attribute("kernel_shape")
     count, pads = len(windows), d.node.attribute("pads") or [0] * 2 * len(windows)
@@ -94,7 +94,7 @@ window_in_padding = rewrite("pool-ceil-window-in-padding", _FITTING, *_POOLS)(_p
 
 
 @rewrite("col2im-uneven-pads", "a Col2Im onto the padded image, and a Slice")
-def col2im(d: Draft) -> str:
+def col2im(d: NodeBuilder) -> str:
     pads = d.node.attribute("pads")
     begins, ends = pads[: len(pads) // 2], pads[len(pads) // 2 :]
     columns, image, block = d.inputs

@@ -4,14 +4,14 @@ import itertools
 import string
 
 from dmlcheck.analysis.queries import einsum_terms
-from dmlcheck.transforms.builder import Draft, Size, covers
+from dmlcheck.transforms.builder import NodeBuilder, Size, covers
 from dmlcheck.transforms.edit import NoRewrite
 from dmlcheck.transforms.rewrites.rewrite import rewrite
 
 _MOST_OPERANDS = 64
 
 
-def _terms(d: Draft) -> tuple[list[str], str]:
+def _terms(d: NodeBuilder) -> tuple[list[str], str]:
     """The labels of each input and of the output, with any ellipsis spelt out."""
     equation = d.node.attribute("equation")
     terms, output = einsum_terms(equation)
@@ -27,10 +27,10 @@ def _terms(d: Draft) -> tuple[list[str], str]:
     return terms, output.replace("...", spare) if "->" in equation else spare + output
 
 
-def _spread(d: Draft, terms: list[str]) -> list[str]:
+def _spread(d: NodeBuilder, terms: list[str]) -> list[str]:
     """The inputs, each broadcast to the size that its labels have in the others."""
     names = list(d.inputs)
-    shapes = [d.fact(name).shape or (None,) * len(term) for name, term in zip(names, terms, strict=True)]
+    shapes = [d.info(name).shape or (None,) * len(term) for name, term in zip(names, terms, strict=True)]
     for index, other in itertools.permutations(range(len(terms)), 2):
         sizes: list[Size] = []
         for label, own in zip(terms[index], shapes[index], strict=True):
@@ -43,11 +43,11 @@ def _spread(d: Draft, terms: list[str]) -> list[str]:
 
 
 @rewrite("einsum-broadcast", "an Einsum of expanded inputs")
-def einsum_broadcast(d: Draft) -> str:
+def einsum_broadcast(d: NodeBuilder) -> str:
     return d.same(*_spread(d, _terms(d)[0]))
 
 
-def _as_matmul(d: Draft, terms: list[str], output: str) -> str:
+def _as_matmul(d: NodeBuilder, terms: list[str], output: str) -> str:
     left, right = terms
     batch = [label for label in output if label in left and label in right]
     inner = [label for label in left if label in right and label not in output]
@@ -74,10 +74,10 @@ def _as_matmul(d: Draft, terms: list[str], output: str) -> str:
 
 
 @rewrite("cpu-fallback", "products of two tensors at a time, which DirectML has", "Einsum")
-def einsum_in_pairs(d: Draft) -> str:
+def einsum_in_pairs(d: NodeBuilder) -> str:
     terms, output = _terms(d)
     if len(terms) <= 2 and "..." not in d.node.attribute("equation"):
-        if len(terms) == 1 or d.fact(d.input(0)).type not in ("float", "float16"):
+        if len(terms) == 1 or d.info(d.input(0)).type not in ("float", "float16"):
             raise NoRewrite("DirectML has no other operator for it")
         return _as_matmul(d, terms, output)
     names = list(d.inputs)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dmlcheck.model.tensor_info import dtype_of
-from dmlcheck.transforms.builder import Draft
+from dmlcheck.transforms.builder import NodeBuilder
 from dmlcheck.transforms.edit import NoRewrite
 from dmlcheck.transforms.rewrites.rewrite import rewrite
 
@@ -11,27 +11,27 @@ _FLOATS = ("float16", "float", "double")
 
 
 @rewrite("clip-int64-without-max", "a Max")
-def clip_without_max(d: Draft) -> str:
+def clip_without_max(d: NodeBuilder) -> str:
     data, low = d.input(0), d.input(1)
-    if low and d.fact(low).shape != ():  # Clip takes a [1] for a scalar, where Max would broadcast it.
+    if low and d.info(low).shape != ():  # Clip takes a [1] for a scalar, where Max would broadcast it.
         low = d.op("Reshape", low, d.constant([]))
     return d.op("Max", data, low) if low else data
 
 
 @rewrite("isinf-detects-nothing", "a comparison that is always false")
-def isinf_detects_nothing(d: Draft) -> str:
+def isinf_detects_nothing(d: NodeBuilder) -> str:
     return d.op("Less", d.input(0), d.input(0))
 
 
 @rewrite("exp-overflow", "Relu(x) + Softplus(-Abs(x))", "Softplus")
-def softplus(d: Draft) -> str:
+def softplus(d: NodeBuilder) -> str:
     return d.op("Add", d.op("Relu", d.input(0)), d.same(d.op("Neg", d.op("Abs", d.input(0)))))
 
 
 @rewrite("exp-overflow", "a ReduceLogSumExp with the maximum taken out first", "ReduceLogSumExp")
-def log_sum_exp(d: Draft) -> str:
+def log_sum_exp(d: NodeBuilder) -> str:
     data, *axes = d.inputs
-    if (type_ := d.fact(data).type) not in _FLOATS:
+    if (type_ := d.info(data).type) not in _FLOATS:
         raise NoRewrite("its input is not a float")
     along = {name: d.node.attribute(name) or None for name in ("axes", "noop_with_empty_axes")}
     largest = float(np.finfo(dtype_of(str(type_))).max)
@@ -45,7 +45,7 @@ def log_sum_exp(d: Draft) -> str:
 
 
 @rewrite("rnn-activation", "a layer whose activations are spelt as ONNX spells them")
-def rnn_activation(d: Draft) -> str:
+def rnn_activation(d: NodeBuilder) -> str:
     names = [name.lower() for name in d.node.attribute("activations")]
     if "affine" in names:
         raise NoRewrite("DirectML has nothing like Affine")

@@ -6,7 +6,7 @@ from typing import Any
 from onnx import TensorProto
 
 from dmlcheck.model.tensor_info import ELEMENT_CODES
-from dmlcheck.transforms.builder import Draft
+from dmlcheck.transforms.builder import NodeBuilder
 from dmlcheck.transforms.edit import NoRewrite
 from dmlcheck.transforms.rewrites.rewrite import rewrite
 
@@ -14,36 +14,38 @@ _INT32_MAX, _INT64_MAX = 2**31 - 1, 2**63 - 1
 
 
 @rewrite("slice-steps-without-axes", "a Slice that names its axes")
-def slice_with_axes(d: Draft) -> str:
+def slice_with_axes(d: NodeBuilder) -> str:
     data, starts, ends, _, steps = d.inputs
-    if count := next(filter(None, (d.fact(name).count for name in (starts, ends, steps))), None):
+    if count := next(filter(None, (d.info(name).count for name in (starts, ends, steps))), None):
         return d.same(data, starts, ends, d.constant(range(count), like=starts), steps)
     axes = d.op("Range", d.constant(0), d.op("Size", starts), d.constant(1))
-    return d.same(data, starts, ends, d.op("Cast", axes, to=ELEMENT_CODES[str(d.fact(starts).type)]), steps)
+    return d.same(data, starts, ends, d.op("Cast", axes, to=ELEMENT_CODES[str(d.info(starts).type)]), steps)
 
 
 @rewrite("slice-backwards-to-int-max", "a Slice that ends at the smallest integer")
-def slice_backwards(d: Draft) -> str:
+def slice_backwards(d: NodeBuilder) -> str:
     data, starts, ends, axes, steps = d.inputs
-    smallest = -1 - (_INT32_MAX if d.fact(ends).type == "int32" else _INT64_MAX)
+    smallest = -1 - (_INT32_MAX if d.info(ends).type == "int32" else _INT64_MAX)
     pairs = zip(d.numbers(ends), d.numbers(steps), strict=True)
     mended = [smallest if step < 0 and end in (_INT32_MAX, _INT64_MAX) else end for end, step in pairs]
     return d.same(data, starts, d.constant(mended, like=ends), axes, steps)
 
 
-def cropped(d: Draft, name: str, begins: Sequence[int], ends: Sequence[int], axes: Sequence[int]) -> str:
+def cropped(
+    d: NodeBuilder, name: str, begins: Sequence[int], ends: Sequence[int], axes: Sequence[int]
+) -> str:
     """Without that many elements at the beginning and the end of each axis."""
     cuts = [(b, -e or _INT64_MAX, axis) for b, e, axis in zip(begins, ends, axes, strict=True) if b or e]
     return d.crop(name, *([cut[column] for cut in cuts] for column in range(3)))
 
 
-def _pad_and_crop(d: Draft) -> str:
+def _pad_and_crop(d: NodeBuilder) -> str:
     data, is_attribute = d.input(0), d.node.since < 11
-    pads: Any = d.node.attribute("pads") if is_attribute else d.fact(d.input(1)).numbers
+    pads: Any = d.node.attribute("pads") if is_attribute else d.info(d.input(1)).numbers
     if is_attribute and min(pads) >= 0:
         raise NoRewrite("DirectML has no other operator for it")
 
-    if pads is None or (d.input(3) and d.fact(d.input(3)).numbers is None):
+    if pads is None or (d.input(3) and d.info(d.input(3)).numbers is None):
         positive = d.op("Mul", d.input(1), d.count(d.op("Greater", d.input(1), d.constant(0))))
 
         def pad(name: str) -> str:
@@ -70,13 +72,13 @@ def _pad_and_crop(d: Draft) -> str:
     return pad(crop(data)) if d.node.attribute("mode") == "wrap" else crop(pad(data))
 
 
-def _crop_by(d: Draft, name: str, cuts: str) -> str:
+def _crop_by(d: NodeBuilder, name: str, cuts: str) -> str:
     if d.input(3):
         half, axes = d.fixed_size(d.input(3), 0), d.op("Cast", d.input(3), to=TensorProto.INT64)
     else:
-        half = (d.fact(d.input(1)).count or 2 * d.rank(d.input(0))) // 2
+        half = (d.info(d.input(1)).count or 2 * d.rank(d.input(0))) // 2
         axes = d.constant(range(half))
-    if len(d.fact(cuts).shape or ()) != 1:  # The runtime also takes pads as one row.
+    if len(d.info(cuts).shape or ()) != 1:  # The runtime also takes pads as one row.
         cuts = d.op("Reshape", cuts, d.constant([-1]))
     begins, ends = (d.op("Gather", cuts, d.constant(range(first, first + half))) for first in (0, half))
     return d.op("Slice", name, begins, d.op("Sub", d.op("Gather", d.op("Shape", name), axes), ends), axes)
@@ -88,12 +90,12 @@ pad_negative_attribute = rewrite("cpu-fallback", _PAD_AND_CROP, "Pad")(_pad_and_
 
 
 @rewrite("gathernd-scalar", "a GatherND of one row, and a Squeeze")
-def gathernd_scalar(d: Draft) -> str:
+def gathernd_scalar(d: NodeBuilder) -> str:
     return d.squeeze(d.same(d.input(0), d.unsqueeze(d.input(1), [0])), [0])
 
 
 @rewrite("reversesequence-extra-axes", "a ReverseSequence with its other axes in the batch")
-def reversesequence(d: Draft) -> str:
+def reversesequence(d: NodeBuilder) -> str:
     data, lengths = d.inputs
     swap = [1, 0, *range(2, d.rank(data))] if d.node.attribute("time_axis") else None
     data = d.op("Transpose", data, perm=swap) if swap else data
@@ -106,7 +108,7 @@ def reversesequence(d: Draft) -> str:
 
 
 @rewrite("range-nearly-empty", "a Range whose limit is never on the wrong side of its start")
-def range_nearly_empty(d: Draft) -> str:
+def range_nearly_empty(d: NodeBuilder) -> str:
     start, limit, delta = d.inputs
     is_empty = d.op("Less" if d.numbers(delta)[0] > 0 else "Greater", limit, start)
     return d.same(start, d.op("Where", is_empty, start, limit), delta)

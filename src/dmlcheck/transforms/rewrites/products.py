@@ -2,7 +2,7 @@
 
 from itertools import zip_longest
 
-from dmlcheck.transforms.builder import Draft, covers
+from dmlcheck.transforms.builder import NodeBuilder, covers
 from dmlcheck.transforms.edit import NoRewrite
 from dmlcheck.transforms.rewrites.rewrite import rewrite
 
@@ -18,22 +18,22 @@ _OTHER_PRODUCTS = (
 _KEPT = 3  # The last axes stay as they are: the matrices, and one axis that the product broadcasts itself.
 
 
-def _second(d: Draft) -> int:
+def _second(d: NodeBuilder) -> int:
     return 3 if d.node.op == "QLinearMatMul" else 1
 
 
-def _multiply(d: Draft, a: str, b: str) -> str:
+def _multiply(d: NodeBuilder, a: str, b: str) -> str:
     inputs = [a, *d.inputs[1:]]
     inputs[_second(d)] = b
     return d.same(*inputs)
 
 
-def _as_one_matrix(d: Draft) -> str:
+def _as_one_matrix(d: NodeBuilder) -> str:
     a, b = d.input(0), d.input(_second(d))
     if d.node.op != _PACKED and d.rank(b) > 2:
         raise NoRewrite("its second input is a batch of matrices")
     has_columns = d.node.op == _PACKED or d.rank(b) > 1
-    if d.fact(a).shape is None and d.opset >= 14:
+    if d.info(a).shape is None and d.opset >= 14:
         product = _multiply(d, d.op("Flatten", a, axis=-1), b)
         shape = d.op("Concat", d.dimensions(a, 0, -1), d.dimensions(product, 1), axis=0)
         return d.op("Reshape", product, shape, allowzero=1)
@@ -42,7 +42,7 @@ def _as_one_matrix(d: Draft) -> str:
     return d.reshape(product, rows + ([d.size(product, 1, rank=2)] if has_columns else []))
 
 
-def _spread(d: Draft, name: str, other: str) -> str:
+def _spread(d: NodeBuilder, name: str, other: str) -> str:
     """Broadcast along the leading axes of `other`, unless it provably need not be."""
     own, theirs = d.shape(name)[:-_KEPT], d.shape(other)[:-_KEPT]
     pairs = zip_longest(reversed(own), reversed(theirs), fillvalue=1)
@@ -51,7 +51,7 @@ def _spread(d: Draft, name: str, other: str) -> str:
     return d.op("Expand", name, d.vector([*d.sizes(other, slice(-_KEPT)), *[1] * _KEPT]))
 
 
-def _folded(d: Draft) -> str:
+def _folded(d: NodeBuilder) -> str:
     a, b = d.input(0), d.input(_second(d))
     if d.node.attribute("transBatchA") or d.node.attribute("transBatchB"):
         raise NoRewrite("it transposes its batch axes")
@@ -82,7 +82,7 @@ matmul_batch_size = rewrite("matmul-batch-size", "a product of two single matric
 
 
 @rewrite("matmul-vector", "a product with a column")
-def matmul_vector(d: Draft) -> str:
+def matmul_vector(d: NodeBuilder) -> str:
     a, b = d.inputs
     if d.rank(b) != 1:
         raise NoRewrite("its second input is not always a vector")
@@ -90,5 +90,5 @@ def matmul_vector(d: Draft) -> str:
 
 
 @rewrite("gemm-without-bias", "a Gemm with a bias of zero")
-def gemm_with_bias(d: Draft) -> str:
+def gemm_with_bias(d: NodeBuilder) -> str:
     return d.same(*d.inputs[:2], d.constant([0], like=d.input(0)))

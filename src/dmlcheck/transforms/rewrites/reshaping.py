@@ -2,16 +2,16 @@
 
 import math
 
-from dmlcheck.transforms.builder import Draft
+from dmlcheck.transforms.builder import NodeBuilder
 from dmlcheck.transforms.edit import NoRewrite
 from dmlcheck.transforms.rewrites.rewrite import rewrite
 
 
-def shape_without_allowzero(d: Draft) -> str | None:
+def shape_without_allowzero(d: NodeBuilder) -> str | None:
     """A shape for this Reshape that means the same without allowzero, if there is a constant one."""
     data, shape = d.inputs
-    own, target = d.fact(data).shape, d.fact(shape).items
-    if all(d.fact(shape).numbers or [0]):
+    own, target = d.info(data).shape, d.info(shape).items
+    if all(d.info(shape).numbers or [0]):
         return shape
     if own is None or target is None:
         return None
@@ -29,7 +29,7 @@ def shape_without_allowzero(d: Draft) -> str | None:
     return d.constant([0 if axis in kept else next(sizes) for axis in range(len(target))])
 
 
-def shape_without_minus_one(d: Draft) -> str:
+def shape_without_minus_one(d: NodeBuilder) -> str:
     """The shape that this Reshape gives with allowzero, worked out at run time.
 
     ONNX forbids a 0 beside a -1. Newer runtimes accept it, and then leave every 0 out of the count.
@@ -42,14 +42,14 @@ def shape_without_minus_one(d: Draft) -> str:
 
 
 @rewrite("reshape-allowzero", "a Reshape without allowzero")
-def reshape_allowzero(d: Draft) -> str:
+def reshape_allowzero(d: NodeBuilder) -> str:
     if shape := shape_without_allowzero(d):
         return d.same(d.input(0), shape, allowzero=None)
     d.what = "a Reshape whose -1 is worked out before it"
     return d.same(d.input(0), shape_without_minus_one(d))
 
 
-def _squeeze_with_axes(d: Draft) -> str:
+def _squeeze_with_axes(d: NodeBuilder) -> str:
     """A free size may be 1 for some inputs and not for others, so there the graph decides."""
     data = d.input(0)
     ones = [axis for axis, size in enumerate(d.shape(data)) if size == 1]
@@ -80,9 +80,9 @@ squeeze_inferred_scalar = rewrite("squeeze-inferred-scalar", _WITH_AXES)(_squeez
 
 
 @rewrite("transpose-scalar", "an Identity")
-def transpose_scalar(d: Draft) -> str:
+def transpose_scalar(d: NodeBuilder) -> str:
     data = d.input(0)
-    if d.fact(data).shape == ():
+    if d.info(data).shape == ():
         return data
     if d.opset < 11:
         raise NoRewrite("its input is not always a scalar")
@@ -91,9 +91,9 @@ def transpose_scalar(d: Draft) -> str:
 
 
 @rewrite("trilu-rank", "a Trilu of rank 3, between Reshapes")
-def trilu_rank(d: Draft) -> str:
+def trilu_rank(d: NodeBuilder) -> str:
     data = d.input(0)
-    if d.fact(data).shape is None:
+    if d.info(data).shape is None:
         batch = d.op("ReduceProd", d.vector([1, d.dimensions(data, 0, -2)]))
         folded = d.op("Reshape", data, d.vector([batch, d.dimensions(data, -2)]), allowzero=1)
         return d.op("Reshape", d.same(folded, d.input(1)), d.op("Shape", data), allowzero=1)
@@ -103,7 +103,7 @@ def trilu_rank(d: Draft) -> str:
 
 
 @rewrite("instancenorm-rank", "an InstanceNormalization of rank 4")
-def instancenorm_rank(d: Draft) -> str:
+def instancenorm_rank(d: NodeBuilder) -> str:
     data, *weights = d.inputs
     if d.rank(data) == 3:
         return d.squeeze(d.same(d.unsqueeze(data, [3]), *weights), [3])

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from dmlcheck.transforms.builder import Draft
+from dmlcheck.transforms.builder import NodeBuilder
 
-Builder = Callable[[Draft], str]  # Returns the name of what replaces the node's first output.
+Builder = Callable[[NodeBuilder], str]  # Returns the name of what replaces the node's first output.
 
 
 class Rewrite(NamedTuple):
