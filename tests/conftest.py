@@ -50,3 +50,10 @@ def inject(monkeypatch, tmp_path):
         return lambda: [json.loads(line) for line in Path(log).read_text().splitlines()]
 
     return plant
+
+
+def pytest_collection_modifyitems(items):
+    """Whatever needs a rig or a download is slow."""
+    for item in items:
+        if "webgpu" in item.fixturenames or any(map(item.get_closest_marker, ("webgpu", "wine", "download"))):
+            item.add_marker(pytest.mark.slow)
