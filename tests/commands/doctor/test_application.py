@@ -1,7 +1,7 @@
 """`doctor --app` on output folders that the tests build."""
 
 import pytest
-from diagnose.pe_files import binary
+from commands.doctor.pe_files import binary
 
 WITH_DML = ("OrtGetApiBase", "OrtSessionOptionsAppendExecutionProvider_DML")
 HEALTHY = {

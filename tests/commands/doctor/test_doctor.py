@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from diagnose.messages import FACTORY, core
-from diagnose.pe_files import binary
+from commands.doctor.pe_files import binary
+from commands.explain.logs import FACTORY, core
 from support import missing
 
 from dmlcheck.rules import catalogue

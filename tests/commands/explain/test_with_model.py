@@ -1,7 +1,7 @@
 """`explain` with a model, a rule or an operator; and the cases whose cause is not a node."""
 
 import pytest
-from diagnose.messages import DOTNET, FACTORY, FUSION, INIT, LOG, core, node
+from commands.explain.logs import DOTNET, FACTORY, FUSION, INIT, LOG, core, node
 from support import DATA
 
 CASES = DATA / "cases"

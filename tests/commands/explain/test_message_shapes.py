@@ -5,7 +5,7 @@ import json
 import textwrap
 
 import pytest
-from diagnose.messages import DOTNET, FACTORY, FALLBACK, FUSION, HIDDEN, INIT, LOG, PYTHON, core, node
+from commands.explain.logs import DOTNET, FACTORY, FALLBACK, FUSION, HIDDEN, INIT, LOG, PYTHON, core, node
 
 INVALID = "80070057 E_INVALIDARG"
 RUN, SESSION, DEVICE = "stage running the model", "stage creating the session", "stage creating the device"

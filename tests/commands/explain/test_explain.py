@@ -5,7 +5,7 @@ import sys
 import time
 
 import pytest
-from diagnose.messages import DOTNET, FACTORY, FUSION, HIDDEN, INIT, LOG, PYTHON, core, node
+from commands.explain.logs import DOTNET, FACTORY, FUSION, HIDDEN, INIT, LOG, PYTHON, core, node
 
 NOTHING = "no DirectML error found"
 

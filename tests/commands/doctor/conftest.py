@@ -1,0 +1,1 @@
+from commands.explain.conftest import run  # noqa: F401 (a fixture)
