@@ -40,6 +40,7 @@ class Finding:
     nodes: tuple[NodeRef, ...] = ()
     details: tuple[str, ...] = ()  # Short lines: what was seen at the first node, and what happens.
     fixable: bool = False  # `dmlcheck fix` has a rewrite for it.
+    provider: str = "dml"  # That it is about. Only the device stage can find anything about another.
 
 
 class ValueReport(NamedTuple):

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from dmlcheck.analysis.lookup import Placed
+from dmlcheck.analysis.optimizer import Simplified
 from dmlcheck.analysis.placement import Placements, place
 from dmlcheck.analysis.releases import Release
 from dmlcheck.analysis.targets import Target, target
@@ -27,6 +29,14 @@ class Analysis:
     plan: Placements
     # Where the user gave several sets of inputs: the facts of each. `infos` is then what they share.
     infos_per_set: Sequence[Mapping[Value, TensorInfo]] = ()
+
+    @property
+    def placement(self) -> Mapping[Node, Placed]:
+        return self.plan.placed
+
+    @property
+    def simplified(self) -> Simplified:
+        return self.plan.simplified
 
     @cached_property
     def dependence(self) -> Dependence:

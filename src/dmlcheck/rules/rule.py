@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.analysis.releases import VersionRange
@@ -35,6 +35,8 @@ class Hit(NamedTuple):
     source: str | None = None
 
 
+# What finds it: a check of each node, a check of the model, a fault on the device, or a stage itself.
+RuleKind = Literal["node", "model", "device-fault", "stage"]
 NodeCheck = Callable[[NodeContext], Hit | str | bool | None]
 ModelCheck = Callable[[Analysis], Iterable[Hit]]
 
@@ -65,7 +67,10 @@ class Example:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Rule:
+    """One kind of finding: its words, its evidence, and the check that finds it."""
+
     slug: str
+    kind: RuleKind = "stage"
     message: str
     why: str
     advice: str
@@ -92,8 +97,11 @@ class Rule:
 
 def node_rule(*ops: str, releases: str = "1.12+", **fields: Any) -> Callable[[NodeCheck], Rule]:
     """Declares a rule that looks at each node of `ops` that reaches DirectML."""
-    return lambda check: Rule(ops=ops, releases=VersionRange.parse(releases), check_node=check, **fields)
+    versions = VersionRange.parse(releases)
+    return lambda check: Rule(kind="node", ops=ops, releases=versions, check_node=check, **fields)
 
 
 def model_rule(releases: str = "1.12+", **fields: Any) -> Callable[[ModelCheck], Rule]:
-    return lambda check: Rule(releases=VersionRange.parse(releases), check_model=check, **fields)
+    """Declares a rule that looks at the whole model."""
+    versions = VersionRange.parse(releases)
+    return lambda check: Rule(kind="model", releases=versions, check_model=check, **fields)

@@ -86,7 +86,8 @@ def _record_device(
     predicted = reconcile(evaluator.findings(), tried) if is_the_target else evaluator.findings()
     if options.repro:
         _write_repros(tried, device, options, outcome)
-    findings = [seen.finding for seen in tried.observations] + predicted + without_blaming_inputs(traced)
+    findings = [replace(seen.finding, provider=device.provider.key) for seen in tried.observations]
+    findings += predicted + without_blaming_inputs(traced)
     outcome.findings = with_load_result(findings, loaded, analysis) + _mixed_builds(device)
     if is_the_target and analysis.target.name == "gpu":
         outcome.verified = is_verified(analysis, tried, outcome.findings)
