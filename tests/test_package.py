@@ -1,7 +1,6 @@
 """The package as users get it: its API, its examples, and installs away from the checkout."""
 
 import inspect
-import json
 import os
 import shlex
 import subprocess
@@ -9,12 +8,10 @@ import sys
 import tomllib
 
 import pytest
-import yaml
 from packaging.requirements import Requirement
 from support import ROOT, check_json, missing
 
 import dmlcheck
-from dmlcheck import tables
 
 EXAMPLES = {
     "healthy": (0, []),
@@ -82,28 +79,6 @@ def test_an_install_works_outside_the_checkout(tmp_path, source):
     )
     opsets = tmp_path / "site" / "dmlcheck" / "opsets"
     assert run_installed(tmp_path, program) == [str(opsets), "done", "cpu-fallback"]
-
-
-def test_preparsed_tables_say_what_their_yaml_says():
-    preparsed = json.loads(tables.preparse())
-    assert len(preparsed) > 200
-    for text, parsed in preparsed.items():
-        assert json.loads(parsed) == yaml.safe_load(text)
-
-
-@pytest.mark.download
-def test_a_wheel_parses_no_yaml_until_a_table_is_edited(tmp_path):
-    install(tmp_path, "wheel")
-    program = (
-        "import sys, dmlcheck\n"
-        "report = dmlcheck.check(sys.argv[1], static=True)\n"
-        "print(report.verdict, 'yaml' in sys.modules)"
-    )
-    assert run_installed(tmp_path, program) == ["at-risk False"]
-
-    table = tmp_path / "site" / "dmlcheck" / "opsets" / "directml.yaml"
-    table.write_text(table.read_text().replace("\nConv:\n", "\nConv:\n  - {since: 22}\n"))
-    assert run_installed(tmp_path, program) == ["no-known-issue True"]
 
 
 def test_the_install_beside_another_runtime_lists_every_dependency_but_the_runtime():

@@ -1,10 +1,5 @@
-"""Finds and reads the YAML tables under opsets/.
+"""Finds and reads the YAML tables under opsets/."""
 
-Importing PyYAML and parsing take a tenth of a static check, so a wheel also carries the results, as
-Python carries bytecode. They are looked up by their text: a table that was edited is parsed afresh.
-"""
-
-import json
 import re
 from functools import cache
 from pathlib import Path
@@ -13,7 +8,6 @@ from typing import Any
 _PACKAGE = Path(__file__).parent
 # A wheel carries the tables inside the package; a checkout has them at its root.
 FOLDER = _PACKAGE / "opsets" if (_PACKAGE / "opsets").is_dir() else _PACKAGE.parent.parent / "opsets"
-PREPARSED = "tables.json"
 
 
 @cache
@@ -27,26 +21,10 @@ def rows(name: str, op: str) -> list[Any]:
     return list(_parse(block)) if block else []
 
 
-def preparse() -> str:
-    """The contents of PREPARSED: what a check may ask for, as JSON by its YAML."""
-    blocks = [block for name in ("contrib", "cpu", "directml") for block in _blocks(name).values()]
-    return json.dumps(
-        {text: json.dumps(_parse(text)) for text in (*blocks, _text("limits"), _text("releases"))}
-    )
-
-
 def _parse(text: str) -> Any:
-    if known := _preparsed().get(text):
-        return json.loads(known)
     import yaml
 
     return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))  # C is ten times as fast.
-
-
-@cache
-def _preparsed() -> dict[str, str]:
-    file = _PACKAGE / PREPARSED
-    return json.loads(file.read_bytes()) if file.exists() else {}
 
 
 @cache
