@@ -35,8 +35,8 @@ def test_the_cpu_table_agrees_with_what_the_runtime_accepts(monkeypatch, tmp_pat
     if ort.__version__ != "1.24.4":
         missing(f"the CPU table is that of onnxruntime 1.24.4, and this is {ort.__version__}")
     # As in a build without DirectML; and the runtime above folds nothing, so neither may we.
-    monkeypatch.setattr(placement, "on_directml", lambda *_: lookup.Placed("cpu"))
-    monkeypatch.setattr(placement, "simplify", lambda *_: placement.Simplified())
+    monkeypatch.setattr(placement, "directml_placement", lambda *_: lookup.NodePlacement("cpu"))
+    monkeypatch.setattr(placement, "predict_optimizations", lambda *_: placement.Optimizations())
     agreed, disagreed = {True: 0, False: 0}, []
     for name, case in backend_cases(opset).items():
         model = build(onnx.ModelProto.FromString(case.model.SerializeToString()), tmp_path / "model.onnx")

@@ -7,13 +7,13 @@ from dmlcheck.analysis.placement import Placements
 from dmlcheck.model.graph import Node, Value
 
 
-class Traffic(NamedTuple):
+class PlacementCost(NamedTuple):
     partitions: int
     copies: Counter[Node]  # Each copy counts for the first node that needs it.
 
 
-def traffic(plan: Placements) -> Traffic:
-    return Traffic(_partitions(plan), _copies(plan))
+def placement_cost(plan: Placements) -> PlacementCost:
+    return PlacementCost(_partitions(plan), _copies(plan))
 
 
 def _partitions(plan: Placements) -> int:
@@ -42,7 +42,7 @@ def _copies(plan: Placements) -> Counter[Node]:
     on_gpu: dict[Value, bool] = {}  # Of a graph input: where its first reader wants it.
     copied: set[Value] = set()
     copies: Counter[Node] = Counter()
-    source, constants = plan.simplified.source, plan.simplified.constants
+    source, constants = plan.optimizations.source, plan.optimizations.constants
     for node, placed in plan.placed.items():
         where, kernel = placed.where, placed.kernel
         if where not in ("dml", "cpu", "cpu-shape"):
@@ -59,3 +59,6 @@ def _copies(plan: Placements) -> Counter[Node]:
             if output:
                 on_gpu[output] = where == "dml" and index not in cpu_outputs
     return copies
+
+
+traffic = placement_cost

@@ -21,7 +21,7 @@ _SEQUENCE_OPS = frozenset(
 )
 
 
-class Placed(NamedTuple):
+class NodePlacement(NamedTuple):
     where: Placement
     reason: str = ""
     remedy: str = ""
@@ -34,14 +34,14 @@ def types_of(node: Node, infos: TensorInfos) -> tuple[Types, Types]:
     return inputs, tuple([infos[value].type if value else "" for value in node.outputs])
 
 
-def on_directml(node: Node, infos: TensorInfos, release: Release) -> Placed:
+def directml_placement(node: Node, infos: TensorInfos, release: Release) -> NodePlacement:
     """ "dml" if DirectML takes the node, else "cpu" with the reason; the CPU itself is not asked."""
     assert node.schema
     placed = _by_types(node.op, node.schema, *types_of(node, infos), release)
     query = placed.kernel and placed.kernel.query
     if query and (refusal := QUERIES[query](node, infos, release.version)):
         reason = f"DirectML does not take {node.op_type} with {refusal.what}"
-        return Placed("cpu", reason, refusal.remedy, placed.kernel)
+        return NodePlacement("cpu", reason, refusal.remedy, placed.kernel)
     return placed
 
 
@@ -74,7 +74,7 @@ def _bound(found: Schema, inputs: Types, outputs: Types) -> dict[str, str | None
 
 
 @cache
-def _by_types(op: str, found: Schema, inputs: Types, outputs: Types, release: Release) -> Placed:
+def _by_types(op: str, found: Schema, inputs: Types, outputs: Types, release: Release) -> NodePlacement:
     name, bound = op.rpartition("::")[2], _bound(found, inputs, outputs)
     later = [
         kernel.releases.first
@@ -87,11 +87,11 @@ def _by_types(op: str, found: Schema, inputs: Types, outputs: Types, release: Re
     if kernel is None:
         opsets = supported_opsets(op, release)
         if not opsets:
-            return Placed("cpu", f"DirectML has no {name}", upgrade)
+            return NodePlacement("cpu", f"DirectML has no {name}", upgrade)
         remedy = f"{name} runs on DirectML {opsets_in_words(opsets, release)}"
         lower = max((opset for opset in opsets if opset < found.since), default=None)
         reason = f"DirectML has no kernel for {name} as of opset {found.since}"
-        return Placed("cpu", reason, "; ".join(filter(None, (remedy, upgrade))), opset=lower)
+        return NodePlacement("cpu", reason, "; ".join(filter(None, (remedy, upgrade))), opset=lower)
 
     if refused := kernel.refused_type(bound):
         constraint = next(
@@ -99,17 +99,17 @@ def _by_types(op: str, found: Schema, inputs: Types, outputs: Types, release: Re
         )
         allowed = sorted(type_name(t) for t in expand_types(kernel.types[constraint]) if "(" not in t)
         remedy = upgrade or (f"it takes {', '.join(allowed)}" if allowed else "")
-        return Placed("cpu", f"DirectML's {name} does not take {type_name(refused)}", remedy)
+        return NodePlacement("cpu", f"DirectML's {name} does not take {type_name(refused)}", remedy)
     for type_ in filter(None, inputs + outputs):
         if not (op in _SEQUENCE_OPS if type_.startswith("seq(") else type_ in _DEVICE_TYPES):
-            return Placed("cpu", f"DirectML's {name} does not take {type_name(type_)}", kernel=kernel)
+            return NodePlacement("cpu", f"DirectML's {name} does not take {type_name(type_)}", kernel=kernel)
     if None in inputs + outputs:
-        return Placed("unknown", "the type of an input or output is unknown", kernel=kernel)
+        return NodePlacement("unknown", "the type of an input or output is unknown", kernel=kernel)
     if "double" in inputs + outputs:
-        return Placed("dml", "if the adapter supports float64", kernel=kernel)
+        return NodePlacement("dml", "if the adapter supports float64", kernel=kernel)
     if op in ("DFT", "GridSample") and "float16" in inputs:
-        return Placed("dml", "if the adapter has native 16-bit shaders", kernel=kernel)
-    return Placed("dml", kernel=kernel)
+        return NodePlacement("dml", "if the adapter has native 16-bit shaders", kernel=kernel)
+    return NodePlacement("dml", kernel=kernel)
 
 
 def supported_opsets(op: str, release: Release) -> list[int]:
@@ -124,7 +124,7 @@ def schema_versions(op: str, release: Release) -> dict[int, int]:
     return {opset: since for opset in range(1, newest + 1) if (since := since_version(op, opset))}
 
 
-def runs(numbers: Iterable[int]) -> list[tuple[int, int]]:
+def consecutive_ranges(numbers: Iterable[int]) -> list[tuple[int, int]]:
     """The first and last of each stretch of consecutive numbers."""
     stretches: list[tuple[int, int]] = []
     for number in numbers:
@@ -135,7 +135,7 @@ def runs(numbers: Iterable[int]) -> list[tuple[int, int]]:
 
 def opsets_in_words(opsets: list[int], release: Release) -> str:
     words = []
-    for first, last in runs(opsets):
+    for first, last in consecutive_ranges(opsets):
         if last == release.opset:
             words.append(f"from opset {first}")
         elif first <= 7:  # The runtime supports nothing older.
@@ -143,3 +143,6 @@ def opsets_in_words(opsets: list[int], release: Release) -> str:
         else:
             words.append(f"at opset {first}" + (f" to {last}" if last > first else ""))
     return " and ".join(words)
+
+
+Placed, runs = NodePlacement, consecutive_ranges

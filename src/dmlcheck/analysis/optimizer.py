@@ -12,7 +12,7 @@ _INT64_MAX = 2**63 - 1
 
 
 @dataclass
-class Simplified:
+class Optimizations:
     removed: dict[Node, str] = field(default_factory=dict)  # With the reason.
     constants: set[Value] = field(default_factory=set)  # Initializers, and what is folded into them.
     aliases: dict[Value, Value] = field(default_factory=dict)  # Output -> input, of nodes that do nothing.
@@ -22,8 +22,8 @@ class Simplified:
         return self.aliases.get(value, value)
 
 
-def simplify(model: Model, infos: TensorInfos, release: Release) -> Simplified:
-    result = Simplified()
+def predict_optimizations(model: Model, infos: TensorInfos, release: Release) -> Optimizations:
+    result = Optimizations()
     _visit(model.graph, infos, result)
     if release.version >= (1, 20) and model.opsets.get("", 0) >= 20:
         for node in model.nodes:
@@ -32,7 +32,7 @@ def simplify(model: Model, infos: TensorInfos, release: Release) -> Simplified:
     return result
 
 
-def _visit(graph: Graph, infos: TensorInfos, result: Simplified) -> None:
+def _visit(graph: Graph, infos: TensorInfos, result: Optimizations) -> None:
     result.constants.update(value for value in graph.initializers if value.is_constant)
     for node in graph.nodes:
         if node.bodies:
@@ -45,7 +45,7 @@ def _visit(graph: Graph, infos: TensorInfos, result: Simplified) -> None:
             result.aliases[node.writes[0]] = result.source(node.reads[0])
 
 
-def _control_flow(node: Node, infos: TensorInfos, result: Simplified) -> None:
+def _control_flow(node: Node, infos: TensorInfos, result: Optimizations) -> None:
     condition = node.input(0)
     known = (
         infos[condition].numbers if node.op == "If" and condition in result.constants and condition else None

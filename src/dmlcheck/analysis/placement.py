@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from dmlcheck.analysis.kernels import kernels
-from dmlcheck.analysis.lookup import Placed, cpu_has_kernel, on_directml
-from dmlcheck.analysis.optimizer import Simplified, simplify
+from dmlcheck.analysis.lookup import NodePlacement, cpu_has_kernel, directml_placement
+from dmlcheck.analysis.optimizer import Optimizations, predict_optimizations
 from dmlcheck.analysis.queries import TensorInfos
 from dmlcheck.analysis.releases import LAST_WHEEL, Release
 from dmlcheck.model.expand import function_body
@@ -14,8 +14,8 @@ from dmlcheck.model.tensor_info import type_name
 
 _SMALL_INITIALIZER = 100
 _EXTENSION_DOMAINS = ("ai.onnx.contrib::", "com.microsoft.extensions::")
-_SHAPE_ARITHMETIC = Placed("cpu-shape", "shape arithmetic, kept on the CPU on purpose")
-_FUSED_GELU = Placed(
+_SHAPE_ARITHMETIC = NodePlacement("cpu-shape", "shape arithmetic, kept on the CPU on purpose")
+_FUSED_GELU = NodePlacement(
     "cpu",
     "at opset 20 and later the runtime fuses this pattern into Gelu, which DirectML lacks",
     "export at opset 19 or lower",
@@ -24,20 +24,24 @@ _FUSED_GELU = Placed(
 
 
 class Placements(NamedTuple):
-    placed: dict[Node, Placed]  # In execution order.
-    simplified: Simplified
+    placed: dict[Node, NodePlacement]  # In execution order.
+    optimizations: Optimizations
+
+    @property
+    def simplified(self) -> Optimizations:
+        return self.optimizations
 
 
 def place(model: Model, infos: TensorInfos, release: Release) -> Placements:
-    simplified = simplify(model, infos, release)
+    optimizations = predict_optimizations(model, infos, release)
     finder = _Finder(model, infos, release)
     placed = {}
     for node in model.nodes:
-        if node in simplified.removed:
-            placed[node] = Placed("folded", simplified.removed[node])
+        if node in optimizations.removed:
+            placed[node] = NodePlacement("folded", optimizations.removed[node])
         else:
-            placed[node] = _FUSED_GELU if node in simplified.gelu else finder.provider_for(node)
-    plan = Placements(placed, simplified)
+            placed[node] = _FUSED_GELU if node in optimizations.gelu else finder.provider_for(node)
+    plan = Placements(placed, optimizations)
     if release.version >= (1, 14):
         for graph in (model.graph, *(body for node in model.nodes for body in node.bodies.values())):
             _hold_shape_arithmetic(graph, infos, plan)
@@ -49,19 +53,23 @@ class _Finder:
 
     def __init__(self, model: Model, infos: TensorInfos, release: Release) -> None:
         self._model, self._infos, self._release = model, infos, release
-        self._expansions: dict[object, Placed | None] = {}
+        self._expansions: dict[object, NodePlacement | None] = {}
 
-    def provider_for(self, node: Node) -> Placed:
+    def provider_for(self, node: Node) -> NodePlacement:
         if node.op.startswith(_EXTENSION_DOMAINS):
-            return Placed("cpu", f"{node.op_type} comes from onnxruntime-extensions, which runs on the CPU")
+            return NodePlacement(
+                "cpu", f"{node.op_type} comes from onnxruntime-extensions, which runs on the CPU"
+            )
         if not node.schema:
             domain = node.op.rpartition("::")[0]
             if domain == "com.microsoft.dml" and kernels("directml", node.op, 1, self._release.version):
-                return Placed("dml", "DirectML's own fused operator, from a model saved after optimisation")
+                return NodePlacement(
+                    "dml", "DirectML's own fused operator, from a model saved after optimisation"
+                )
             if domain not in self._model.opsets:
-                return Placed("none", f"the model does not import the domain {domain or 'ai.onnx'}")
+                return NodePlacement("none", f"the model does not import the domain {domain or 'ai.onnx'}")
             return self._nowhere(node, f"onnxruntime has no operator {node.op}")
-        placed = on_directml(node, self._infos, self._release)
+        placed = directml_placement(node, self._infos, self._release)
         if placed.where != "cpu" or cpu_has_kernel(node, self._infos):
             return placed
         if expanded := self._expanded(node):
@@ -75,14 +83,14 @@ class _Finder:
             node, f"neither DirectML nor the CPU has {node.op_type}-{node.since} for {types}"
         )
 
-    def _nowhere(self, node: Node, reason: str) -> Placed:
+    def _nowhere(self, node: Node, reason: str) -> NodePlacement:
         if self._release.version > LAST_WHEEL and (node.schema or node.op.startswith("com.microsoft::")):
-            return Placed(
+            return NodePlacement(
                 "unknown", f"not on DirectML; the CPU kernels of {self._release} are not in our table"
             )
-        return Placed("none", reason)
+        return NodePlacement("none", reason)
 
-    def _expanded(self, node: Node) -> Placed | None:
+    def _expanded(self, node: Node) -> NodePlacement | None:
         key = (
             node.op,
             node.settings,
@@ -93,18 +101,18 @@ class _Finder:
             self._expansions[key] = self._summary(node, body) if body else None
         return self._expansions[key]
 
-    def _summary(self, node: Node, body: Model) -> Placed:
+    def _summary(self, node: Node, body: Model) -> NodePlacement:
         parts = place(body, infer(body).infos, self._release).placed.values()
         for where in ("none", "cpu", "unknown"):
             if part := next((part for part in parts if part.where == where), None):
                 return part._replace(reason=f"{node.op_type} is expanded, and {part.reason}", kernel=None)
-        return Placed("dml", "expanded into operators that DirectML has")
+        return NodePlacement("dml", "expanded into operators that DirectML has")
 
 
 def _hold_shape_arithmetic(graph: Graph, infos: TensorInfos, plan: Placements) -> None:
     """Follows CPU values from Shape and Size, as GetCpuPreferredNodes does in the runtime."""
     on_cpu: set[Value] = set()
-    source, constants = plan.simplified.source, plan.simplified.constants
+    source, constants = plan.optimizations.source, plan.optimizations.constants
 
     def allows(value: Value | None, index: int, cpu_inputs: tuple[int, ...]) -> bool:
         if value is None:
