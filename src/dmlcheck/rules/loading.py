@@ -60,7 +60,7 @@ def opset_version(analysis: Analysis) -> Iterator[Hit]:
 
 def _by_reason(analysis: Analysis, where: str) -> list[list[Node]]:
     groups: dict[str, list[Node]] = {}
-    for node, placed in analysis.plan.placed.items():
+    for node, placed in analysis.placement.items():
         if placed.where == where:
             groups.setdefault(placed.reason, []).append(node)
     return list(groups.values())
@@ -82,7 +82,7 @@ def no_kernel(analysis: Analysis) -> Iterator[Hit]:
     if analysis.model.opsets.get("", 0) > analysis.release.opset:  # Then that is the cause.
         return
     for nodes in _by_reason(analysis, "none"):
-        yield Hit(nodes=tuple(nodes), message=analysis.plan.placed[nodes[0]].reason)
+        yield Hit(nodes=tuple(nodes), message=analysis.placement[nodes[0]].reason)
 
 
 @model_rule(
@@ -158,7 +158,7 @@ MIXED_RUNTIMES = Rule(
     ),
 )
 def cpu_fallback(analysis: Analysis) -> Iterator[Hit]:
-    placed, groups = analysis.plan.placed, _by_reason(analysis, "cpu")
+    placed, groups = analysis.placement, _by_reason(analysis, "cpu")
     too_new = [nodes for nodes in groups if placed[nodes[0]].opset and not nodes[0].bodies]
     if len(too_new) > 1:  # One cause, however many operators it hits.
         groups = [nodes for nodes in groups if nodes not in too_new]

@@ -87,7 +87,7 @@ def _written_as(analysis: Analysis, value: Value) -> Value:
     if (
         reader
         and reader.op == "Identity"
-        and reader in analysis.plan.optimizations.removed
+        and reader in analysis.simplified.removed
         and reader.writes[0].is_output
     ):
         return reader.writes[0] if reader.writes[0] in analysis.assumed.undeclared else value
