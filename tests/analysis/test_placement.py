@@ -1,5 +1,5 @@
 import pytest
-from support import findings, named, placements, text_model
+from support import check_json, findings, named, placements, text_model
 
 import dmlcheck
 
@@ -67,9 +67,9 @@ def test_operators_of_optimised_models_and_of_the_extensions_have_a_kernel(tmp_p
 
 
 def test_a_fallback_says_what_would_avoid_it(tmp_path):
-    assert (
-        "Conv runs on DirectML up to opset 21" in findings(static(tmp_path, CONV, 22), "cpu-fallback")[0].help
-    )
+    (conv,) = findings(static(tmp_path, CONV, 22), "cpu-fallback")
+    assert conv.details == ("Conv runs on DirectML up to opset 21",)
+    assert conv.help.startswith("export at opset 21")
     divide = static(tmp_path, "(int64[2] x) => (y) { y = Div(x, x) }", ort="1.15")
     assert "onnxruntime 1.16" in findings(divide, "cpu-fallback")[0].help
 
@@ -144,12 +144,14 @@ def test_versions_that_the_runtime_refuses(tmp_path, opset, ir, ort, rules):
     assert [finding.rule for finding in report.findings if finding.severity == "error"] == rules
 
 
-def test_the_limits_of_a_release_that_is_not_in_the_table_are_not_taken_as_known(tmp_path):
-    assert static(tmp_path, "(float[2] x) => (y) { y = Neg(x) }", ir=14, ort="1.99").verdict == "at-risk"
+def test_the_limits_of_an_installed_release_that_is_not_in_the_table_are_not_taken_as_known(inject, tmp_path):
+    inject(pretend="1.99.0")
+    _, report = check_json(text_model(tmp_path, "(float[2] x) => (y) { y = Neg(x) }", ir=14))
+    assert [f["severity"] for f in report["findings"] if f["rule"] == "ir-version"] == ["warning"]
 
 
 @pytest.mark.parametrize(
-    "options", [{"ort": "1.8"}, {"ort": "new"}, {"target": "tpu"}, {"target": "winml-10240"}]
+    "options", [{"ort": "1.8"}, {"ort": "1.99"}, {"ort": "new"}, {"target": "tpu"}, {"target": "winml-10240"}]
 )
 def test_an_unknown_release_or_target_is_a_usage_error(tmp_path, options):
     with pytest.raises(dmlcheck.UsageError, match=next(iter(options.values()))):

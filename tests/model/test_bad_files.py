@@ -159,9 +159,9 @@ UNREADABLE = [
     ("imports no opset", without_opset),
     ("'gone.bin' is missing", lambda folder: external(folder, "gone.bin")),
     ("too short", lambda folder: external(folder, length=100)),
-    ("leads out of the model's folder", lambda folder: external(folder, "../weights.bin")),
+    ("is outside the model's folder", lambda folder: external(folder, "../weights.bin")),
     ("absolute path", lambda folder: external(folder, str(folder / "weights.bin"))),
-    pytest.param("leads out of the model's folder", linked_out, marks=POSIX_ONLY),
+    pytest.param("is outside the model's folder", linked_out, marks=POSIX_ONLY),
     pytest.param("not a regular file", piped, marks=POSIX_ONLY),
     ("nested more than 30 deep", lambda _: nested(40)),
     (
@@ -171,7 +171,7 @@ UNREADABLE = [
     ("'ghost', which nothing produces", lambda _: parse("(float[2] x) => (y) { y = Add(x, ghost) }")),
     ("two nodes are named 'n'", lambda _: parse("(float[2] x) => (y) { [n] a = Neg(x) [n] y = Neg(a) }")),
     ("'y' is produced twice", lambda _: parse("(float[2] x) => (y) { y = Neg(x) y = Abs(x) }")),
-    ("claims 1,099,511,627,776 bytes", claims_a_terabyte),
+    ("needs 1,099,511,627,776 bytes", claims_a_terabyte),
     ("expand to more than 1,000,000 nodes", lambda _: doubling(27)),
     ("functions are nested more than 30", lambda _: doubling(50)),
     ("'F0' calls itself", lambda _: doubling(2, last="f.F0")),
@@ -182,7 +182,7 @@ UNREADABLE = [
     ("local functions would take more", with_a_large_function),
     ("local functions would take more", with_a_large_argument),
     ("local functions would take more", lambda _: under_a_long_name(m := doubling(1), m.functions[0].node)),
-    ("paths of its nodes", lambda _: under_a_long_name(m := nested(1), m.graph.node[0].attribute[0].g.node)),
+    ("paths of the nodes", lambda _: under_a_long_name(m := nested(1), m.graph.node[0].attribute[0].g.node)),
 ]
 
 

@@ -100,7 +100,7 @@ def test_inputs_at_batch_1_still_show_what_breaks_at_batch_2(check, tmp_path):
     np.savez(tmp_path / "inputs.npz", x=np.ones((1, 4), np.float32))
     report = check(text_model(tmp_path, STALE), inputs=tmp_path / "inputs.npz")
     (finding,) = findings(report, "declared-shape")
-    assert (finding.severity, "and is [2,4]" in finding.details[0]) == ("warning", True)
+    assert (finding.severity, "actual shape is [2,4]" in finding.details[0]) == ("warning", True)
 
 
 def test_after_an_overflow_the_trace_goes_on_from_finite_values(check, tmp_path):

@@ -40,7 +40,7 @@ def directml_placement(node: Node, infos: TensorInfos, release: Release) -> Node
     placed = _by_types(node.op, node.schema, *types_of(node, infos), release)
     query = placed.kernel and placed.kernel.query
     if query and (refusal := QUERIES[query](node, infos, release.version)):
-        reason = f"DirectML does not take {node.op_type} with {refusal.what}"
+        reason = f"DirectML does not support {node.op_type} with {refusal.what}"
         return NodePlacement("cpu", reason, refusal.remedy, placed.kernel)
     return placed
 
@@ -82,12 +82,12 @@ def _by_types(op: str, found: Schema, inputs: Types, outputs: Types, release: Re
         if kernel.implements(found.since) and kernel.releases.first > release.version
         if not kernel.refused_type(bound)
     ]
-    upgrade = f"onnxruntime {spell(min(later))} runs it on DirectML" if later else ""
+    upgrade = f"use onnxruntime {spell(min(later))} or later" if later else ""
     kernel = next(iter(kernels("directml", op, found.since, release.version)), None)
     if kernel is None:
         opsets = supported_opsets(op, release)
         if not opsets:
-            return NodePlacement("cpu", f"DirectML has no {name}", upgrade)
+            return NodePlacement("cpu", f"DirectML has no kernel for {name}", upgrade)
         remedy = f"{name} runs on DirectML {opsets_in_words(opsets, release)}"
         lower = max((opset for opset in opsets if opset < found.since), default=None)
         reason = f"DirectML has no kernel for {name} as of opset {found.since}"
@@ -98,11 +98,13 @@ def _by_types(op: str, found: Schema, inputs: Types, outputs: Types, release: Re
             c for c in kernel.types if bound.get(c) == refused and kernel.refused_type({c: refused})
         )
         allowed = sorted(type_name(t) for t in expand_types(kernel.types[constraint]) if "(" not in t)
-        remedy = upgrade or (f"it takes {', '.join(allowed)}" if allowed else "")
-        return NodePlacement("cpu", f"DirectML's {name} does not take {type_name(refused)}", remedy)
+        remedy = upgrade or (f"cast to one of {', '.join(allowed)}" if allowed else "")
+        return NodePlacement("cpu", f"DirectML's {name} does not support {type_name(refused)}", remedy)
     for type_ in filter(None, inputs + outputs):
         if not (op in _SEQUENCE_OPS if type_.startswith("seq(") else type_ in _DEVICE_TYPES):
-            return NodePlacement("cpu", f"DirectML's {name} does not take {type_name(type_)}", kernel=kernel)
+            return NodePlacement(
+                "cpu", f"DirectML's {name} does not support {type_name(type_)}", kernel=kernel
+            )
     if None in inputs + outputs:
         return NodePlacement("unknown", "the type of an input or output is unknown", kernel=kernel)
     if "double" in inputs + outputs:

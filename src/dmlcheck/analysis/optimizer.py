@@ -1,4 +1,4 @@
-"""What the runtime's basic optimisations do to a graph before any provider sees it."""
+"""What the runtime's basic optimizations do to a graph before any provider sees it."""
 
 import math
 from dataclasses import dataclass, field
@@ -64,7 +64,7 @@ def _folds(node: Node, infos: TensorInfos, constants: set[Value]) -> bool:
         return True
     if not node.schema or not constants.issuperset(node.reads):
         return False
-    # DequantizeLinear is kept, so that it can be fused into a quantised operator.
+    # DequantizeLinear is kept, so that it can be fused into a quantized operator.
     if node.is_random or node.op == "Dropout" or node.op_type == "DequantizeLinear":
         return False
     return all(infos[value].is_tensor for value in node.writes) and cpu_has_kernel(node, infos)

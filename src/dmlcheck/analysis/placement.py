@@ -14,11 +14,11 @@ from dmlcheck.model.tensor_info import type_name
 
 _SMALL_INITIALIZER = 100
 _EXTENSION_DOMAINS = ("ai.onnx.contrib::", "com.microsoft.extensions::")
-_SHAPE_ARITHMETIC = NodePlacement("cpu-shape", "shape arithmetic, kept on the CPU on purpose")
+_SHAPE_ARITHMETIC = NodePlacement("cpu-shape", "shape computation, kept on the CPU on purpose")
 _FUSED_GELU = NodePlacement(
     "cpu",
-    "at opset 20 and later the runtime fuses this pattern into Gelu, which DirectML lacks",
-    "export at opset 19 or lower",
+    "from opset 20, onnxruntime fuses these nodes into Gelu, which DirectML does not support",
+    "the Gelu pattern runs on DirectML up to opset 19",
     opset=19,
 )
 
@@ -64,7 +64,7 @@ class _Finder:
             domain = node.op.rpartition("::")[0]
             if domain == "com.microsoft.dml" and kernels("directml", node.op, 1, self._release.version):
                 return NodePlacement(
-                    "dml", "DirectML's own fused operator, from a model saved after optimisation"
+                    "dml", "DirectML's own fused operator, from a model saved after optimization"
                 )
             if domain not in self._model.opsets:
                 return NodePlacement("none", f"the model does not import the domain {domain or 'ai.onnx'}")
@@ -86,7 +86,7 @@ class _Finder:
     def _nowhere(self, node: Node, reason: str) -> NodePlacement:
         if self._release.version > LAST_WHEEL and (node.schema or node.op.startswith("com.microsoft::")):
             return NodePlacement(
-                "unknown", f"not on DirectML; the CPU kernels of {self._release} are not in our table"
+                "unknown", f"not on DirectML; the CPU kernels of {self._release} are not known to dmlcheck"
             )
         return NodePlacement("none", reason)
 
@@ -106,7 +106,7 @@ class _Finder:
         for where in ("none", "cpu", "unknown"):
             if part := next((part for part in parts if part.where == where), None):
                 return part._replace(reason=f"{node.op_type} is expanded, and {part.reason}", kernel=None)
-        return NodePlacement("dml", "expanded into operators that DirectML has")
+        return NodePlacement("dml", "expanded into operators that DirectML supports")
 
 
 def _hold_shape_arithmetic(graph: Graph, infos: TensorInfos, plan: Placements) -> None:

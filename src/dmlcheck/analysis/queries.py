@@ -16,7 +16,7 @@ TensorInfos = Mapping[Value, TensorInfo]
 
 
 class Refusal(NamedTuple):
-    what: str  # Completes "DirectML does not take Resize with ...".
+    what: str  # Completes "DirectML does not support Resize with ...".
     remedy: str = ""
 
 
@@ -34,7 +34,7 @@ def _batch_normalization(node: Node, infos: TensorInfos, version: Version) -> Re
 
 def _layer_normalization(node: Node, infos: TensorInfos, version: Version) -> Refusal | None:
     if len(node.outputs) != 1:
-        return Refusal("more than one output", "drop the mean and the inverse deviation")
+        return Refusal("more than one output", "remove the Mean and InvStdDev outputs")
     return Refusal("no bias", "add a bias of zeros") if version == (1, 13) and len(node.inputs) < 3 else None
 
 
@@ -83,7 +83,7 @@ def _einsum(node: Node, infos: TensorInfos, version: Version) -> Refusal | None:
     if "." in equation:
         return Refusal("an ellipsis", "give every dimension a label")
     if len(inputs) > 2:
-        return Refusal("more than two inputs", "contract two tensors at a time")
+        return Refusal("more than two inputs", "split it into Einsum nodes with two inputs each")
     listed = {_canonical(known) for known, added in _LISTED_EQUATIONS.items() if added <= version}
     simple = len(output) in (0, len(inputs[0])) if len(inputs) == 1 else inputs == [output, output]
     if version >= (1, 19) or simple or _canonical(equation) in listed:
@@ -94,15 +94,15 @@ def _einsum(node: Node, infos: TensorInfos, version: Version) -> Refusal | None:
 def _attention(node: Node, infos: TensorInfos, version: Version) -> Refusal | None:
     if version <= (1, 14):
         if len(node.inputs) > 4 or len(node.outputs) > 1:
-            return Refusal("a past, a present or an attention bias")
+            return Refusal("a past input, a present output or an attention bias")
         return _any_set(node, "qkv_hidden_sizes", "unidirectional")
     if node.input(4) or node.input(6) or node.output(1):
-        return Refusal("a past or a present", "use MultiHeadAttention or GroupQueryAttention")
+        return Refusal("a past input or a present output", "use MultiHeadAttention or GroupQueryAttention")
     shared = ("past_present_share_buffer",) if version >= (1, 17) else ()
     return _any_set(node, "unidirectional", "do_rotary", *shared)
 
 
-def _quantised_attention(node: Node, infos: TensorInfos, version: Version) -> Refusal | None:
+def _quantized_attention(node: Node, infos: TensorInfos, version: Version) -> Refusal | None:
     if node.attribute("unidirectional") and node.input(5):
         return Refusal("both unidirectional and a mask")
     return _any_set(node, "do_rotary", "past_present_share_buffer")
@@ -111,7 +111,7 @@ def _quantised_attention(node: Node, infos: TensorInfos, version: Version) -> Re
 def _matmul_nbits(node: Node, infos: TensorInfos, version: Version) -> Refusal | None:
     bits, depth, block = node.attribute("bits", 4), node.attribute("K"), node.attribute("block_size")
     if bits not in (4, 8):
-        return Refusal(f"bits={bits}", "quantise to 4 or 8 bits")
+        return Refusal(f"bits={bits}", "quantize to 4 or 8 bits")
     if isinstance(depth, int) and isinstance(block, int) and block > 0 and depth % block:
         return Refusal(f"K={depth} and block_size={block}", "choose a block size that divides K")
     return None
@@ -125,7 +125,7 @@ QUERIES: dict[str, Callable[[Node, TensorInfos, Version], Refusal | None]] = {
     "MatMulNBits": _matmul_nbits,
     "MaxPool": lambda node, *_: _any_set(node, "storage_order"),
     "Pad": _pad,
-    "QAttention": _quantised_attention,
+    "QAttention": _quantized_attention,
     "QLinearSigmoid": lambda node, *_: Refusal("no output zero point") if len(node.inputs) < 5 else None,
     "RecurrentNeuralNetwork": lambda node, *_: _any_set(node, "layout"),
     "Resize": _resize,

@@ -18,7 +18,7 @@ from dmlcheck.model.schemas import Schema, canonical, qualified, schema
 from dmlcheck.model.tensor_info import TensorInfo, parse_type
 from dmlcheck.model.weights import Weights
 
-_PATHS = "the paths of its nodes"
+_PATHS = "the paths of the nodes"
 
 
 def build(proto: ModelProto, path: Path, *, runs_from_file: bool = False) -> Model:
@@ -53,7 +53,7 @@ class _Builder:
         self._node_count += len(proto.node)
         if self._node_count > limits.NODES:
             raise UnreadableModel(
-                f"it has at least {self._node_count:,} nodes; the limit is {limits.NODES:,}"
+                f"the model has at least {self._node_count:,} nodes; the limit is {limits.NODES:,}"
             )
         own: dict[str, Value] = {}
         self._define_sources(proto, graph, own)

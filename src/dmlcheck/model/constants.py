@@ -35,7 +35,7 @@ class Constants:
         check_rank(len(shape), tensor.name)
         count = math.prod(shape)
         if self._weights.bytes_present(tensor) < (claimed := byte_size(element, count)):
-            raise UnreadableModel(f"tensor '{tensor.name}' claims {claimed:,} bytes, which are not there")
+            raise UnreadableModel(f"tensor '{tensor.name}' needs {claimed:,} bytes, but the file has fewer")
         if count > MAX_ITEMS or element not in _STRUCT_CODES:
             return TensorInfo(element, shape)
         if tensor.data_location != TensorProto.EXTERNAL and (raw := tensor.raw_data):
@@ -57,7 +57,7 @@ class Constants:
             check_rank(len(sparse.dims), sparse.values.name)
             self.info(sparse.indices)
             size = byte_size(self.info(sparse.values).type, math.prod(sparse.dims))
-            self._budget.spend(max(size, 0), "expanding its sparse tensors")
+            self._budget.spend(max(size, 0), "expanding the model's sparse tensors")
         return list(map(self._expanded, tensors))
 
     def _expanded(self, sparse: SparseTensorProto) -> TensorProto:

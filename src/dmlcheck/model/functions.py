@@ -21,7 +21,7 @@ from dmlcheck import limits
 from dmlcheck.errors import UnreadableModel
 from dmlcheck.model.memory_budget import MemoryBudget
 
-_EXPANDING = "expanding its local functions"
+_EXPANDING = "expanding the model's local functions"
 
 
 class _Size(NamedTuple):
@@ -39,7 +39,7 @@ class Functions:
         self._sizes: dict[int, _Size] = {}
         size = self._measure(model.graph.node, ())
         if size.nodes > limits.NODES:
-            raise UnreadableModel(f"its local functions expand to more than {limits.NODES:,} nodes")
+            raise UnreadableModel(f"the model's local functions expand to more than {limits.NODES:,} nodes")
         budget.spend(size.copied, _EXPANDING)
 
     def called_by(self, node: NodeProto) -> FunctionProto | None:

@@ -1,4 +1,4 @@
-"""From a file to a Model, or to one line that says why not."""
+"""Loads a file as a Model, or raises UnreadableModel with the cause."""
 
 import os
 import re
@@ -37,7 +37,7 @@ def load(path: str | os.PathLike[str]) -> Model:
 
 
 def input_names(path: str | os.PathLike[str]) -> tuple[list[str], list[str]]:
-    """The names of a model's inputs and of their free dimensions."""
+    """The names of a model's inputs and of their dynamic dimensions."""
     try:
         inputs = _read(Path(path)).graph.input
     except OSError as error:
@@ -65,18 +65,18 @@ def _read(path: Path) -> ModelProto:
         if path.suffix.lower() in TEXT_MODEL_SUFFIXES:
             if status.st_size > limits.TEXT_BYTES:
                 raise UnreadableModel(
-                    f"it has {status.st_size:,} bytes, and the limit for a text model is "
+                    f"the file has {status.st_size:,} bytes, and the limit for a text model is "
                     f"{limits.TEXT_BYTES // 2**20} MiB; save it as .onnx"
                 )
             proto = _parse_text(decode(head + file.read()))
         else:
             if re.fullmatch(rb"[\t\r\n -~]*", head):
-                raise UnreadableModel("this is text, not an ONNX model (textual ONNX must end in .onnxtxt)")
+                raise UnreadableModel("this is text, not an ONNX model (ONNX text must end in .onnxtxt)")
             proto = _parse_binary(Skimmer(file, status.st_size).model())
     if not proto.HasField("graph"):
-        raise UnreadableModel("it has no graph: not an ONNX model, or truncated")
+        raise UnreadableModel("the file has no graph; it is truncated, or is not an ONNX model")
     if not proto.opset_import:
-        raise UnreadableModel("it imports no opset: the file is truncated, or was built without one")
+        raise UnreadableModel("the model imports no opset; the file is truncated, or has no opset_import")
     return proto
 
 
@@ -86,7 +86,7 @@ def _parse_binary(data: bytes) -> ModelProto:
     except DecodeError as error:
         if "depth" in str(error).lower():
             raise UnreadableModel(f"subgraphs are nested more than {limits.NESTING} deep") from None
-        raise UnreadableModel("not an ONNX model, or damaged") from None
+        raise UnreadableModel("the file is damaged, or is not an ONNX model") from None
 
 
 def _parse_text(text: str) -> ModelProto:

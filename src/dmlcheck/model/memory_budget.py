@@ -13,7 +13,9 @@ class MemoryBudget:
     def spend(self, size: int, what: str) -> None:
         self._left -= size
         if self._left < 0:
-            raise UnreadableModel(f"{what} would take more than {limits.UNFOLDED_BYTES // 2**20:,} MiB")
+            raise UnreadableModel(
+                f"{what} would take more than {limits.UNFOLDED_BYTES // 2**20:,} MiB of memory"
+            )
 
 
 def check_rank(rank: int, name: str) -> None:

@@ -101,9 +101,9 @@ class Weights:
         if not link.is_relative_to(allowed[0]) or not (
             any(map(target.is_relative_to, allowed)) or target.parent in blobs
         ):
-            raise UnreadableModel(f"external data '{location}' leads out of the model's folder")
+            raise UnreadableModel(f"external data '{location}' is outside the model's folder")
         if not target.exists():
-            raise UnreadableModel(f"external data '{location}' is missing; it belongs beside the model")
+            raise UnreadableModel(f"external data '{location}' is missing; put it in the model's folder")
         if not target.is_file():
             raise UnreadableModel(f"external data '{location}' is not a regular file")
         return target

@@ -107,7 +107,7 @@ class Skimmer:
             elif kind in (_FIXED32, _FIXED64):
                 length = 4 if kind == _FIXED32 else 8
             else:
-                raise UnreadableModel(f"not an ONNX model, or damaged at byte {position}")
+                raise UnreadableModel(f"the file is damaged at byte {position}, or is not an ONNX model")
             field = _Field(tag >> 3, kind == _DELIMITED, position, position + used, position + used + length)
             if field.end > end:
                 raise self._overrun(end, field.end)

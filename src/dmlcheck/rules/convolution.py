@@ -45,9 +45,9 @@ def _pads_to_same(ctx: NodeContext) -> bool:
     "ConvTranspose",
     slug="convtranspose-1d-output-padding",
     message="DirectML rejects a 1-D ConvTranspose that has output_padding",
-    why="The provider demands at least two entries in output_padding, and a 1-D operator has one. Even "
-    "[0] fails. This is what stops Kokoro.",
-    advice="drop output_padding if it is zero; otherwise convolve in 2-D, with a height of 1",
+    why="The execution provider requires at least two entries in output_padding, and a 1-D operator has only "
+    "one. Even [0] fails. The Kokoro speech model fails for this reason.",
+    advice="remove output_padding if it is zero; otherwise use a 2-D ConvTranspose with a height of 1",
     effect="throws",
     severity="error",
     evidence="reported",
@@ -69,8 +69,8 @@ def convtranspose_1d_output_padding(ctx: NodeContext) -> str | None:
     "ConvTranspose",
     slug="convtranspose-output-shape",
     message="DirectML rejects this output_shape of ConvTranspose",
-    why="The provider takes one entry of a three-entry output_shape for the channel count, and compares "
-    "it with the real one. It also refuses an entry that is smaller than the input.",
+    why="If output_shape has three entries, the execution provider reads one of them as the number of "
+    "channels. It fails if that number is wrong. It also rejects an entry that is smaller than the input.",
     advice="replace output_shape with the pads and output_padding that give the same size",
     effect="throws",
     severity="error",
@@ -89,7 +89,7 @@ def convtranspose_output_shape(ctx: NodeContext) -> str | None:
     if len(shape) == 3 == ctx.input(1).rank - 2:
         misread = shape[0 if ctx.analysis.release.version <= (1, 17) else 1]
         if misread != (channels := ctx.input(1).size(1) * ctx.attribute("group")):
-            return f"output_shape={shape}: {misread} is taken for the channel count, which is {channels}"
+            return f"output_shape={shape}: {misread} is read as the number of channels, which is {channels}"
     spatial = range(2 - ctx.input(1).rank, 0)
     if any(_output_size(ctx, axis) < ctx.input().size(axis) for axis in spatial):
         return f"output_shape={shape} is smaller than the input"
@@ -99,9 +99,10 @@ def convtranspose_output_shape(ctx: NodeContext) -> str | None:
 @node_rule(
     "ConvTranspose",
     slug="convtranspose-same-padding",
-    message="DirectML gives this ConvTranspose with auto_pad another size than the CPU does",
-    why="The provider works the padding out as for a forward convolution. An input of 3 with kernel 3 and "
-    "stride 2 gives 5, not 6. That throws where the size is known at load, and is a wrong shape elsewhere.",
+    message="DirectML and the CPU compute different output sizes for this ConvTranspose with auto_pad",
+    why="The execution provider computes the padding as for a normal Conv. An input of 3 with kernel 3 and "
+    "stride 2 gives 5, not 6. If the size is known at load time, the node fails. Otherwise its shape is "
+    "wrong.",
     advice="replace auto_pad with explicit pads",
     effect="throws",
     severity="warning",
@@ -123,8 +124,8 @@ def convtranspose_same_padding(ctx: NodeContext) -> bool:
 @node_rule(
     "ConvTranspose",
     slug="convtranspose-dilated-output-shape",
-    message="DirectML ignores dilations when it derives ConvTranspose's padding from output_shape",
-    why="The provider uses the undilated kernel length, so the result is shifted.",
+    message="DirectML ignores dilations when it computes the padding of ConvTranspose from output_shape",
+    why="The execution provider uses the kernel size without dilation, so the result is shifted.",
     advice="replace output_shape with explicit pads",
     effect="wrong-result",
     severity="warning",
@@ -152,10 +153,10 @@ def convtranspose_dilated_output_shape(ctx: NodeContext) -> bool:
 @node_rule(
     *POOLS,
     slug="pool-window-too-large",
-    message="DirectML rejects a pooling window that is longer than its padded input",
-    why="The CPU pools whatever part of the window lies on the input. The provider refuses the node, with "
-    "or without ceil_mode.",
-    advice="shrink kernel_shape to the input, or use a global pooling operator",
+    message="DirectML rejects a pooling window that is larger than its padded input",
+    why="The CPU pools the part of the window that lies on the input. The DirectML execution provider "
+    "rejects the node, with or without ceil_mode.",
+    advice="reduce kernel_shape to the size of the input, or use a global pooling operator",
     effect="throws",
     severity="error",
     evidence="source",
@@ -169,17 +170,17 @@ def convtranspose_dilated_output_shape(ctx: NodeContext) -> bool:
 def pool_window_too_large(ctx: NodeContext) -> str | None:
     for w in () if _pads_to_same(ctx) else _windows(ctx):
         if w.length > w.begin + w.end + 1 and w.length > ctx.input().size(w.axis) + w.begin + w.end:
-            return f"the window is {w.length} long on axis {w.axis}"
+            return f"the window has size {w.length} on axis {w.axis}"
     return None
 
 
 @node_rule(
     *POOLS,
     slug="pool-ceil-window-in-padding",
-    message="DirectML keeps a last pooling window that lies wholly in the padding",
-    why="With ceil_mode, the CPU drops a window that starts beyond the input, and the provider does not. "
+    message="DirectML keeps a last pooling window that lies completely in the padding",
+    why="With ceil_mode=1, the CPU drops a window that starts after the end of the input. DirectML keeps it. "
     "An input of 5 with kernel 2, stride 2 and pads 1 gives 4 outputs, not 3.",
-    advice="turn ceil_mode off, or reduce the end padding",
+    advice="set ceil_mode=0, or reduce the padding at the end",
     effect="wrong-result",
     severity="warning",
     evidence="source",
@@ -207,9 +208,9 @@ def pool_ceil_window_in_padding(ctx: NodeContext) -> bool:
 @node_rule(
     "Col2Im",
     slug="col2im-uneven-pads",
-    message="DirectML uses Col2Im's begin pads at both ends",
-    why="The provider passes the begin pads twice, so uneven padding throws or gives other values.",
-    advice="pad evenly, and crop the result with Slice",
+    message="DirectML uses the begin pads of Col2Im at both ends",
+    why="The execution provider ignores the end pads. If they differ, the node fails or gives wrong values.",
+    advice="use the same pads at both ends, and crop the result with Slice",
     effect="throws",
     severity="warning",
     evidence="inferred",

@@ -1,17 +1,16 @@
-"""Element-wise operators, quantisation and normalisation."""
+"""Element-wise operators, quantization and normalization."""
 
 from dmlcheck.rules.context import NodeContext
-from dmlcheck.rules.optimized_away import joins_quantised_operator
+from dmlcheck.rules.optimized_away import joins_quantized_operator
 from dmlcheck.rules.rule import ISSUES, PULLS, Example, kernel_source, node_rule
 
 
 @node_rule(
     "Clip",
     slug="clip-int64-without-max",
-    message="DirectML miscomputes an int64 Clip that has no upper bound",
-    why="The default bound went through a double and wrapped round to a negative number, and every value "
-    "was clamped to it.",
-    advice="use onnxruntime 1.20 or later, or give Clip both bounds",
+    message="DirectML gives wrong values for an int64 Clip without max",
+    why="The default for max overflows to a negative number. Every value is then clipped to that number.",
+    advice="use onnxruntime 1.20 or later, or give Clip both min and max",
     effect="wrong-result",
     severity="error",
     evidence="reported",
@@ -30,8 +29,8 @@ def clip_int64_without_max(ctx: NodeContext) -> bool:
 @node_rule(
     "IsInf",
     slug="isinf-detects-nothing",
-    message="DirectML's IsInf detects both signs when it is told to detect neither",
-    why="The provider has no mode for that, and falls through to the one for both.",
+    message="DirectML detects both infinities when both detect attributes of IsInf are 0",
+    why="The execution provider has no mode that detects nothing. It uses the mode that detects both signs.",
     advice="replace the node with a constant false",
     effect="wrong-result",
     severity="warning",
@@ -52,9 +51,9 @@ def isinf_detects_nothing(ctx: NodeContext) -> bool:
     "QuantizeLinear",
     "DequantizeLinear",
     slug="quantize-axis",
-    message="DirectML does not align this scale with its axis",
-    why="At opset 21 the provider never reads axis, and aligns the scale with the last one. Scales for "
-    "another axis throw or are misapplied. Above rank 4, any scale of lower rank throws.",
+    message="DirectML does not apply this scale along the given axis",
+    why="At opset 21, the execution provider ignores axis and applies the scale along the last axis. A scale "
+    "for another axis fails or gives wrong values. Above rank 4, every scale of lower rank fails.",
     advice="export at opset 20 or lower",
     effect="throws",
     severity="warning",
@@ -69,7 +68,7 @@ def isinf_detects_nothing(ctx: NodeContext) -> bool:
     ),
 )
 def quantize_axis(ctx: NodeContext) -> str | None:
-    if ctx.node.since != 21 or ctx.attribute("block_size") or joins_quantised_operator(ctx.node):
+    if ctx.node.since != 21 or ctx.attribute("block_size") or joins_quantized_operator(ctx.node):
         return None
     rank, scale, axis = ctx.input().rank, ctx.input(1), ctx.attribute("axis")
     if rank > 4 and scale.rank < rank:
@@ -80,9 +79,9 @@ def quantize_axis(ctx: NodeContext) -> str | None:
 @node_rule(
     "InstanceNormalization",
     slug="instancenorm-rank",
-    message="DirectML rejects InstanceNormalization at any rank but 4",
-    why="The provider handled images only. PyTorch exports GroupNorm as this operator at rank 3.",
-    advice="use onnxruntime 1.13 or later, or normalise a rank-4 view",
+    message="DirectML rejects an InstanceNormalization whose rank is not 4",
+    why="The execution provider supports only images. PyTorch exports GroupNorm as this operator at rank 3.",
+    advice="use onnxruntime 1.13 or later, or reshape the input to rank 4",
     effect="throws",
     severity="error",
     evidence="reported",

@@ -11,8 +11,9 @@ _INT_MAXIMA = (2**31 - 1, 2**63 - 1)
     "Slice",
     slug="slice-steps-without-axes",
     message="DirectML rejects a Slice that has steps but no axes",
-    why="The provider compares the number of steps with the number of axes before it fills in the default.",
-    advice="give Slice its axes: 0, 1, 2 and so on",
+    why="The execution provider requires as many axes as steps. It checks this before it adds the default "
+    "axes.",
+    advice="add the axes input, with the values 0, 1, 2 and so on",
     effect="throws",
     severity="error",
     evidence="source",
@@ -27,16 +28,16 @@ _INT_MAXIMA = (2**31 - 1, 2**63 - 1)
 def slice_steps_without_axes(ctx: NodeContext) -> Hit | None:
     if not ctx.has(4) or ctx.has(3) or ctx.input(4).info.count == 0:
         return None
-    return Hit(caveat="the runtime's optimiser may give it axes" if follows_transpose(ctx) else "")
+    return Hit(caveat="onnxruntime's optimizer may add the axes" if follows_transpose(ctx) else "")
 
 
 @node_rule(
     "Slice",
     slug="slice-backwards-to-int-max",
-    message="DirectML gives nothing for a backwards Slice that ends at the largest integer",
-    why="The CPU reads that end as the start of the axis, and reverses it. The provider clamps it to the "
-    "last element, as the ONNX specification does.",
-    advice="end at the smallest integer, -9223372036854775808",
+    message="DirectML gives an empty result for a backward Slice that ends at the largest integer",
+    why="The CPU reads this end as the start of the axis, and reverses the axis. DirectML clamps it to the "
+    "last element, as the ONNX specification says.",
+    advice="set ends to the smallest integer, -9223372036854775808",
     effect="wrong-result",
     severity="warning",
     evidence="source",
@@ -58,11 +59,11 @@ def slice_backwards_to_int_max(ctx: NodeContext) -> bool:
 @node_rule(
     "Pad",
     slug="pad-negative",
-    message="DirectML miscomputes a Pad that crops",
-    why="DirectML's pads are unsigned. From opset 11 they are an input, so the provider cannot see a "
-    "negative one in time to leave the node to the CPU. Pure cropping is known to come out wrong, and is "
-    "an error. Pads that also add elements are a warning.",
-    advice="pad with the positive amounts, and crop with Slice",
+    message="DirectML gives wrong values for a Pad with negative pads",
+    why="DirectML supports only pads of 0 or more. From opset 11 the pads are an input, so the execution "
+    "provider sees them too late for a CPU fallback. A Pad that only crops is known to be wrong, and is an "
+    "error. A Pad that also adds elements is a warning.",
+    advice="keep the positive pads in Pad, and crop with Slice",
     effect="wrong-result",
     severity="error",
     evidence="source",
@@ -83,7 +84,7 @@ def pad_negative(ctx: NodeContext) -> Hit | None:
     "GatherND",
     slug="gathernd-scalar",
     message="DirectML rejects a GatherND whose result is a scalar",
-    why="The provider demands at least one dimension in the result.",
+    why="The execution provider requires at least one dimension in the result.",
     advice="give the indices a leading dimension of 1, and Squeeze the result",
     effect="throws",
     severity="error",
@@ -100,9 +101,9 @@ def gathernd_scalar(ctx: NodeContext) -> bool:
 @node_rule(
     "ReverseSequence",
     slug="reversesequence-extra-axes",
-    message="DirectML miscomputes ReverseSequence when an axis besides batch and time is above 1",
-    why="The provider does not broadcast sequence_lens over the other axes.",
-    advice="fold the other axes into the batch, and repeat the lengths to match",
+    message="DirectML gives wrong values for a ReverseSequence with more axes than batch and time",
+    why="The execution provider does not broadcast sequence_lens over other axes that are larger than 1.",
+    advice="merge the other axes into the batch axis, and repeat sequence_lens to match",
     effect="wrong-result",
     severity="warning",
     evidence="source",
@@ -121,8 +122,9 @@ def reversesequence_extra_axes(ctx: NodeContext) -> bool:
     "Range",
     slug="range-nearly-empty",
     message="DirectML gives one element for this empty integer Range",
-    why="The provider rounds the count up even when the limit lies on the wrong side of the start, by less "
-    "than one step. Start 0, limit -1 and delta 2 give one element.",
+    why="The range is empty, because the limit is on the wrong side of the start. If the distance is less "
+    "than one step, the execution provider still counts one element. An example is start 0, limit -1 and "
+    "delta 2.",
     advice="clamp the limit to the start with Max or Min",
     effect="wrong-result",
     severity="warning",

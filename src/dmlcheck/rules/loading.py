@@ -18,7 +18,7 @@ def _too_new(analysis: Analysis, what: str, version: int, limit_name: str) -> It
     if version > (limit := getattr(release, limit_name)):
         later = [other for other in releases() if getattr(other, limit_name) >= version]
         yield Hit(
-            message=f"onnxruntime {release} refuses {what} {version}; it loads up to {limit}",
+            message=f"onnxruntime {release} refuses {what} {version}; its maximum is {limit}",
             caveat=f"the limit of {release} is not known" if release.limits == "unknown" else "",
             advice=f"export with {what} {limit} or lower"
             + (f", or use onnxruntime {later[0]}" if later else ""),
@@ -27,9 +27,9 @@ def _too_new(analysis: Analysis, what: str, version: int, limit_name: str) -> It
 
 @model_rule(
     slug="ir-version",
-    message="the runtime refuses the model's IR version",
-    why="The onnx package stamps its own newest IR version on every model that it builds, and DirectML's "
-    "runtime is older. The stamp is checked whatever the model contains.",
+    message="onnxruntime does not support the model's IR version",
+    why="The onnx package writes its newest IR version into every model that it builds. The onnxruntime that "
+    "has DirectML is often older. It checks this number, whatever the model contains.",
     advice="set ir_version to a lower number",
     effect="throws",
     severity="error",
@@ -43,9 +43,9 @@ def ir_version(analysis: Analysis) -> Iterator[Hit]:
 
 @model_rule(
     slug="opset-version",
-    message="the runtime refuses the model's opset",
-    why="Each release loads opsets up to the one that was current when it was made, even for a domain that "
-    "the model imports and never uses.",
+    message="onnxruntime does not support the model's opset",
+    why="Each release loads opsets only up to a limit. The limit also applies to a domain that the model "
+    "imports but never uses.",
     advice="export at a lower opset",
     effect="throws",
     severity="error",
@@ -68,10 +68,10 @@ def _by_reason(analysis: Analysis, where: str) -> list[list[Node]]:
 
 @model_rule(
     slug="no-kernel",
-    message="no provider can run this node",
-    why='Making the session fails with "Could not find an implementation", on the CPU too. This is not '
-    "DirectML's fault.",
-    advice="change the type or the operator; if your application registers it, --ignore no-kernel",
+    message="no execution provider can run this node",
+    why='Creating the session fails with "Could not find an implementation". It fails on the CPU too, so '
+    "DirectML is not the cause.",
+    advice="change the type or the operator; for a custom operator of your own, pass --ignore no-kernel",
     effect="no-kernel",
     severity="error",
     evidence="source",
@@ -87,9 +87,9 @@ def no_kernel(analysis: Analysis) -> Iterator[Hit]:
 
 @model_rule(
     slug="invalid-node",
-    message="this node breaks the ONNX specification",
-    why="Its inputs, attributes, types or shapes do not fit the operator, or what the model declares. The "
-    "runtime refuses such a model on every provider, so this is not DirectML's fault.",
+    message="this node does not follow the ONNX specification",
+    why="Its inputs, attributes, types or shapes do not match the operator or the model's declarations. "
+    "onnxruntime rejects such a model on every execution provider, so DirectML is not the cause.",
     advice="export the model again, and check it with onnx.checker",
     effect="throws",
     severity="error",
@@ -105,10 +105,9 @@ def invalid_node(analysis: Analysis) -> Iterator[Hit]:
 @model_rule(
     slug="load-error",
     message="onnxruntime refuses to load the model",
-    why="Unless --static is given, the installed runtime loads the whole file on the CPU, and the finding "
-    "quotes its reason. No input has been given at that point, and this is not DirectML's fault. --static "
-    "finds only some of these faults.",
-    advice="correct what the reason names, or export the model again",
+    why="The installed onnxruntime loads the whole file on the CPU, and the finding quotes its error. "
+    "Neither the inputs nor DirectML are the cause. With --static, only some of these errors are found.",
+    advice="correct what the error names, or export the model again",
     effect="throws",
     severity="error",
     evidence="source",
@@ -123,9 +122,9 @@ def load_error(analysis: Analysis) -> Iterator[Hit]:
 LOAD_UNCHECKED = Rule(
     slug="load-unchecked",
     message="the installed onnxruntime could not tell whether the model loads",
-    why="It lacks a CPU kernel or a custom operator, or is older than the model. That says nothing about the "
-    "model. It is a warning if loading ran out of time or memory.",
-    advice="load the model once in your application, or pass --python with the runtime that it uses",
+    why="The installed onnxruntime lacks a CPU kernel or a custom operator, or it is older than the model. "
+    "The model may still be valid. This finding is a warning if loading ran out of time or memory.",
+    advice="load the model once in your application, or pass its Python environment with --python",
     effect="unchecked",
     severity="note",
     evidence="observed",
@@ -133,8 +132,8 @@ LOAD_UNCHECKED = Rule(
 MIXED_RUNTIMES = Rule(
     slug="mixed-runtimes",
     message="several builds of onnxruntime are installed in one environment",
-    why="All builds install the same folder, so they overwrite each other's files, and pip does not notice.",
-    advice="uninstall all of them and install one; to use another, keep it apart and pass --python",
+    why="All builds install into the same folder and overwrite each other's files. pip does not notice this.",
+    advice="uninstall all of them and install one; keep others in separate environments, and pass --python",
     effect="advice",
     severity="note",
     evidence="observed",
@@ -144,10 +143,9 @@ MIXED_RUNTIMES = Rule(
 @model_rule(
     slug="cpu-fallback",
     message="this node falls back to the CPU",
-    why="DirectML takes a node only if it has a kernel for exactly that version of the operator and for its "
-    "types, and has no objection to its attributes. Any other node runs on the CPU. The result is right, but "
-    "the GPU waits, and data is copied both ways. Shape arithmetic is kept on the CPU on purpose, and is "
-    "not reported.",
+    why="DirectML runs a node only if it has a kernel for that operator version, those types and those "
+    "attributes. Every other node falls back to the CPU. The result is correct, but the GPU waits while data "
+    "is copied. onnxruntime keeps shape computations on the CPU on purpose, and they are not reported.",
     advice="replace the operator, or accept the cost of the copies",
     effect="cpu-fallback",
     severity="warning",
@@ -167,16 +165,17 @@ def cpu_fallback(analysis: Analysis) -> Iterator[Hit]:
         yield Hit(
             "; ".join(remedies[:4]) + ("; and so on" if len(remedies) > 4 else ""),
             nodes=tuple(node for nodes in too_new for node in nodes),
-            message=f"these nodes fall back to the CPU at opset {opset}, not at lower ones",
+            message=f"these nodes fall back to the CPU at opset {opset}, but not at lower opsets",
             advice=f"export at opset {min(placed[nodes[0]].opset or 0 for nodes in too_new)}",
         )
     for nodes in groups:
-        reason, remedy = placed[nodes[0]].reason, placed[nodes[0]].remedy
+        first = placed[nodes[0]]
+        hit = Hit(nodes=tuple(nodes), message=f"falls back to the CPU: {first.reason}")
         if nodes[0].bodies:
-            advice = remedy or "nothing, unless the loop is short and hot; then unroll it"
-            message = (
-                f"{nodes[0].op_type} itself runs on the CPU; the nodes inside it are placed on their own"
-            )
-            yield Hit(nodes=tuple(nodes), message=message, advice=advice, severity="note")
+            advice = first.remedy or "no change is needed; a short loop may be faster if you unroll it"
+            message = f"{nodes[0].op_type} runs on the CPU; the nodes inside it can still run on DirectML"
+            yield hit._replace(message=message, advice=advice, severity="note")
+        elif first.opset:
+            yield hit._replace(detail=first.remedy, advice=f"export at opset {first.opset}")
         else:
-            yield Hit(nodes=tuple(nodes), message=f"falls back to the CPU: {reason}", advice=remedy or None)
+            yield hit._replace(advice=first.remedy or None)

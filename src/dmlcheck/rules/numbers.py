@@ -4,19 +4,19 @@ from dmlcheck.rules.rule import PROVIDER, Example, Rule
 
 NON_FINITE_VALUES = Rule(
     slug="non-finite-values",
-    message="this node makes NaN or infinity",
-    why="The model does this on the CPU too. The finding names the first node and the output that the values "
-    "reach. It is an error when an output is all NaN on your own inputs. Infinities of a mask are not "
-    "reported, nor are values that the model itself replaces, as with IsNaN and Where.",
-    advice="check the inputs of this node; add an epsilon or a Clip if they can leave its domain",
+    message="this node produces NaN or infinity",
+    why="This happens on the CPU too. The finding names the first such node, and the output that the values "
+    "reach. It is an error if an output is all NaN with your own inputs. Infinities in a mask are not "
+    "reported. Neither are values that the model replaces itself, for example with IsNaN and Where.",
+    advice="check the inputs of this node; add an epsilon or a Clip to keep them in the valid range",
     effect="wrong-result",
     severity="warning",
     evidence="observed",
 )
 NAN_WEIGHTS = Rule(
     slug="nan-weights",
-    message="the weights of this node hold NaN",
-    why="Training diverged, or a conversion damaged the weights. It is an error when an output is all NaN on "
+    message="the weights of this node contain NaN",
+    why="Training diverged, or a conversion damaged the weights. It is an error if an output is all NaN with "
     "your own inputs.",
     advice="export again from a checkpoint whose weights are finite",
     effect="wrong-result",
@@ -26,10 +26,10 @@ NAN_WEIGHTS = Rule(
 FLOAT16_OVERFLOW = Rule(
     slug="float16-overflow",
     message="a float16 value overflows here",
-    why="The CPU computes a chain of float16 nodes in float32, so a value above 65504 in the middle of one "
-    "goes unnoticed. A GPU stores it as infinity. It is an error when, on your own inputs, that infinity "
-    "reaches an output or changes one. Infinities of a mask are not reported.",
-    advice="keep this node and those that read it in float32, or scale its input down",
+    why="The CPU computes a chain of float16 nodes in float32, so a value above 65504 does no harm there. A "
+    "GPU stores that value as infinity. It is an error if the infinity reaches or changes an output with "
+    "your own inputs. Infinities in a mask are not reported.",
+    advice="keep this node and the nodes that use its output in float32, or scale its input down",
     effect="wrong-result",
     severity="warning",
     evidence="inferred",

@@ -1,4 +1,4 @@
-"""Rewrites by the runtime's optimisers that take a node away before DirectML can fail on it."""
+"""Rewrites by the runtime's optimizers that take a node away before DirectML can fail on it."""
 
 from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.model.graph import Node
@@ -47,13 +47,13 @@ def _starts_reshape_chain(analysis: Analysis, node: Node) -> bool:
 
 
 def follows_transpose(ctx: NodeContext) -> bool:
-    """The transpose optimiser may rewrite the node while it pushes the Transpose through it."""
+    """The transpose optimizer may rewrite the node while it pushes the Transpose through it."""
     producer = ctx.analysis.simplified.source(ctx.input().value).producer
     return producer is not None and producer.op == "Transpose"
 
 
-def joins_quantised_operator(node: Node) -> bool:
-    """DequantizeLinear, Conv or MatMul, QuantizeLinear: one quantised operator takes their place."""
+def joins_quantized_operator(node: Node) -> bool:
+    """DequantizeLinear, Conv or MatMul, QuantizeLinear: one quantized operator takes their place."""
     neighbours = node.writes[0].consumers if node.op == "DequantizeLinear" else [node.reads[0].producer]
     return bool(neighbours) and all(
         middle is not None

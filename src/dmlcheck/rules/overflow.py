@@ -45,8 +45,8 @@ def _terms(ctx: NodeContext, data: Array, axes: tuple[int, ...]) -> Array:
     *_VARIANCES,
     slug="float16-sum-overflow",
     message="a sum inside this float16 operator is too large for float16",
-    why="The result fits, but the sum behind it does not. DirectML may accumulate in half precision, "
-    "depending on the adapter, and the provider never reads stash_type.",
+    why="The result fits in float16, but an intermediate sum does not. On some adapters, DirectML may "
+    "compute that sum in float16. The execution provider ignores stash_type.",
     advice="keep this node in float32",
     effect="wrong-result",
     severity="warning",
@@ -65,7 +65,7 @@ def float16_sum_overflow(ctx: NodeContext) -> str | None:
     data = np.atleast_1d(ctx.input().array).astype(np.float32)
     axes = tuple({axis % data.ndim for axis in _summed_axes(ctx, data.ndim)})  # One may be named twice.
     largest = np.abs(_terms(ctx, data, axes).sum(axes)).max()
-    return f"the sum reaches {largest:.3g}; float16 ends at 65504" if largest > FLOAT16_MAX else None
+    return f"the sum reaches {largest:.3g}; the float16 maximum is 65504" if largest > FLOAT16_MAX else None
 
 
 @node_rule(
@@ -73,8 +73,8 @@ def float16_sum_overflow(ctx: NodeContext) -> str | None:
     "Softplus",
     slug="exp-overflow",
     message="an exponential inside this operator may overflow on DirectML",
-    why="ReduceLogSumExp of values near 100 was reported to give infinity, which suggests that DirectML does "
-    "not subtract the maximum first, as the CPU does. Softplus is documented with a plain exponential.",
+    why="A user reported that ReduceLogSumExp gives infinity for values near 100. So DirectML probably does "
+    "not subtract the maximum first, as the CPU does. Its documented Softplus also uses a plain exp.",
     advice="subtract the maximum first and add it back; for Softplus, use Relu(x) + Softplus(-Abs(x))",
     effect="wrong-result",
     severity="warning",

@@ -8,9 +8,9 @@ from dmlcheck.rules.context import NodeContext
 from dmlcheck.rules.rule import PROVIDER, Example, Hit, model_rule, node_rule
 
 _REPORTS = "https://github.com/microsoft/DirectML/issues"
-_NO_LIST = "no list of what NPUs accept is published, so this is no promise either way"
+_NO_LIST = "what NPUs support is not published, so test the model on the NPU"
 _NPU = {"target": "npu"}
-_FREE_BATCH = "(float[n,3] x) => (y) { y = Neg(x) }"
+_DYNAMIC_BATCH = "(float[n,3] x) => (y) { y = Neg(x) }"
 _HEAVY = ("Conv", "Gemm", "MatMul", "Pool", "Normalization", "Attention", "Einsum", "GRU", "LSTM", "RNN")
 _MOVES_DATA = frozenset(
     "Cast Concat DequantizeLinear Expand Flatten Gather Identity If Pad QuantizeLinear Reshape Shape Size "
@@ -24,12 +24,12 @@ def _listed(analysis: Analysis, values: list[Value]) -> str:
     return f"'{values[0].name}' is {analysis.assumed.infos[values[0]]}{more}"
 
 
-def _has_free_size(analysis: Analysis, value: Value) -> bool:
+def _has_dynamic_dim(analysis: Analysis, value: Value) -> bool:
     """Much quicker than `is_static`, and settles most outputs."""
     return not analysis.dynamic_dims.isdisjoint(analysis.assumed.infos[value].shape or ())
 
 
-def _free_inputs(analysis: Analysis) -> list[Value]:
+def _dynamic_inputs(analysis: Analysis) -> list[Value]:
     return [
         value for value in analysis.model.inputs if value.declared.is_tensor and value.declared.sizes is None
     ]
@@ -38,9 +38,9 @@ def _free_inputs(analysis: Analysis) -> list[Value]:
 @model_rule(
     slug="npu-float32",
     message="an NPU may refuse float32 arithmetic",
-    why="On an Intel NPU, float32 models of a single convolution, pooling or dense layer failed to compile "
-    "with 887A0004, and ran in float16. A refusal is fatal: nothing falls back to the CPU.",
-    advice="convert the model to float16, or quantise it",
+    why="On an Intel NPU, float32 models with one convolution, pooling or dense layer failed to compile with "
+    "887A0004. The same models ran in float16. There is no CPU fallback when an NPU refuses a model.",
+    advice="convert the model to float16, or quantize it",
     effect="throws",
     severity="warning",
     evidence="reported",
@@ -66,8 +66,8 @@ def npu_float32(analysis: Analysis) -> Iterator[Hit]:
     *(f"Reduce{name}" for name in _REDUCTIONS),
     slug="npu-operator",
     message="users report that an NPU refuses this operator",
-    why="1-D convolution and DepthToSpace failed to compile on Intel NPUs, and a reduction on a Qualcomm "
-    "one, each with 887A0004. Acceptance depends on the driver, and may depend on the whole graph.",
+    why="1-D Conv and DepthToSpace failed to compile on Intel NPUs. A reduction failed on a Qualcomm NPU. "
+    "The error was 887A0004. Support depends on the driver, and may depend on the whole graph.",
     advice="write it with 2-D convolutions, Reshape and Transpose, and try it on the NPU",
     effect="throws",
     severity="warning",
@@ -92,31 +92,31 @@ def npu_operator(ctx: NodeContext) -> Hit | None:
 @model_rule(
     slug="npu-dynamic-shape",
     message="an NPU may refuse a model with dynamic shapes",
-    why="DirectML compiles for fixed sizes, and an NPU runs only what its driver accepts. No page states "
-    "this as a rule.",
-    advice="fix every dimension, for instance with onnxruntime.tools.make_dynamic_shape_fixed",
+    why="DirectML compiles for fixed sizes, and an NPU runs only what its driver accepts. This limit is not "
+    "documented.",
+    advice="make every dimension fixed, for example with onnxruntime.tools.make_dynamic_shape_fixed",
     effect="throws",
     severity="warning",
     evidence="inferred",
     source=f"{PROVIDER}/GraphPartitioner.cpp",
-    example=Example(13, _FREE_BATCH.replace("float", "float16"), {"[n,": "[1,"}, options=_NPU),
+    example=Example(13, _DYNAMIC_BATCH.replace("float", "float16"), {"[n,": "[1,"}, options=_NPU),
 )
 def npu_dynamic_shape(analysis: Analysis) -> Iterator[Hit]:
-    if analysis.target.is_npu and (free := _free_inputs(analysis)):
-        yield Hit(f"{_listed(analysis, free)}; {_NO_LIST}")
+    if analysis.target.is_npu and (dynamic := _dynamic_inputs(analysis)):
+        yield Hit(f"{_listed(analysis, dynamic)}; {_NO_LIST}")
 
 
 @model_rule(
     slug="winml-version",
-    message="the Windows ML of this Windows build refuses the model's opset or IR version",
-    why="The Windows ML that is built into Windows is frozen with it. Opset and IR version are checked "
-    "separately: an old opset with a new IR stamp is refused too.",
-    advice="export at a lower opset and IR version, or ship a current runtime with the application",
+    message="the Windows ML in this Windows build does not support the model's opset or IR version",
+    why="Each Windows build has one fixed version of Windows ML. It checks the opset and the IR version "
+    "separately, so an old opset with a new IR version fails too.",
+    advice="export at a lower opset and IR version, or ship a current onnxruntime with the application",
     effect="throws",
     severity="error",
     evidence="documented",
     source="https://learn.microsoft.com/windows/ai/windows-ml/onnx-versions",
-    example=Example(13, _FREE_BATCH, {": 13": ": 9"}, ir=4, options={"target": "winml-19041"}),
+    example=Example(13, _DYNAMIC_BATCH, {": 13": ": 9"}, ir=4, options={"target": "winml-19041"}),
 )
 def winml_version(analysis: Analysis) -> Iterator[Hit]:
     if not (winml := analysis.target.winml):
@@ -128,7 +128,7 @@ def winml_version(analysis: Analysis) -> Iterator[Hit]:
     ):
         if limit is not None and version > limit:
             yield Hit(
-                message=f"the Windows ML of {winml.name} refuses {what} {version}; it loads up to {limit}",
+                message=f"the Windows ML of {winml.name} refuses {what} {version}; its maximum is {limit}",
                 caveat="the limit is not documented" if evidence == "inferred" else "",
                 evidence=evidence,
             )
@@ -138,12 +138,12 @@ def winml_version(analysis: Analysis) -> Iterator[Hit]:
     slug="winml-limits-unknown",
     message="the opset and IR limits of this build's Windows ML are not known",
     why="Microsoft has not documented them for every Windows build.",
-    advice="check against an older build, such as --target winml-22000: what loads there should load here",
+    advice="check an older build, such as --target winml-22000; a model that loads there should load here",
     effect="unchecked",
     severity="warning",
     evidence="documented",
     source="https://learn.microsoft.com/windows/ai/windows-ml/onnx-versions",
-    example=Example(13, _FREE_BATCH, {": 13": ": 9"}, ir=4, options={"target": "winml-22621"}),
+    example=Example(13, _DYNAMIC_BATCH, {": 13": ": 9"}, ir=4, options={"target": "winml-22621"}),
 )
 def winml_limits_unknown(analysis: Analysis) -> Iterator[Hit]:
     winml, model = analysis.target.winml, analysis.model
@@ -155,36 +155,36 @@ def winml_limits_unknown(analysis: Analysis) -> Iterator[Hit]:
 @model_rule(
     slug="dynamic-output",
     message="the size of an output depends on the input",
-    why="A caller that binds such an output in advance, at a guessed size, makes the node that writes it "
-    "fail with 80070057. The message then names that node, which is innocent.",
-    advice="do not pre-bind it at a guessed size: leave it unbound, and the runtime allocates it",
+    why="An application may bind this output to a buffer before the run. If the size is wrong, the run fails "
+    "with 80070057. The error names the node that writes the output, but that node is not the cause.",
+    advice="do not pre-bind this output to a buffer of a guessed size; let onnxruntime allocate it",
     effect="advice",
     severity="note",
     evidence="reported",
     source=f"{_REPORTS}/276",
-    example=Example(13, _FREE_BATCH, {"[n,": "[1,"}),
+    example=Example(13, _DYNAMIC_BATCH, {"[n,": "[1,"}),
 )
 def dynamic_output(analysis: Analysis) -> Iterator[Hit]:
     tensors = [value for value in analysis.model.graph.outputs if analysis.assumed.infos[value].is_tensor]
-    if free := [
-        value for value in tensors if _has_free_size(analysis, value) or not analysis.is_static(value)
+    if dynamic := [
+        value for value in tensors if _has_dynamic_dim(analysis, value) or not analysis.is_static(value)
     ]:
-        yield Hit(_listed(analysis, free))
+        yield Hit(_listed(analysis, dynamic))
 
 
 @model_rule(
     slug="dynamic-shapes",
     message="dynamic dimensions turn off DirectML's graph fusion",
-    why="Only nodes whose shapes are known at load are compiled into one graph. The others are built one by "
-    "one at the first run, and again whenever the sizes change.",
-    advice="for speed, fix them with SessionOptions.add_free_dimension_override_by_name",
+    why="DirectML compiles nodes into one graph only if their shapes are known at load time. It builds the "
+    "other nodes one by one in the first run, and again whenever the sizes change.",
+    advice="for more speed, set their sizes with SessionOptions.add_free_dimension_override_by_name",
     effect="advice",
     severity="note",
     evidence="source",
     source=f"{PROVIDER}/GraphPartitioner.cpp",
-    example=Example(13, _FREE_BATCH, {"[n,": "[1,"}),
+    example=Example(13, _DYNAMIC_BATCH, {"[n,": "[1,"}),
 )
 def dynamic_shapes(analysis: Analysis) -> Iterator[Hit]:
-    free = _free_inputs(analysis)
-    if free and not analysis.target.is_npu and any(map(analysis.on_directml, analysis.model.nodes)):
-        yield Hit(_listed(analysis, free))
+    dynamic = _dynamic_inputs(analysis)
+    if dynamic and not analysis.target.is_npu and any(map(analysis.on_directml, analysis.model.nodes)):
+        yield Hit(_listed(analysis, dynamic))

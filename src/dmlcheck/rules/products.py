@@ -12,9 +12,9 @@ MAX_MATRICES = 65535
     "MatMul",
     slug="matmul-batch-size",
     message=f"DirectML may reject a MatMul of more than {MAX_MATRICES} matrices",
-    why="One user traced a failure to the dimension just before the two matrix dimensions being above "
+    why="A user reported a failure when the dimension before the two matrix dimensions was larger than "
     f"{MAX_MATRICES}. The limit is not documented.",
-    advice="fold that dimension into the rows, or multiply in parts",
+    advice="merge that dimension into the rows, or multiply in several parts",
     effect="throws",
     severity="warning",
     evidence="reported",
@@ -30,9 +30,9 @@ def matmul_batch_size(ctx: NodeContext) -> bool:
 @node_rule(
     "MatMul",
     slug="matmul-vector",
-    message="DirectML may miscompute a MatMul whose second input is 1-D",
-    why="The provider describes the vector with a stride of 0 along its length, so the node throws or "
-    "reads one element throughout. Upstream's tests skip this case on DirectML.",
+    message="DirectML may give wrong values for a MatMul whose second input is 1-D",
+    why="The execution provider gives the vector a stride of 0. The node then fails, or reads the same "
+    "element everywhere. The tests of onnxruntime skip this case on DirectML.",
     advice="make the vector a column with Unsqueeze, and Squeeze the result",
     effect="wrong-result",
     severity="warning",
@@ -48,7 +48,7 @@ def matmul_vector(ctx: NodeContext) -> bool:
     "Gemm",
     slug="gemm-without-bias",
     message="DirectML rejects a Gemm that has no bias",
-    why="The third input is optional from opset 11, and the provider did not allow for that.",
+    why="The bias is optional from opset 11, but the execution provider requires it.",
     advice="use onnxruntime 1.13 or later, or pass a bias of zeros",
     effect="throws",
     severity="error",
@@ -67,8 +67,8 @@ def gemm_without_bias(ctx: NodeContext) -> bool:
     "Einsum",
     slug="einsum-broadcast",
     message="DirectML rejects an Einsum that broadcasts a dimension of 1",
-    why="The provider demands that a label has the same size wherever it occurs.",
-    advice="Expand the smaller input first, or Squeeze the dimension and drop its label",
+    why="The execution provider requires each label to have the same size everywhere.",
+    advice="use Expand on the smaller input, or remove the dimension with Squeeze and delete its label",
     effect="throws",
     severity="error",
     evidence="source",

@@ -32,9 +32,9 @@ def _above_limit(ctx: NodeContext) -> Hit | None:
 @node_rule(
     slug="tensor-rank",
     message=f"DirectML has no tensors above rank {MAX_RANK}",
-    why="The provider takes nodes without looking at ranks, and then cannot describe the tensor to "
-    "DirectML. This holds even for Reshape and Shape.",
-    advice="merge neighbouring dimensions, so that no tensor has more than 8",
+    why="The execution provider accepts nodes without checking ranks. It then fails when it passes the "
+    "tensor to DirectML. This happens even for Reshape and Shape.",
+    advice="merge neighboring dimensions, so that no tensor has more than 8",
     effect="throws",
     severity="error",
     evidence="source",
@@ -57,10 +57,10 @@ def tensor_rank(ctx: NodeContext) -> bool:
     *_limited("matmul-rank"),
     slug="matmul-rank",
     message="DirectML rejects MatMul above rank 4",
-    why="DirectML multiplies tensors of rank 2 to 4, and the provider hands it the operands as they are, "
-    "even where the extra dimensions are 1. From onnxruntime 1.21, a MatMul of static shape with 2-D "
-    "weights and a bias Add becomes a 2-D Gemm first, and is fine.",
-    advice="fold the leading dimensions into one with Reshape, multiply, and unfold the result",
+    why="DirectML multiplies tensors of rank 2 to 4. The execution provider does not reshape larger inputs, "
+    "even if the extra dimensions are 1. There is one exception from onnxruntime 1.21. A MatMul with static "
+    "shapes, 2-D weights and a bias Add is fused into a 2-D Gemm, which works.",
+    advice="merge the leading dimensions into one with Reshape, multiply, and reshape the result back",
     effect="throws",
     severity="error",
     evidence="reported",
@@ -77,8 +77,8 @@ def matmul_rank(ctx: NodeContext) -> bool:
     *_limited("trilu-rank"),
     slug="trilu-rank",
     message="DirectML rejects Trilu above rank 4",
-    why="The provider builds Trilu from an operator that stops at rank 4, and checks for that itself.",
-    advice="fold the leading dimensions into one with Reshape, and unfold the result",
+    why="The execution provider builds Trilu from a DirectML operator that supports at most rank 4.",
+    advice="merge the leading dimensions into one with Reshape, and reshape the result back",
     effect="throws",
     severity="error",
     evidence="source",
@@ -93,10 +93,10 @@ def trilu_rank(ctx: NodeContext) -> bool:
     *_limited("operator-rank"),
     slug="operator-rank",
     message="DirectML rejects this operator at this rank",
-    why="Convolution and pooling stop at three spatial dimensions, and their quantised forms at two. "
-    "Quantised and fused matrix products, GridSample, GroupNorm, LRN and MaxUnpool stop at rank 4. The "
-    "provider takes such nodes whatever their rank.",
-    advice="fold the extra dimensions into the batch, or split the operator along one of them",
+    why="Convolution and pooling support at most three spatial dimensions, and most quantized forms two. "
+    "Quantized and fused matrix products, GridSample, GroupNorm, LRN and MaxUnpool support at most rank 4. "
+    "The execution provider does not check the rank, so there is no CPU fallback.",
+    advice="merge the extra dimensions into the batch, or split the operator along one of them",
     effect="throws",
     severity="error",
     evidence="documented",

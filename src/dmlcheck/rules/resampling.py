@@ -17,10 +17,10 @@ def _resized_axes(ctx: NodeContext) -> list[tuple[int, int]]:
     "Resize",
     "Upsample",
     slug="resize-rank",
-    message="DirectML may reject a Resize with more than four dimensions above 1",
-    why="DirectML resamples tensors up to rank 4. The provider first drops the dimensions that are 1 in "
-    "both input and output, so a 5-D Resize fits at batch 1 and not at batch 2.",
-    advice="fold the batch into the channels with Reshape, and unfold the result",
+    message="DirectML may reject a Resize with more than four dimensions larger than 1",
+    why="DirectML resizes tensors up to rank 4. The execution provider first removes dimensions that are 1 "
+    "in both input and output. So a 5-D Resize works with batch size 1, but not with batch size 2.",
+    advice="merge the batch into the channels with Reshape, and reshape the result back",
     effect="throws",
     severity="warning",
     evidence="inferred",
@@ -41,9 +41,9 @@ def resize_rank(ctx: NodeContext) -> bool:
     "Resize",
     slug="resize-keep-aspect-ratio",
     message="DirectML ignores keep_aspect_ratio_policy",
-    why="The provider resizes to `sizes` exactly. That throws where the size is known at load, and is a "
-    "wrong shape elsewhere.",
-    advice="work out the final sizes in the graph, and use the policy stretch",
+    why="The execution provider resizes to exactly `sizes`. If the size is known at load time, the node "
+    "fails. Otherwise its shape is wrong.",
+    advice="compute the final sizes in the graph, and set keep_aspect_ratio_policy to stretch",
     effect="throws",
     severity="warning",
     evidence="inferred",
@@ -66,9 +66,9 @@ def resize_keep_aspect_ratio(ctx: NodeContext) -> bool:
 @node_rule(
     "Resize",
     slug="resize-roi-with-axes",
-    message="DirectML mishandles a Resize that has both roi and axes",
-    why="The provider indexes out of bounds while it widens the roi to all axes, and then drops the result.",
-    advice="give roi and the scales or sizes for all axes, and drop axes",
+    message="DirectML may fail on a Resize that has both roi and axes",
+    why="The execution provider reads out of bounds when it extends roi to all axes.",
+    advice="give roi, scales and sizes for all axes, and remove the axes attribute",
     effect="throws",
     severity="warning",
     evidence="inferred",
@@ -89,10 +89,10 @@ def resize_roi_with_axes(ctx: NodeContext) -> bool:
     "Resize",
     "Upsample",
     slug="resize-legacy-coordinates",
-    message="DirectML samples Upsample and Resize-10 at other points than the CPU",
-    why="The provider uses half-pixel coordinates, and the CPU asymmetric ones. Linear mode always differs; "
-    "nearest mode can where a scale is not a whole number.",
-    advice="convert to opset 11 or later, where coordinate_transformation_mode says which is meant",
+    message="DirectML and the CPU sample different points for Upsample, and for Resize at opset 10",
+    why="DirectML uses half_pixel coordinates, and the CPU uses asymmetric ones. Linear mode always differs. "
+    "Nearest mode can differ if a scale is not an integer.",
+    advice="convert to opset 11 or later, and set coordinate_transformation_mode",
     effect="wrong-result",
     severity="warning",
     evidence="source",
@@ -117,10 +117,10 @@ def resize_legacy_coordinates(ctx: NodeContext) -> bool:
 @node_rule(
     "Resize",
     slug="resize-to-one-pixel",
-    message="DirectML samples the centre, not the first element, of an axis resized to 1",
-    why="pytorch_half_pixel has a special case for an output length of 1. The provider tests the input "
-    "length for it.",
-    advice="Slice the first element, or use half_pixel if the centre is what you want",
+    message="DirectML samples the center, not the first element, of an axis that is resized to 1",
+    why="pytorch_half_pixel has a special case for an output length of 1. The execution provider tests the "
+    "input length instead.",
+    advice="take the first element with Slice, or use half_pixel if you want the center",
     effect="wrong-result",
     severity="warning",
     evidence="source",
@@ -166,8 +166,8 @@ def resize_crop_outside(ctx: NodeContext) -> bool:
 @node_rule(
     "Resize",
     slug="resize-antialias",
-    message="DirectML's antialiased Resize gives other values than the CPU's",
-    why="Upstream's tests of antialiasing exclude DirectML. The filter only applies when an axis shrinks.",
+    message="DirectML and the CPU give different values for a Resize with antialias",
+    why="The antialias tests of onnxruntime skip DirectML. The filter is used only when an axis shrinks.",
     advice="resize before the model, or check that the difference does not matter",
     effect="wrong-result",
     severity="warning",
@@ -191,8 +191,8 @@ def resize_antialias(ctx: NodeContext) -> bool:
 @node_rule(
     "RoiAlign",
     slug="roialign-legacy-coordinates",
-    message="DirectML computes RoiAlign-10 half a pixel off",
-    why="Version 10 means output_half_pixel. The provider applies version 16's default, half_pixel.",
+    message="DirectML shifts RoiAlign by half a pixel below opset 16",
+    why="Below opset 16, the mode is output_half_pixel. The execution provider uses half_pixel instead.",
     advice='convert to opset 16 or later, with coordinate_transformation_mode="output_half_pixel"',
     effect="wrong-result",
     severity="warning",

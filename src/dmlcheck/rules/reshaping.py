@@ -10,9 +10,9 @@ from dmlcheck.rules.rule import ISSUES, PULLS, Example, Hit, kernel_source, node
     "Reshape",
     slug="reshape-allowzero",
     message="DirectML rejects a Reshape with allowzero=1 and a -1 in its shape",
-    why="With allowzero=1 the provider copies the shape as it stands, and reads -1 as 4294967295. PyTorch's "
-    "dynamo exporter writes such nodes for view() and reshape().",
-    advice="set allowzero=0, which means the same when the shape holds a -1",
+    why="With allowzero=1, the execution provider uses the shape unchanged and reads -1 as 4294967295. "
+    "PyTorch's dynamo exporter writes such nodes for view() and reshape().",
+    advice="set allowzero=0; it has the same meaning when the shape contains -1",
     effect="throws",
     severity="error",
     evidence="source",
@@ -29,7 +29,7 @@ def reshape_allowzero(ctx: NodeContext) -> Hit | None:
     ctx.rests_on &= DATA  # No choice of sizes puts a -1 there.
     replaceable = follows_transpose(ctx) or joins_reshape_chain(ctx.analysis, ctx.node)
     if replaceable and ctx.analysis.is_static(ctx.output().value):
-        return Hit(caveat="the runtime's optimiser may replace this node")
+        return Hit(caveat="onnxruntime's optimizer may replace this node")
     return Hit()
 
 
@@ -37,9 +37,8 @@ def reshape_allowzero(ctx: NodeContext) -> Hit | None:
     "Squeeze",
     slug="squeeze-without-axes",
     message="DirectML rejects a Squeeze that has no axes",
-    why="From opset 13 the axes are an optional input, and the provider read it without checking that it "
-    "is there.",
-    advice="use onnxruntime 1.14 or later, or give Squeeze its axes",
+    why="The axes input is optional from opset 13, but the execution provider requires it.",
+    advice="use onnxruntime 1.14 or later, or add the axes input",
     effect="throws",
     severity="error",
     evidence="source",
@@ -56,10 +55,10 @@ def squeeze_without_axes(ctx: NodeContext) -> bool:
 @node_rule(
     "Squeeze",
     slug="squeeze-inferred-scalar",
-    message="the runtime takes this Squeeze's result for a scalar, and DirectML holds it to that",
-    why="Below opset 13, a Squeeze without axes over a free dimension is inferred to give a scalar. The CPU "
-    "only warns when it does not; the DirectML provider refuses the node.",
-    advice="give Squeeze its axes, or use onnxruntime 1.23 or later",
+    message="onnxruntime expects a scalar from this Squeeze, and DirectML rejects any other shape",
+    why="Below opset 13, onnxruntime infers a scalar for a Squeeze that has a dynamic dimension and no axes. "
+    "If the result is not a scalar, the CPU only logs a warning. DirectML rejects the node.",
+    advice="set the axes of the Squeeze, or use onnxruntime 1.23 or later",
     effect="throws",
     severity="warning",
     evidence="inferred",
@@ -80,7 +79,7 @@ def squeeze_inferred_scalar(ctx: NodeContext) -> bool:
     "Transpose",
     slug="transpose-scalar",
     message="DirectML rejects a Transpose of a scalar",
-    why="The provider demands at least one dimension.",
+    why="The execution provider requires at least one dimension.",
     advice="remove the node: it changes nothing",
     effect="throws",
     severity="error",

@@ -14,8 +14,8 @@ _ACTIVATIONS = (
     "DFT",
     slug="dft-inverse-onesided",
     message="DirectML rejects a DFT that is both inverse and onesided",
-    why="The provider takes the node, and then refuses the two attributes together. The CPU runs it only "
-    "in releases after 1.24.",
+    why="The execution provider accepts the node, and then rejects this pair of attributes. The CPU supports "
+    "the pair only in releases after 1.24.",
     advice="rebuild the full spectrum from its conjugate, and use onesided=0",
     effect="throws",
     severity="error",
@@ -32,9 +32,9 @@ def dft_inverse_onesided(ctx: NodeContext) -> bool:
 @node_rule(
     "DFT",
     slug="dft-float64",
-    message="DirectML may take a float64 DFT, and has no shader for it",
-    why="The kernel is registered for float64. An adapter without that type leaves the node to the CPU; "
-    "one with it throws.",
+    message="DirectML may fail on a float64 DFT",
+    why="The kernel is registered for float64, but has no shader for it. On an adapter with float64, the "
+    "node fails. On other adapters, it falls back to the CPU.",
     advice="cast to float32",
     effect="throws",
     severity="warning",
@@ -50,7 +50,7 @@ def dft_float64(ctx: NodeContext) -> bool:
     "STFT",
     slug="stft-complex",
     message="DirectML rejects an STFT of a complex signal",
-    why="The provider demands a last dimension of 1.",
+    why="The execution provider requires a last dimension of 1.",
     advice="transform the real and imaginary parts separately, and combine the results",
     effect="throws",
     severity="error",
@@ -74,8 +74,8 @@ def stft_complex(ctx: NodeContext) -> bool:
     "RNN",
     slug="rnn-activation",
     message="DirectML rejects this activation of a recurrent layer",
-    why="The provider has no Affine. Up to onnxruntime 1.20 it also demands each name in ONNX's own "
-    "spelling, where the CPU ignores case.",
+    why="The execution provider does not support Affine. Up to onnxruntime 1.20, it also requires upper and "
+    "lower case exactly as in ONNX. The CPU ignores case.",
     advice="spell the name as ONNX does; for Affine, choose another activation or unroll the layer",
     effect="throws",
     severity="error",
@@ -100,7 +100,7 @@ def rnn_activation(ctx: NodeContext) -> str | None:
     "RNN",
     slug="rnn-clip",
     message="DirectML ignores clip on GRU and RNN",
-    why="The provider passes the threshold on for LSTM only.",
+    why="The execution provider uses clip only for LSTM.",
     advice="check whether the threshold is ever reached; if so, unroll the layer with Clip nodes",
     effect="wrong-result",
     severity="warning",

@@ -31,11 +31,11 @@ _MAY_BE_EMPTY = {
 
 @node_rule(
     slug="declared-shape",
-    message="the model declares a shape that the real one contradicts, and DirectML enforces it",
-    why="Exporters often leave the sizes of their example input on an output or in value_info, although "
-    "the input is free. The CPU only warns. The DirectML provider refuses the node that produces the value. "
-    "A declaration that conflicts with what the runtime infers at load is dropped, and does no harm.",
-    advice="declare the dimension as symbolic, or remove the declaration",
+    message="the declared shape of a tensor differs from its actual shape, and DirectML rejects that",
+    why="Exporters often write the sizes of their example input into an output or value_info, although the "
+    "input is dynamic. The CPU only logs a warning. DirectML rejects the node that produces the tensor. If "
+    "onnxruntime can see the conflict at load time, it ignores the declaration, and the model works.",
+    advice="declare the dimension as dynamic, or remove the declaration",
     effect="throws",
     severity="error",
     evidence="source",
@@ -54,7 +54,7 @@ def declared_shape(ctx: NodeContext) -> Hit | None:
             if (
                 value in assumed.undeclared
                 and not ctx.is_traced
-                and (hit := _fixes_a_free_size(analysis, value))
+                and (hit := _fixed_dynamic_dim(analysis, value))
             ):
                 return hit
             continue
@@ -94,36 +94,40 @@ def _written_as(analysis: Analysis, value: Value) -> Value:
     return value
 
 
+def _mismatch(value: Value, expected: Shape, actual: Shape) -> str:
+    wanted, found = shape_text(expected), shape_text(actual)
+    return f"onnxruntime expects shape {wanted} for '{value.name}', but its actual shape is {found}"
+
+
 def _contradiction(ctx: NodeContext, value: Value, real: Shape) -> Hit:
     analysis = ctx.analysis
     assumed, inferred = analysis.assumed.infos[value].shape or (), analysis.assumed.undeclared.get(value)
-    detail = f"'{value.name}' is taken to be {shape_text(assumed)}, and is {shape_text(real)}"
+    detail = _mismatch(value, assumed, real)
     if not contradicts(assumed, analysis.infos[value].shape):
         ctx.rests_on |= analysis.dependence.shape[value]
     if analysis.dependence.shape[value] == NOTHING or (inferred and inferred.shape is None):
-        return Hit(detail, caveat="the runtime may infer the real shape, and drop the declaration")
+        return Hit(detail, caveat="onnxruntime may infer the actual shape, and ignore the declaration")
     return Hit(detail)
 
 
-def _fixes_a_free_size(analysis: Analysis, value: Value) -> Hit | None:
+def _fixed_dynamic_dim(analysis: Analysis, value: Value) -> Hit | None:
     inferred, assumed = (
         analysis.assumed.undeclared[value].shape or (),
         analysis.assumed.infos[value].shape or (),
     )
     for name, size in zip(inferred, assumed, strict=False):
         if name in analysis.dynamic_dims and isinstance(size, int):
-            detail = f"'{value.name}' is declared {shape_text(assumed)}, and is {shape_text(inferred)}"
-            return Hit(detail, caveat=f"harmless while {name} is {size}")
+            return Hit(_mismatch(value, assumed, inferred), caveat=f"this works only while {name} is {size}")
     return None
 
 
 @node_rule(
     slug="empty-tensor",
-    message="DirectML skips a node that touches an empty tensor, and leaves its other outputs unwritten",
-    why="DirectML has no empty tensors, so the provider does not run the operator at all. That is wrong "
-    "where an output still has elements: a reduction over an empty axis, MatMul with an inner size of 0, "
-    "Pad of nothing, Split with an empty part, ScatterND without indices.",
-    advice="keep the tensor from being empty, or go round the node with If",
+    message="DirectML skips a node that has an empty tensor, and does not write its outputs",
+    why="DirectML has no empty tensors, so the execution provider does not run the node. The result is wrong "
+    "if an output has elements. Examples are a reduction over an empty axis, MatMul with an inner size of 0, "
+    "Pad of an empty tensor, Split with an empty part, and ScatterND without indices.",
+    advice="make sure that the tensor is never empty, or skip the node with If",
     effect="wrong-result",
     severity="warning",
     evidence="source",
@@ -150,8 +154,8 @@ def empty_tensor(ctx: NodeContext) -> str | None:
 
 @model_rule(
     slug="empty-output",
-    message="one empty output keeps DirectML from copying the other outputs back",
-    why="The provider reads all outputs back from the GPU together, and stops at an empty one.",
+    message="if one output is empty, DirectML does not copy the other outputs back",
+    why="The execution provider copies all outputs from the GPU in one step. It stops at an empty output.",
     advice="give the output a dummy element, or fetch it in a separate run",
     effect="wrong-result",
     severity="warning",
@@ -173,9 +177,9 @@ def empty_output(analysis: Analysis) -> Iterator[Hit]:
 @node_rule(
     slug="tensor-size",
     message="this tensor is too large for DirectML's 32-bit sizes",
-    why="Dimensions and element counts wrap round beyond 4294967295. Up to onnxruntime 1.24, reading back "
-    "an output of 4 GiB or more throws as well.",
-    advice="use smaller inputs, or work in parts",
+    why="Dimensions and element counts overflow above 4294967295. Up to onnxruntime 1.24, copying an output "
+    "of 4 GiB or more from the GPU also fails.",
+    advice="use smaller inputs, or process the data in several parts",
     effect="throws",
     severity="warning",
     evidence="source",
