@@ -144,7 +144,7 @@ def test_one_run_prints_text_and_writes_other_formats():
 def test_a_report_file_gets_the_format_of_its_suffix_unless_one_is_named():
     result = run("--static", broken(), "-o", "report.html")
     assert (result.exit_code, result.stdout) == (1, "")
-    assert "fails on DirectML" in result.stderr
+    assert "is expected to fail on DirectML" in result.stderr
     assert Path("report.html").read_text().startswith("<!doctype html>")
     run("--static", broken(), "-o", "report.html", "--format", "json")
     assert json.loads(Path("report.html").read_text())["schema"] == 1

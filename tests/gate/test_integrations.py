@@ -66,7 +66,7 @@ def test_the_hook_lets_a_good_model_through_and_blocks_the_others(project, monke
     assert blocked.returncode != 0
     assert "error[matmul-rank]" in blocked.stdout
     assert "10 models checked; 1 failed" in blocked.stdout  # In one process.
-    assert "not traced" in blocked.stdout
+    assert "was not run (--static)" in blocked.stdout
 
     write("broken.onnx", LFS_POINTER)
     pointer = commit()

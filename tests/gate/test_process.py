@@ -67,7 +67,7 @@ def test_a_file_name_that_is_not_unicode_works_in_every_format():
     others = [f"--also={name}={name}" for name in ("json", "sarif", "junit", "github", "markdown", "html")]
     result = dmlcheck("--static", broken(os.fsdecode(b"\xff.onnx")), *others)
     assert (result.returncode, result.stderr) == (1, "")
-    assert r"\udcff.onnx fails" in result.stdout
+    assert r"\udcff.onnx is expected to fail" in result.stdout
 
 
 @posix

@@ -73,7 +73,12 @@ def report(*findings, **changes):
 def webgpu_report():
     """Fine by every prediction for DirectML, and wrong on WebGPU."""
     seen = finding(
-        "b", rule="device-wrong-result", stage="device", evidence="observed", message="wrong values"
+        "b",
+        rule="device-wrong-result",
+        stage="device",
+        provider="webgpu",
+        evidence="observed",
+        message="wrong values",
     )
     return report(
         seen,

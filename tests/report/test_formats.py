@@ -105,7 +105,7 @@ def test_a_waived_finding_raises_no_alert(name):
 def test_every_format_says_that_a_finding_is_webgpus(name):
     text = render(name, judged(webgpu_report()))
     assert "wrong values (on WebGPU, not a DirectML result)" in text
-    assert "fails on DirectML" not in text
+    assert "expected to fail" not in text
 
 
 @pytest.mark.parametrize("name", FORMATS)

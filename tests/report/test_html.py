@@ -46,7 +46,10 @@ def show(browser, tmp_path):
 def test_the_culprit_is_drawn_between_its_neighbours(show):
     nodes = (node("a", op="Relu"), node("b", 1, attributes="axis=1"), node("c", 2, op="Add"))
     page = show(report(finding("b", "c"), nodes=nodes))
-    assert page.inner_text("h1") == "model.onnx fails on DirectML: 1 error."
+    assert (
+        page.inner_text("h1")
+        == "model.onnx is expected to fail on DirectML (onnxruntime 1.24, GPU): 1 error."
+    )
     assert page.locator(".finding .box b").all_inner_texts() == ["Relu", "MatMul", "Add"]
     assert page.locator(".finding .arrow").all_inner_texts() == ["float32[1,8]"] * 2
     assert page.inner_text(".finding .centre code") == "axis=1"
@@ -102,7 +105,7 @@ def test_names_stay_text_even_without_the_content_security_policy(show):
 
 def test_several_models_start_with_a_table_and_fit_a_phone(show):
     page = show(report(finding("a")), report(nodes=()), webgpu_report(), Report.unreadable("x.onnx", "empty"))
-    verdicts = ["fails", "no-known-issue", "no-known-issue", "unreadable"]
+    verdicts = ["expected-to-fail", "no-known-issue", "no-known-issue", "unreadable"]
     assert page.locator("nav .badge").all_inner_texts() == verdicts
     page.set_viewport_size({"width": 380, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") == 380

@@ -1,5 +1,6 @@
 """Sends the report where it was asked for: to stdout, to files, or both."""
 
+import shutil
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import NamedTuple
 from dmlcheck import files
 from dmlcheck.cli import streams
 from dmlcheck.errors import UsageError
-from dmlcheck.report import formats
+from dmlcheck.report import formats, text
 from dmlcheck.report.gated import GatedReport
 from dmlcheck.report.recognize import is_report
 from dmlcheck.report.text import Detail
@@ -17,6 +18,8 @@ _STDOUT = (Path("-"), Path("/dev/stdout"))
 
 
 class Output(NamedTuple):
+    """One report to write."""
+
     format: str
     file: Path | None  # None is stdout.
 
@@ -60,9 +63,7 @@ def _check_destination(file: Path, keep: Iterable[Path] = ()) -> None:
 def _print(format_name: str, gated_reports: Sequence[GatedReport], detail: Detail) -> None:
     try:
         if format_name == "text" and streams.is_terminal(sys.stdout):
-            from dmlcheck.report import terminal
-
-            terminal.show(gated_reports, detail)
+            streams.print_lines(text.lines(gated_reports, detail, shutil.get_terminal_size().columns))
         else:
             print(formats.render(format_name, gated_reports, detail), end="", flush=True)
     except OSError as error:

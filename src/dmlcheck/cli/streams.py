@@ -4,10 +4,12 @@ import errno
 import io
 import os
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 
 import click
 
+from dmlcheck.report import text
 from dmlcheck.text import plain
 
 
@@ -16,6 +18,16 @@ def tolerate_any_text() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+
+
+def print_lines(lines: Iterable[text.Line]) -> None:
+    """Prints to stdout. Only a terminal gets colour and wrapping."""
+    if is_terminal(sys.stdout):
+        from dmlcheck.report import terminal
+
+        terminal.show(lines)
+    else:
+        print(text.render(lines), end="", flush=True)
 
 
 def complain(message: str) -> None:
@@ -37,7 +49,7 @@ def describe_bug(error: Exception) -> str:
         raise error
     if isinstance(error, MemoryError):
         return "out of memory"
-    return f"a bug in dmlcheck ({type(error).__name__}: {error}); DMLCHECK_DEBUG=1 shows where"
+    return f"a bug in dmlcheck ({type(error).__name__}: {error}); set DMLCHECK_DEBUG=1 to see the traceback"
 
 
 def abandon_stdout() -> None:

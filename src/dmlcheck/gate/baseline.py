@@ -14,7 +14,6 @@ from typing import Any, NamedTuple, get_args
 from dmlcheck import files
 from dmlcheck.errors import UsageError
 from dmlcheck.gate.patterns import composed
-from dmlcheck.report import wording
 from dmlcheck.results import SEVERITIES, Finding, NodeRef, Report, Stage
 
 VERSION = 1
@@ -36,8 +35,8 @@ class Cause(NamedTuple):
 
     @classmethod
     def of(cls, report: Report, finding: Finding) -> "Cause":
-        provider, ort, target = wording.provider_of(report, finding), report.ort or "", report.target or ""
-        return cls(finding.rule, finding.severity, finding.stage, provider, finding.effect, ort, target)
+        what = finding.rule, finding.severity, finding.stage, finding.provider, finding.effect
+        return cls(*what, report.ort or "", report.target or "")
 
     def excuses(self, now: "Cause") -> bool:
         """A warning that became an error is new."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from dmlcheck.gate.baseline import AcceptedFindings
 from dmlcheck.gate.patterns import PatternIndex
 from dmlcheck.report import wording
-from dmlcheck.report.gated import GatedReport, Problem, Ruling, Waiver
+from dmlcheck.report.gated import GatedFinding, GatedReport, Problem, Waiver
 from dmlcheck.results import SEVERITIES, Finding, NodeRef, Report, Stage
 
 FAIL_ON = (*SEVERITIES, "never")
@@ -65,7 +65,7 @@ class Policy:
         rulings = tuple(self._rule_on(report, finding, known) for finding in report.findings)
         return GatedReport(report, rulings, tuple(self._problems(report)))
 
-    def _rule_on(self, report: Report, finding: Finding, known: AcceptedFindings | None) -> Ruling:
+    def _rule_on(self, report: Report, finding: Finding, known: AcceptedFindings | None) -> GatedFinding:
         def waiver(node: NodeRef | None) -> Waiver | None:
             if any(ignore.covers(finding.rule, node) for ignore in self.ignore):
                 return "ignore"
@@ -73,13 +73,13 @@ class Policy:
 
         waivers = [waiver(node) for node in finding.nodes or [None]]
         if all(waivers):
-            return Ruling(finding, "baseline" if "baseline" in waivers else "ignore", blocks=False)
+            return GatedFinding(finding, "baseline" if "baseline" in waivers else "ignore", blocks=False)
         if any(waivers):
             new = [node for node, waived in zip(finding.nodes, waivers, strict=True) if not waived]
             note = f"ignored or in the baseline, except for {wording.location(new)}"
             finding = replace(finding, details=(*finding.details, note))
         blocks = self.fail_on != "never" and FAIL_ON.index(finding.severity) <= FAIL_ON.index(self.fail_on)
-        return Ruling(finding, None, blocks)
+        return GatedFinding(finding, None, blocks)
 
     def _problems(self, report: Report) -> Iterator[Problem]:
         if report.error:
@@ -105,5 +105,5 @@ def exit_code(gated_reports: Iterable[GatedReport]) -> int:
     codes = set()
     for gated in gated_reports:
         codes |= {_EXIT_CODES[problem.kind] for problem in gated.problems}
-        codes |= {1 for ruling in gated.rulings if ruling.blocks}
+        codes |= {1 for each in gated.findings if each.blocks}
     return next((code for code in (2, 3, 1) if code in codes), 0)

@@ -24,6 +24,6 @@ def format_of(file: Path | None) -> str:
 
 def render(name: str, gated_reports: Sequence[GatedReport], detail: text.Detail = "normal") -> str:
     if name == "text":
-        return text.render(gated_reports, detail)
+        return text.render(text.lines(gated_reports, detail))
     rendered: str = importlib.import_module(f"dmlcheck.report.{name}").render(gated_reports)
     return rendered

@@ -1,4 +1,4 @@
-"""A report together with what the gate made of it. This is what the formats are given."""
+"""What the formats are given: a report, together with the gate's decision on each finding."""
 
 from typing import Literal, NamedTuple
 
@@ -8,7 +8,9 @@ Waiver = Literal["ignore", "baseline"]
 ProblemKind = Literal["unreadable", "provider", "require", "max-cpu-nodes"]
 
 
-class Ruling(NamedTuple):
+class GatedFinding(NamedTuple):
+    """A finding, and whether it counts for the exit code."""
+
     finding: Finding
     waiver: Waiver | None  # What excuses every node of the finding, if anything does.
     blocks: bool  # Not waived, and at or above `--fail-on`.
@@ -27,19 +29,21 @@ class Problem(NamedTuple):
 
 
 class GatedReport(NamedTuple):
+    """The report of one model, and why it passes or fails the gate."""
+
     report: Report
-    rulings: tuple[Ruling, ...]
+    findings: tuple[GatedFinding, ...]
     problems: tuple[Problem, ...]
 
     @property
     def unwaived(self) -> list[Finding]:
-        return [ruling.finding for ruling in self.rulings if not ruling.waiver]
+        return [each.finding for each in self.findings if not each.waiver]
 
     @property
     def needs_attention(self) -> bool:
         """Whether even --quiet reports this model."""
-        return not self.passed or any(ruling.leaves_unchecked for ruling in self.rulings)
+        return not self.passed or any(each.leaves_unchecked for each in self.findings)
 
     @property
     def passed(self) -> bool:
-        return not self.problems and not any(ruling.blocks for ruling in self.rulings)
+        return not self.problems and not any(each.blocks for each in self.findings)

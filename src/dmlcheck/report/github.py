@@ -19,8 +19,8 @@ def _lines(gated: GatedReport) -> Iterator[str]:
     report = gated.report
     file = relative_path(report.path, Path())
     for finding in gated.unwaived:
-        title = wording.title(report, finding)
-        yield _annotation(_COMMANDS[finding.severity], file, title, wording.paragraph(report, finding))
+        title = wording.title(finding)
+        yield _annotation(_COMMANDS[finding.severity], file, title, wording.paragraph(finding))
     for problem in gated.problems:
         yield _annotation("error", file, f"dmlcheck: {problem.kind}", [problem.message])
     if not report.error:

@@ -6,16 +6,17 @@ from collections.abc import Sequence
 
 from dmlcheck._version import __version__
 from dmlcheck.report import wording
-from dmlcheck.report.gated import GatedReport, Ruling
-from dmlcheck.results import NodeReport, Report
+from dmlcheck.report.gated import GatedReport, Waiver
+from dmlcheck.results import Finding, NodeReport
 
 SCHEMA_VERSION = 1
 
 
 def render(gated_reports: Sequence[GatedReport]) -> str:
     document = {"schema": SCHEMA_VERSION, "dmlcheck": __version__, "models": list(map(_model, gated_reports))}
+    nodes = sum(len(gated.report.nodes) for gated in gated_reports)
     # Indenting is several times slower, and nobody reads a huge report by eye.
-    return dumps(document, indent=2 if sum(len(o.report.nodes) for o in gated_reports) < 20_000 else None)
+    return dumps(document, indent=2 if nodes < 20_000 else None)
 
 
 def dumps(document: object, indent: int | None = 2) -> str:
@@ -42,27 +43,26 @@ def _model(gated: GatedReport) -> dict[str, object]:
         "undecided": report.undecided,
         "inputs": report.inputs,
         "environment": dict(report.environment),
-        "findings": [_finding(report, ruling) for ruling in gated.rulings],
+        "findings": [_finding(finding, waiver) for finding, waiver, _ in gated.findings],
         "nodes": list(map(_node, report.nodes)),
     }
 
 
-def _finding(report: Report, ruling: Ruling) -> dict[str, object]:
-    finding = ruling.finding
+def _finding(finding: Finding, waiver: Waiver | None) -> dict[str, object]:
     return {
         "rule": finding.rule,
         "severity": finding.severity,
         "stage": finding.stage,
-        "provider": wording.provider_of(report, finding),
+        "provider": finding.provider,
         "effect": finding.effect,
         "evidence": finding.evidence,
         "source": finding.source,
         "nodes": [node._asdict() for node in finding.nodes],
-        "message": wording.message(report, finding),
+        "message": wording.message(finding),
         "details": finding.details,
         "help": finding.help,
         "fixable": finding.fixable,
-        "waived": ruling.waiver,
+        "waived": waiver,
     }
 
 

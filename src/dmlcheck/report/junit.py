@@ -42,9 +42,9 @@ def _suite(gated: GatedReport) -> Element:
         where = f" on {wording.device_title(report)}" if stage == "device" and report.provider else ""
         why = ": ".join(filter(None, [state, report.stage_reasons.get(stage)]))
         case(f"{stage} stage ran{where}", None if state == "done" else "skipped", why)
-    for finding, waiver, blocks in gated.rulings:
-        name = f"{wording.title(report, finding)} at {wording.location(finding.nodes)}"
-        body = wording.paragraph(report, finding)
+    for finding, waiver, blocks in gated.findings:
+        name = f"{wording.title(finding)} at {wording.location(finding.nodes)}"
+        body = wording.paragraph(finding)
         if waiver:
             case(name, "skipped", wording.WAIVERS[waiver], body)
         else:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from dmlcheck.report import wording
 from dmlcheck.report.gated import GatedReport
-from dmlcheck.results import Finding, Report
+from dmlcheck.results import Finding
 from dmlcheck.text import clip, plain
 
 MOST_FINDINGS = 50  # GitHub drops a summary above 1 MiB.
@@ -35,13 +35,13 @@ def _model(gated: GatedReport) -> Iterator[str]:
     yield "\n".join(f"- {_text(sentence)}" for sentence in wording.coverage(gated))
     findings = gated.unwaived
     for finding in findings[:MOST_FINDINGS]:
-        yield from _finding(report, finding)
+        yield from _finding(finding)
     if len(findings) > MOST_FINDINGS:
-        yield f"And {len(findings) - MOST_FINDINGS:,} more, which the other formats list."
+        yield f"Findings not shown here: {len(findings) - MOST_FINDINGS:,}. The other formats list them all."
 
 
-def _finding(report: Report, finding: Finding) -> Iterator[str]:
-    yield f"**{finding.severity}** `{finding.rule}`: {_text(wording.message(report, finding))}"
+def _finding(finding: Finding) -> Iterator[str]:
+    yield f"**{finding.severity}** `{finding.rule}`: {_text(wording.message(finding))}"
     items = [f"at {_text(wording.location(finding.nodes))}", *map(_text, wording.notes(finding))]
     if finding.source:
         items.append(f"source: <{finding.source}>")

@@ -56,13 +56,13 @@ def _results(gated: GatedReport) -> Iterator[dict[str, object]]:
         yield {
             "ruleId": finding.rule,
             "level": finding.severity,
-            "message": _message(wording.paragraph(report, finding)),
+            "message": _message(wording.paragraph(finding)),
             "locations": [{**_location(report), "logicalLocations": nodes}],
             # GitHub reads only the second key, and would otherwise hash the first line of a binary file.
             "partialFingerprints": {"dmlcheck/v1": fingerprint, "primaryLocationLineHash": fingerprint},
             "properties": {
                 "stage": finding.stage,
-                "provider": wording.provider_of(report, finding),
+                "provider": finding.provider,
                 "effect": finding.effect,
                 "evidence": finding.evidence,
             },
@@ -72,7 +72,7 @@ def _results(gated: GatedReport) -> Iterator[dict[str, object]]:
 def _identity(report: Report, finding: Finding) -> str:
     """The same after a re-ordering of the nodes, a rewording of the message or a move of the checkout."""
     first = min((node.path for node in finding.nodes), default="")
-    parts = (_uri(report), finding.rule, wording.provider_of(report, finding), first)
+    parts = (_uri(report), finding.rule, finding.provider, first)
     return hashlib.sha256("\0".join(parts).encode("utf-8", "backslashreplace")).hexdigest()[:32]
 
 

@@ -1,13 +1,12 @@
-"""The text report in colour, wrapped to the window. Imported only for a terminal: rich is slow to load."""
+"""Prints lines in colour, wrapped to the window. Imported only for a terminal: rich is slow to load."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from rich.console import Console
 from rich.text import Text
 
-from dmlcheck.report import text
-from dmlcheck.report.gated import GatedReport
+from dmlcheck.report.text import Line
 from dmlcheck.text import plain
 
 
@@ -16,10 +15,10 @@ def open_console(*, stderr: bool = False) -> Console:
     return Console(stderr=stderr, color_system=None if os.environ.get("NO_COLOR") else "auto")
 
 
-def show(gated_reports: Sequence[GatedReport], detail: text.Detail) -> None:
+def show(lines: Iterable[Line]) -> None:
     console = open_console()
     with console:  # One write, not one for each line.
-        for line in text.lines(gated_reports, detail, console.width):
+        for line in lines:
             styled = Text.assemble((plain(line.lead), line.lead_style), (plain(line.rest), line.rest_style))
             for row in _wrapped(console, styled, line.hang):
                 row.rstrip()

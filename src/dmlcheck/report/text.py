@@ -1,12 +1,12 @@
 """The report that reads like a compiler's. Lines carry styles, which only a terminal uses."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from dmlcheck.report import wording
-from dmlcheck.report.gated import GatedReport, Ruling
-from dmlcheck.results import Report
+from dmlcheck.report.gated import GatedReport
+from dmlcheck.results import Finding, Report
 from dmlcheck.text import clip, plain
 
 Detail = Literal["quiet", "normal", "verbose"]
@@ -25,6 +25,8 @@ GUTTER = "bold blue"
 
 
 class Line(NamedTuple):
+    """One line of output in two parts, each with a style for rich. It is not escaped yet."""
+
     lead: str = ""
     rest: str = ""
     lead_style: str = ""
@@ -32,62 +34,64 @@ class Line(NamedTuple):
     hang: int = 0  # The indent of what wraps in a narrow window.
 
 
-def render(gated_reports: Sequence[GatedReport], detail: Detail = "normal") -> str:
-    return "".join(plain(line.lead + line.rest).rstrip() + "\n" for line in lines(gated_reports, detail))
+def render(lines: Iterable[Line]) -> str:
+    """The lines for a file or a pipe: escaped, without colour and not wrapped."""
+    return "".join(plain(line.lead + line.rest).rstrip() + "\n" for line in lines)
+
+
+def block(
+    title: str, message: str, places: Iterable[str], notes: Iterable[str], style: str
+) -> Iterator[Line]:
+    """The layout of a finding, and of anything else that a command says about some nodes."""
+    yield Line(title, f": {clip(message, wording.LONGEST_LINE)}", style, "bold", hang=2)
+    yield from (Line("  --> ", place, GUTTER, hang=6) for place in places)
+    yield from (Line("   = ", clip(note, wording.LONGEST_LINE), GUTTER, hang=5) for note in notes)
+
+
+def finding_lines(finding: Finding, places: Sequence[str] = ()) -> Iterator[Line]:
+    """Without `places`, the finding is shown at its first node."""
+    return block(
+        f"{finding.severity}[{finding.rule}]",
+        wording.message(finding),
+        places or [wording.location(finding.nodes)],
+        wording.notes(finding),
+        STYLES[finding.severity],
+    )
 
 
 def lines(gated_reports: Sequence[GatedReport], detail: Detail, width: int | None = None) -> Iterator[Line]:
     several = len(gated_reports) > 1
-    # The command has already said on stderr why a model is unreadable.
-    shown = [o for o in gated_reports if not o.report.error and (detail != "quiet" or o.needs_attention)]
-    for gated in shown:
-        yield from _model(gated, detail, several)
-        if several:
-            yield Line()
+    for gated in gated_reports:
+        # The command says on stderr why a model is unreadable.
+        if not gated.report.error and (detail != "quiet" or gated.needs_attention):
+            yield from _model(gated, detail, prefix=f"{gated.report.path}: " if several else "")
+            if several:
+                yield Line()
     if several and detail != "quiet":
         yield from _summary(gated_reports, width)
 
 
-def _model(gated: GatedReport, detail: Detail, several: bool) -> Iterator[Line]:
-    report = gated.report
-    if detail == "verbose":
+def _model(gated: GatedReport, detail: Detail, prefix: str) -> Iterator[Line]:
+    report, verbose = gated.report, detail == "verbose"
+    if verbose:
         yield from _nodes(report)
-    for ruling in gated.rulings:
-        is_wanted = {"quiet": ruling.leaves_unchecked, "normal": not ruling.waiver, "verbose": True}[detail]
-        if ruling.blocks or is_wanted:
-            yield from _finding(report, ruling, f"{report.path}: " if several else "", detail == "verbose")
-    stages, *others = wording.coverage(gated)
-    yield Line(wording.headline(report), f" {stages}", STYLES[report.directml_verdict])
-    if detail != "quiet":
-        others += [
-            f"Inputs: {clip(inputs, 300) if detail == 'normal' else inputs}" for inputs in report.inputs
-        ]
-        if detail == "verbose":
-            others += [f"{key}: {value}" for key, value in report.environment.items()]
-        yield from (Line("  ", sentence, hang=4) for sentence in others)
-
-
-def _finding(report: Report, ruling: Ruling, model: str, verbose: bool) -> Iterator[Line]:
-    finding = ruling.finding
-    waiver = f" ({wording.WAIVERS[ruling.waiver]})" if ruling.waiver else ""
-    message = clip(wording.message(report, finding), wording.LONGEST_LINE)
-    yield Line(
-        f"{finding.severity}[{finding.rule}]",
-        f": {message}{waiver}",
-        STYLES[finding.severity],
-        "bold",
-        hang=2,
-    )
-    if not finding.nodes:
-        yield Line("  --> ", report.path, GUTTER, hang=6)
-    elif verbose:
-        yield from (Line("  --> ", model + node.path, GUTTER, hang=6) for node in finding.nodes)
-    else:
-        yield Line("  --> ", model + wording.location(finding.nodes), GUTTER, hang=6)
-    source = [f"source: {finding.source}"] if verbose and finding.source else []
-    for note in wording.notes(finding) + source:
-        yield Line("   = ", clip(note, wording.LONGEST_LINE), GUTTER, hang=5)
-    yield Line()
+    for each in gated.findings:
+        if each.blocks or verbose or (each.leaves_unchecked if detail == "quiet" else not each.waiver):
+            finding = each.finding
+            paths = [node.path for node in finding.nodes] if verbose else [wording.location(finding.nodes)]
+            places = [prefix + path for path in paths] if finding.nodes else [report.path]
+            yield from finding_lines(finding, places)
+            if verbose and finding.source:
+                yield Line("   = ", f"source: {finding.source}", GUTTER, hang=5)
+            if each.waiver:
+                yield Line("   = ", f"this finding is {wording.WAIVERS[each.waiver]}", GUTTER, hang=5)
+            yield Line()
+    yield Line(wording.headline(report), lead_style=STYLES[report.directml_verdict])
+    facts = wording.coverage(gated)
+    facts += [f"Inputs: {inputs if verbose else clip(inputs, 300)}" for inputs in report.inputs]
+    if verbose:
+        facts += [f"{key}: {value}" for key, value in report.environment.items()]
+    yield from (Line("  ", fact, hang=4) for fact in (facts[:1] if detail == "quiet" else facts))
 
 
 def _nodes(report: Report) -> Iterator[Line]:

@@ -4,22 +4,17 @@ Nothing here is escaped: each format does that in its own way.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import get_args
 
 from dmlcheck.report.gated import GatedReport
-from dmlcheck.results import PROVIDER_TITLES, SEVERITIES, Finding, NodeRef, Report, Stage, Verdict
+from dmlcheck.results import PROVIDER_TITLES, SEVERITIES, Finding, NodeRef, Report, Stage
 from dmlcheck.text import clip
 
-VERDICTS: dict[Verdict, str] = {
-    "fails": "fails on DirectML",
-    "at-risk": "is at risk on DirectML",
-    "no-known-issue": "has no known issue on DirectML",
-    "verified": "is verified on DirectML",
-    "unreadable": "could not be read",
-}
 LONGEST_LINE = 2000
 WAIVERS = {"ignore": "ignored", "baseline": "in the baseline"}
+_PREDICTED = {"fails": "is expected to fail", "at-risk": "is at risk", "no-known-issue": "has no known issue"}
+_MEASURED = {"fails": "fails", "verified": "is verified"}
 
 
 def count(number: int, noun: str) -> str:
@@ -36,27 +31,15 @@ def device_title(report: Report) -> str | None:
     return PROVIDER_TITLES[report.provider] if report.provider else None
 
 
-def provider_of(report: Report, finding: Finding) -> str:
-    """The provider that a finding is about. Whatever ran, the first two stages predict for DirectML."""
-    return report.provider if finding.stage == "device" and report.provider else "dml"
+def title(finding: Finding) -> str:
+    where = "" if finding.provider == "dml" else f" on {PROVIDER_TITLES[finding.provider]}"
+    return f"{finding.severity}[{finding.rule}]{where}"
 
 
-def other_provider(report: Report, finding: Finding) -> str | None:
-    """The title of the provider that the finding is about, unless that is DirectML."""
-    return None if provider_of(report, finding) == "dml" else device_title(report)
-
-
-def title(report: Report, finding: Finding) -> str:
-    provider = other_provider(report, finding)
-    return f"{finding.severity}[{finding.rule}]" + (f" on {provider}" if provider else "")
-
-
-def message(report: Report, finding: Finding) -> str:
-    provider = other_provider(report, finding)
-    if not provider:
+def message(finding: Finding) -> str:
+    if finding.provider == "dml":
         return finding.message
-    where = "" if provider in finding.message else f"on {provider}, "
-    return f"{finding.message} ({where}not a DirectML result)"
+    return f"{finding.message} (on {PROVIDER_TITLES[finding.provider]}, not a DirectML result)"
 
 
 def location(nodes: Sequence[NodeRef]) -> str:
@@ -70,9 +53,9 @@ def notes(finding: Finding) -> list[str]:
     return [*finding.details, *([f"help: {finding.help}"] if finding.help else [])]
 
 
-def paragraph(report: Report, finding: Finding) -> list[str]:
+def paragraph(finding: Finding) -> list[str]:
     """A whole finding, for the formats that have one field for it."""
-    lines = [message(report, finding), f"at {location(finding.nodes)}", *notes(finding)]
+    lines = [message(finding), f"at {location(finding.nodes)}", *notes(finding)]
     return [clip(line, LONGEST_LINE) for line in lines]
 
 
@@ -81,100 +64,111 @@ def headline(report: Report) -> str:
 
 
 def verdict(report: Report) -> str:
-    """What follows the model's path in the closing line."""
+    """What follows the model's path in the headline. Only what DirectML itself did is stated as a fact."""
     if report.error:
-        return f"{VERDICTS['unreadable']}: {report.error}"
-    own = tally(finding for finding in report.findings if not other_provider(report, finding))
-    sentence = VERDICTS[report.directml_verdict] + (f": {own}." if own else ".")
+        return f"could not be checked: {report.error}"
+    if _is_measured(report):
+        claim = f"{_MEASURED[report.directml_verdict]} on DirectML"
+        runtime = f"onnxruntime {report.environment.get('onnxruntime', report.ort)}"
+    else:
+        claim, runtime = f"{_PREDICTED[report.directml_verdict]} on DirectML", _predicted_for(report)
+    found = _tally_on(report, "dml")
+    sentence = f"{claim} ({runtime})" + (f": {found}." if found else ".")
     if report.provider not in (None, "dml"):
-        others = tally(finding for finding in report.findings if other_provider(report, finding))
-        sentence += f" On {device_title(report)}: {others or 'no finding'}."
+        sentence += f" On {device_title(report)}: {_tally_on(report, report.provider) or 'no finding'}."
     return sentence
 
 
 def stages(report: Report) -> str:
-    """Which stages ran, and why the others did not."""
-    ran, missed = ["Checked statically"], []
-    words: dict[Stage, tuple[str, str]] = {
-        "trace": ("traced on the CPU", "not traced"),
-        "device": (f"run on {device_title(report) or 'a device'}", "not run on a device"),
-    }
-    why = {stage: report.stage_reasons.get(stage, "").rstrip(".") for stage in words}
-    if why["trace"] == why["device"] and report.stages["trace"] == report.stages["device"]:
-        why["trace"] = ""  # Say it once.
-    for stage, (done, skipped) in words.items():
-        reason = f" ({clip(why[stage], 500)})" if why[stage] else ""
-        if report.stages[stage] == "skipped":
-            missed.append(skipped + reason)
-        else:
-            ran.append(done if report.stages[stage] == "done" else f"partly {done}{reason}")
-    if report.provider not in (None, "dml"):
-        missed.append("not run on DirectML")
-    return "; ".join(_listed(part) for part in (ran, missed) if part) + "."
-
-
-def placement(report: Report) -> str:
-    placed = Counter[str](node.placement for node in report.nodes)
-    elsewhere = [
-        f"{placed[where]:,} {words}"
-        for where, words in (
-            ("cpu", "falling back to the CPU"),
-            ("none", "with no kernel"),
-            ("cpu-shape", "of shape arithmetic"),
-            ("folded", "folded"),
-        )
-        if placed[where]
-    ]
+    """Where the model was run, and why it was not run elsewhere."""
+    reasons = {stage: clip(reason.rstrip("."), 500) for stage, reason in report.stage_reasons.items()}
+    trace, device = (f" ({reasons[stage]})" if reasons.get(stage) else "" for stage in ("trace", "device"))
+    if report.stages["trace"] == report.stages["device"] == "skipped" and device in (trace, ""):
+        return f"The model was not run{trace}."
+    was = {"done": "was run", "partial": "was only partly run", "skipped": "was not run"}
     return (
-        f"Predicted for onnxruntime {report.ort} ({report.target}): "
-        f"{placed['dml']:,} of {count(len(report.nodes), 'node')} on DirectML, "
-        f"in {count(report.partitions, 'partition')} with {count(report.crossings, 'CPU/GPU crossing')}; "
-        + ", ".join([*elsewhere, f"{report.undecided:,} undecided."])
-    )
-
-
-def device(report: Report) -> str | None:
-    if not report.provider:
-        return None
-    results = Counter[str](node.device for node in report.nodes)
-    parts = [f"{count(results['passed'], 'node')} passed"] + [
-        f"{results[result]:,} {words}"
-        for result, words in (("failed", "failed"), ("on-cpu", "ran on the CPU"), ("not-run", "not run"))
-        if results[result]
-    ]
-    return f"Measured on {device_title(report)}: {', '.join(parts)}."
-
-
-def waived(gated: GatedReport) -> list[str]:
-    lines = []
-    for waiver, words in WAIVERS.items():
-        if findings := [ruling.finding for ruling in gated.rulings if ruling.waiver == waiver]:
-            rules = ", ".join(dict.fromkeys(finding.rule for finding in findings))
-            lines.append(f"{words.capitalize()}: {tally(findings)} ({rules}).")
-    return lines
+        f"The model {was[report.stages['trace']]} on the CPU{trace}. "
+        f"It {was[report.stages['device']]} on {device_title(report) or 'a device'}{device}."
+    ) + ("" if report.provider in (None, "dml") else " It was not run on DirectML.")
 
 
 def coverage(gated: GatedReport) -> list[str]:
-    """The sentences after the verdict: what was checked, and what was not."""
+    """The lines after the headline: what was checked, and what was not."""
     report = gated.report
     if report.error:
         return []
-    return list(filter(None, [stages(report), placement(report), device(report), *waived(gated)]))
+    undecided = f" {count(report.undecided, 'node')} could not be fully checked." if report.undecided else ""
+    return [stages(report) + undecided, *_placement(report), *_measured(report), *_waived(gated)]
 
 
 def summary_table(gated_reports: Sequence[GatedReport]) -> list[list[str]]:
     """A heading, and a row for each model."""
-    others = {gated.report.provider for gated in gated_reports} - {None, "dml"}
-    titles = [f"on {PROVIDER_TITLES[str(provider)]}" for provider in others]
+    others = sorted({gated.report.provider or "dml" for gated in gated_reports} - {"dml"})
+    titles = [f"on {PROVIDER_TITLES[provider]}" for provider in others]
     rows = [["model", "DirectML", "findings", *titles, "last stage", "gate"]]
     for gated in gated_reports:
         report = gated.report
-        own = tally(finding for finding in report.findings if not other_provider(report, finding))
-        row = [report.path, report.directml_verdict, own or "-"]
-        if others:
-            row.append(tally(f for f in report.findings if other_provider(report, f)) or "-")
-        rows.append([*row, _last_stage(report), "pass" if gated.passed else "FAIL"])
+        is_predicted = report.directml_verdict == "fails" and not _is_measured(report)
+        word = "expected-to-fail" if is_predicted else report.directml_verdict
+        tallies = [_tally_on(report, provider) or "-" for provider in ("dml", *others)]
+        rows.append([report.path, word, *tallies, _last_stage(report), "pass" if gated.passed else "FAIL"])
     return rows
+
+
+def _is_measured(report: Report) -> bool:
+    """Whether the verdict rests on a run on DirectML, and not on a prediction."""
+    return report.directml_verdict == "verified" or any(
+        (finding.severity, finding.stage, finding.provider) == ("error", "device", "dml")
+        for finding in report.findings
+    )
+
+
+def _predicted_for(report: Report) -> str:
+    target = report.target.upper() if report.target in ("gpu", "npu") else report.target
+    return f"onnxruntime {report.ort}, {target}"
+
+
+def _tally_on(report: Report, provider: str | None) -> str:
+    return tally(finding for finding in report.findings if finding.provider == provider)
+
+
+def _placement(report: Report) -> Iterator[str]:
+    placed = Counter(node.placement for node in report.nodes)
+    basis = f" ({_predicted_for(report)})" if _is_measured(report) else ""
+    places = {
+        "dml": f"{placed['dml']:,} on DirectML",
+        "cpu": count(placed["cpu"], "CPU fallback"),
+        "none": f"{placed['none']:,} with no kernel",
+        "cpu-shape": count(placed["cpu-shape"], "shape computation") + " (on the CPU by design)",
+        "folded": f"{placed['folded']:,} optimized away",
+        "unknown": f"{placed['unknown']:,} unknown",
+    }
+    listed = ", ".join(words for where, words in places.items() if where in placed or where == "dml")
+    yield f"Predicted placement of {count(len(report.nodes), 'node')}{basis}: {listed}."
+    if placed["cpu"] and placed["dml"]:  # Without a fallback, only a few shapes are copied.
+        yield (
+            f"Expect {count(report.partitions, 'DirectML partition')} and "
+            f"{count(report.crossings, 'data transfer')} between the CPU and the device."
+        )
+
+
+def _measured(report: Report) -> Iterator[str]:
+    if report.provider:
+        results = Counter[str](
+            node.device
+            for node in report.nodes
+            if node.device in ("passed", "failed") or node.placement not in ("cpu-shape", "folded")
+        )
+        others = {"failed": "failed", "on-cpu": "ran on the CPU", "not-run": "not run"}
+        listed = "".join(f", {results[key]:,} {words}" for key, words in others.items() if results[key])
+        yield f"Measured on {device_title(report)}: {count(results['passed'], 'node')} passed{listed}."
+
+
+def _waived(gated: GatedReport) -> Iterator[str]:
+    for waiver, words in WAIVERS.items():
+        if findings := [each.finding for each in gated.findings if each.waiver == waiver]:
+            rules = ", ".join(dict.fromkeys(finding.rule for finding in findings))
+            yield f"{words.capitalize()}: {tally(findings)} ({rules})."
 
 
 def _last_stage(report: Report) -> str:
@@ -183,7 +177,3 @@ def _last_stage(report: Report) -> str:
             name: str = (device_title(report) or stage) if stage == "device" else stage
             return name if state == "done" else f"{name} (partial)"
     return "-"
-
-
-def _listed(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

@@ -8,9 +8,9 @@ from importlib.resources import files
 
 from dmlcheck._version import __version__
 from dmlcheck.report import wording
-from dmlcheck.report.gated import GatedReport, Ruling
+from dmlcheck.report.gated import GatedReport, Waiver
 from dmlcheck.report.html.payload import embed
-from dmlcheck.results import Report
+from dmlcheck.results import Finding
 from dmlcheck.text import plain
 
 SCRIPTS = ("dom.js", "drawing.js", "map.js", "plot.js", "table.js", "page.js")
@@ -20,11 +20,8 @@ def render(gated_reports: Sequence[GatedReport]) -> str:
     style, script = _asset("page.css"), "\n".join(map(_asset, SCRIPTS))
     # Were a name ever to escape its quoting, the browser would still neither run it nor fetch anything.
     policy = f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}"
-    subject = (
-        gated_reports[0].report.path
-        if len(gated_reports) == 1
-        else wording.count(len(gated_reports), "model")
-    )
+    several = len(gated_reports) > 1
+    subject = wording.count(len(gated_reports), "model") if several else gated_reports[0].report.path
     page = f"""<!doctype html>
 <html lang="en">
 <head>
@@ -35,7 +32,7 @@ def render(gated_reports: Sequence[GatedReport]) -> str:
 <style>{style}</style>
 </head>
 <body>
-{_summary(gated_reports) if len(gated_reports) > 1 else ""}
+{_summary(gated_reports) if several else ""}
 {"".join(_model(number, gated) for number, gated in enumerate(gated_reports))}
 <footer>dmlcheck {__version__}</footer>
 <script>{script}</script>
@@ -49,8 +46,9 @@ def _summary(gated_reports: Sequence[GatedReport]) -> str:
     heading, *rows = wording.summary_table(gated_reports)
     body = "".join(
         f'<tr><td><a href="#model-{number}">{_text(path)}</a></td>'
-        f'<td><span class="badge {verdict}">{verdict}</span></td>{_each("td", cells)}</tr>'
-        for number, (path, verdict, *cells) in enumerate(rows)
+        f'<td><span class="badge {gated.report.directml_verdict}">{verdict}</span></td>'
+        f"{_each('td', cells)}</tr>"
+        for number, (gated, (path, verdict, *cells)) in enumerate(zip(gated_reports, rows, strict=True))
     )
     return f'<nav class="card scroll"><table><tr>{_each("th", heading)}</tr>{body}</table></nav>'
 
@@ -71,11 +69,11 @@ def _model(number: int, gated: GatedReport) -> str:
 
 def _sections(gated: GatedReport) -> str:
     report = gated.report
-    findings = "".join(_finding(report, ruling) for ruling in gated.rulings)
+    findings = "".join(_finding(finding, waiver) for finding, waiver, _ in gated.findings)
     facts = [f"Inputs: {inputs}" for inputs in report.inputs]
     facts += [f"{key}: {value}" for key, value in report.environment.items()]
     plot = f"""<section class="card plot">
-<h2>Error against tolerance <small>measured on {wording.device_title(report)}, each node alone</small></h2>
+<h2>Difference from the CPU <small>measured on {wording.device_title(report)}, each node alone</small></h2>
 </section>"""
     return f"""<noscript><p class="card">The map, the drawings and the table need JavaScript.</p></noscript>
 <section class="card map">
@@ -88,17 +86,16 @@ def _sections(gated: GatedReport) -> str:
 <script type="application/json">{embed(gated)}</script>"""
 
 
-def _finding(report: Report, ruling: Ruling) -> str:
-    finding = ruling.finding
+def _finding(finding: Finding, waiver: Waiver | None) -> str:
     evidence: str = finding.evidence
     if finding.source and finding.source.startswith("https://"):
         evidence = f'<a href="{_text(finding.source)}">{evidence}</a>'
     tags = [f"effect: {finding.effect}", f"stage: {finding.stage}", f"evidence: {evidence}"]
-    if ruling.waiver:
-        tags.append(wording.WAIVERS[ruling.waiver])
-    return f"""<details class="card finding {finding.severity}"{"" if ruling.waiver else " open"}>
+    if waiver:
+        tags.append(wording.WAIVERS[waiver])
+    return f"""<details class="card finding {finding.severity}"{"" if waiver else " open"}>
 <summary><span class="badge {finding.severity}">{finding.severity}</span>
-<strong>{_text(wording.message(report, finding))}</strong>
+<strong>{_text(wording.message(finding))}</strong>
 <small><code>{_text(finding.rule)}</code> &middot; {" &middot; ".join(tags)}</small></summary>
 <div class="culprits"></div>
 <ul>{_each("li", finding.details)}</ul>

@@ -19,8 +19,8 @@ const ratio = (error) => (error === Infinity ? "infinite" : String(Number(error.
 const PLACEMENTS = {
   dml: "DirectML",
   cpu: "CPU fallback",
-  "cpu-shape": "shape arithmetic on the CPU",
-  folded: "folded",
+  "cpu-shape": "shape computation, on the CPU by design",
+  folded: "optimized away",
   none: "no kernel",
   unknown: "unknown",
 };

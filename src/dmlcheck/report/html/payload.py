@@ -23,10 +23,11 @@ def embed(gated: GatedReport) -> str:
             values.append([_shown(value.name), _shown(value.type)])
         return numbers[value.name]
 
+    has_fallback = any(node.placement == "cpu" for node in report.nodes)  # Else only shapes are copied.
     nodes = [
         [
             *map(_shown, (node.path, node.op, node.placement, node.reason, node.device, node.attributes)),
-            node.copies,
+            node.copies if has_fallback else 0,
             _error(node),
             [number(value) for value in node.inputs if value.name],
             [number(value) for value in node.outputs if value.name],
@@ -37,12 +38,12 @@ def embed(gated: GatedReport) -> str:
     findings = [
         {
             "rule": finding.rule,
-            "elsewhere": wording.other_provider(report, finding) is not None,
+            "elsewhere": finding.provider != "dml",
             "severity": finding.severity,
             "waived": waiver is not None,
             "nodes": [position[node.path] for node in finding.nodes if node.path in position],
         }
-        for finding, waiver, _ in gated.rulings
+        for finding, waiver, _ in gated.findings
     ]
     data = {"device": wording.device_title(report), "values": values, "nodes": nodes, "findings": findings}
     return json.dumps(data, separators=(",", ":")).translate(_INERT)

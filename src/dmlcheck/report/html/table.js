@@ -6,7 +6,7 @@ function drawTable(section, { nodes, device }) {
   const views = {
     "All nodes": () => true,
     "With a finding": (node) => node.rules.length > 0,
-    "At a CPU/GPU crossing": (node) => node.copies > 0,
+    "With an input that is copied": (node) => node.copies > 0,
   };
   for (const [kind, label] of Object.entries(PLACEMENTS)) {
     views[`Predicted: ${label}`] = (node) => node.placement === kind;
@@ -20,7 +20,7 @@ function drawTable(section, { nodes, device }) {
     Operator: (node) => [node.op],
     Output: (node) => [node.outputs.map((value) => value.type).join(", ")],
     Predicted: (node) => [
-      swatch(node.placement, node.placement),
+      swatch(node.placement, PLACEMENTS[node.placement]),
       node.reason && el("small", {}, node.reason),
     ],
     ...(device && {
