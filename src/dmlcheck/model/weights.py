@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
+from google.protobuf.message import Message
 from numpy.typing import NDArray
-from onnx import GraphProto, NodeProto, TensorProto, numpy_helper
+from onnx import TensorProto, TypeProto, numpy_helper
 
 from dmlcheck.errors import UnreadableModel
 from dmlcheck.model.tensor_info import byte_size, element_name
@@ -69,7 +70,7 @@ class Weights:
             return TensorProto.FromString(message.read())
         return tensor
 
-    def embed_in(self, owner: GraphProto | NodeProto) -> None:
+    def embed_in(self, owner: Message) -> None:
         for tensor in tensors(owner):
             if tensor.data_location == TensorProto.EXTERNAL:
                 tensor.CopyFrom(self.embedded(tensor))
@@ -140,15 +141,12 @@ def _span(path: Path, offset: str, length: str, tensor: TensorProto) -> ByteRang
     return ByteRange(str(path), int(offset), int(length))
 
 
-def tensors(owner: GraphProto | NodeProto) -> Iterator[TensorProto]:
-    """Every dense tensor in a graph or node, at any depth."""
-    if isinstance(owner, GraphProto):
-        yield from owner.initializer
-        for node in owner.node:
-            yield from tensors(node)
-        return
-    for attribute in owner.attribute:
-        if attribute.HasField("t"):
-            yield attribute.t
-        if attribute.HasField("g"):
-            yield from tensors(attribute.g)
+def tensors(message: Message) -> Iterator[TensorProto]:
+    """Every tensor in a message, at any depth: in functions, sparse tensors and training graphs too."""
+    if isinstance(message, TensorProto):
+        yield message
+    elif not isinstance(message, TypeProto):
+        for field, value in message.ListFields():
+            if field.type == field.TYPE_MESSAGE:
+                for child in [value] if isinstance(value, Message) else value:
+                    yield from tensors(child)
