@@ -1,7 +1,7 @@
 """The static analysis of a model: inferred shapes, and the predicted placement of each node."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from dmlcheck.analysis.lookup import Placed
@@ -17,26 +17,28 @@ from dmlcheck.model.user_inputs import UserInputs
 from dmlcheck.options import Options
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Analysis:
     """A model, and all that is known of it without running it."""
 
     model: Model
     release: Release
     target: Target
-    assumed: Inference  # As the runtime sees the model when it loads it.
-    infos: Mapping[Value, TensorInfo]  # The same, sharpened by the sizes that the user gave.
-    plan: Placements
-    # Where the user gave several sets of inputs: the facts of each. `infos` is then what they share.
-    infos_per_set: Sequence[Mapping[Value, TensorInfo]] = ()
+    user_inputs: UserInputs
+    assumed: Inference  # As onnxruntime sees the model when it loads it.
+    infos: Mapping[Value, TensorInfo]  # The same, with the sizes that the user gave.
+    # One for each set of inputs, if the user gave several. `infos` is then what they share.
+    infos_per_set: Sequence[Mapping[Value, TensorInfo]]
+    placement: dict[Node, Placed]  # In execution order.
+    optimizations: Simplified  # What onnxruntime's graph optimizer removes or fuses.
 
     @property
-    def placement(self) -> Mapping[Node, Placed]:
-        return self.plan.placed
+    def plan(self) -> Placements:  # OLD
+        return Placements(self.placement, self.optimizations)
 
     @property
-    def simplified(self) -> Simplified:
-        return self.plan.simplified
+    def simplified(self) -> Simplified:  # OLD
+        return self.optimizations
 
     @cached_property
     def dependence(self) -> Dependence:
@@ -44,23 +46,37 @@ class Analysis:
 
     @cached_property
     def dynamic_dims(self) -> set[str]:
-        """The names of the inputs' sizes that the user did not fix."""
+        """The names of the inputs' dynamic dimensions, less those that the user set."""
         shapes = (self.infos[value].shape or () for value in self.model.inputs)
         return {dim for shape in shapes for dim in shape if isinstance(dim, str)}
 
+    def per_input_set(self) -> "list[Analysis]":
+        return [replace(self, infos=infos) for infos in self.infos_per_set] or [self]
+
     def on_directml(self, node: Node | None) -> bool:
-        return node is not None and self.plan.placed[node].where == "dml"
+        return node is not None and self.placement[node].where == "dml"
 
     def is_static(self, value: Value) -> bool:
         """Whether the runtime can know the shape at load. It may infer more than we do."""
         return self.assumed.infos[value].sizes is not None or self.dependence.shape[value] == NOTHING
 
 
-def analyze(model: Model, release: Release, options: Options, user_inputs: UserInputs) -> Analysis:
+def analyze(model: Model, release: Release, target_name: str | Options, user_inputs: UserInputs) -> Analysis:
+    target_name = target_name if isinstance(target_name, str) else target_name.target  # OLD
     assumed = infer(model)
     infos = infer(model, user_inputs.infos(model)).infos if user_inputs else assumed.infos
     infos_per_set = [
         infer(model, one.infos(model)).infos for one in user_inputs.sets if user_inputs.further_sets
     ]
-    plan = place(model, assumed.infos, release)
-    return Analysis(model, release, target(options.target), assumed, infos, plan, infos_per_set)
+    placement, optimizations = place(model, assumed.infos, release)
+    return Analysis(
+        model=model,
+        release=release,
+        target=target(target_name),
+        user_inputs=user_inputs,
+        assumed=assumed,
+        infos=infos,
+        infos_per_set=infos_per_set,
+        placement=placement,
+        optimizations=optimizations,
+    )

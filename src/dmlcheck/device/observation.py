@@ -1,6 +1,7 @@
 """A fault that the device showed, as a finding."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from dmlcheck.device.case import Case, Fault
 from dmlcheck.model.graph import Node
@@ -19,11 +20,11 @@ RULES = {
 }
 
 
-@dataclass
+@dataclass(frozen=True)
 class Observation:
     """A finding of the device stage, with what it takes to show it again."""
 
     finding: Finding
-    nodes: list[Node] = field(default_factory=list)
+    nodes: Sequence[Node] = ()  # That fail alone.
     fault: Fault | None = None
     case: Case | None = None

@@ -1,16 +1,18 @@
 """The device stage: the whole model, then each node alone, then the search for a cause if they disagree."""
 
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.device.isolate import Isolation, NodeResult
 from dmlcheck.device.observation import RULES, Observation
 from dmlcheck.device.reduce import Reducer
-from dmlcheck.device.whole_model import ModelComparison, WholeModel
+from dmlcheck.device.whole_model import AS_USERS_DO, ModelComparison, WholeModel
 from dmlcheck.device.workarounds import explain
 from dmlcheck.errors import ProviderUnavailable
-from dmlcheck.model.graph import Node
+from dmlcheck.model.extract import source
+from dmlcheck.model.graph import Model, Node
 from dmlcheck.options import Options
 from dmlcheck.rules import observed
 from dmlcheck.runtime.runner import Runner
@@ -18,114 +20,108 @@ from dmlcheck.trace.stage import Progress, TraceResult
 from dmlcheck.trace.tracer import Step
 
 
-@dataclass
+@dataclass(frozen=True)
 class DeviceRun:
-    nodes: dict[Node, NodeResult]
+    """What one device did with a model."""
+
+    provider: str  # As in `Finding.provider`.
+    loaded: bool  # Whether it made a session for the whole model.
     whole_passed: bool
-    observations: list[Observation]
+    nodes: Mapping[Node, NodeResult]
+    observations: tuple[Observation, ...]
     stop_reason: str | None  # Why the stage did not run to its end.
 
 
-class DeviceStage:
-    def __init__(
-        self, analysis: Analysis, traced: TraceResult, device: Runner, options: Options, progress: Progress
-    ) -> None:
-        self._analysis, self._traced, self._device = analysis, traced, device
-        self._options, self._progress = options, progress
-        self._title = device.provider.title
-        self._whole = WholeModel(analysis, traced.tracer, traced.runs, options)
-
-    def run(self, session: Future[None]) -> DeviceRun:
-        pending = self._device.background.submit(self._whole.run, self._device, session=session)
-        isolation = self._isolate()
-        faults = [result.fault for result in isolation.results.values() if result.fault]
-        try:
-            whole = self._whole.judge(pending.result(), is_explained=any(f.is_wrong_result for f in faults))
-        except ProviderUnavailable as error:
-            whole = ModelComparison(unjudged=str(error))
-        observations = self._node_observations(isolation, whole)
-        # A node explains only a fault with its own effect: else waiving the node would hide another effect.
-        effects = {RULES[fault.kind].effect for fault in faults}
-        if whole.fault and RULES[whole.fault.kind].effect not in effects:
-            observations.append(
-                explain(
-                    whole,
-                    self._whole,
-                    Reducer(self._analysis, self._traced.tracer, self._device, self._options),
-                    self._device,
-                    self._progress,
-                )
-            )
-        unjudged = [node for node, r in isolation.results.items() if r.unjudged and r.state == "not-run"]
-        if unjudged:
-            details = (isolation.results[unjudged[0]].unjudged,)
-            observations.append(
-                Observation(observed.NOT_COMPARED.finding("device", unjudged, details=details))
-            )
-        elif whole.unjudged and not self._traced.stop_reason and not self._device.lost:
-            observations.append(
-                Observation(observed.NOT_COMPARED.finding("device", details=(whole.unjudged,)))
-            )
-        stop_reason = self._device.lost or (self._traced.stop_reason and "the trace did not reach every node")
-        return DeviceRun(isolation.results, whole.passed, observations, stop_reason)
-
-    def _isolate(self) -> Isolation:
-        tracer = self._traced.tracer
-        isolation = Isolation(self._analysis, tracer.cpu, self._device, self._options)
-        total, seen = sum(len(run.trace.ran) for run in self._traced.runs), 0
-
-        def show() -> None:
-            self._progress(f"each node on {self._title}", min(seen - isolation.waiting, total), total)
-
-        def observe(step: Step) -> None:
-            nonlocal seen
-            seen += 1
-            isolation.observe(step)
-            show()
-
-        for run in self._traced.runs:
-            for step in run.trace.steps or ():
-                observe(step)
-            if run.trace.steps is None and not self._device.lost:
-                tracer.run(run.inputs.feeds, observe, skip=run.trace.stop and run.trace.stop.node)
-        while isolation.waiting:
-            isolation.settle_one()
-            show()
-        return isolation
-
-    def _node_observations(self, isolation: Isolation, whole: ModelComparison) -> list[Observation]:
-        whole_ran = (
-            bool(self._whole.runs) and not whole.unjudged and (not whole.fault or whole.fault.is_wrong_result)
-        )
-        groups: dict[object, list[Node]] = {}
-        for node, result in isolation.results.items():
-            if result.fault:
-                groups.setdefault((node.op, result.fault.cause), []).append(node)
-        observations = []
-        for nodes in groups.values():
-            shown = next(node for node in nodes if node in isolation.cases)
-            nodes.sort(key=lambda node: node is not shown)
-            result = isolation.results[shown]
-            assert result.fault
-            rule, details = RULES[result.fault.kind], [f"input {result.inputs}", result.fault.detail]
-            folded = all(self._analysis.plan.placed[node].where == "folded" for node in nodes)
-            harmless = (whole.passed and folded) if result.fault.is_wrong_result else whole_ran
-            harmless = harmless and not (self._device.lost and result.fault.kind in ("lost", "hang"))
-            if harmless:
-                details.append("the whole model runs: an optimiser removes or replaces the node")
-            finding = rule.finding(
-                "device",
-                nodes,
-                severity="warning" if harmless else None,
-                message=_titled(rule.message, self._title),
-                details=tuple(details),
-            )
-            observations.append(Observation(finding, nodes, result.fault, isolation.cases[shown]))
-        return observations
+def start_session(model: Model, opening: Future[Runner], device: Runner) -> Future[None]:
+    """Has the device load the whole model in the background, once it is open."""
+    return device.background.submit(lambda: opening.result().create(source(model), AS_USERS_DO))
 
 
-def _titled(message: str, title: str) -> str:
-    """Names the provider, so that no finding of another can be taken for DirectML's."""
-    if message.startswith("the device was"):
-        return message.replace("the device", f"the {title} device")
-    return message.replace("the device", title) if "the device" in message else f"{message} on {title}"
+def run_on_device(
+    analysis: Analysis,
+    trace: TraceResult,
+    device: Runner,
+    session: Future[None],
+    options: Options,
+    progress: Progress,
+) -> DeviceRun:
+    """Repeats the traced runs on the device. `session` comes from `start_session`."""
+    whole = WholeModel(analysis, trace.tracer, trace.runs, options)
+    pending = device.background.submit(whole.run, device, session=session)
+    isolation = Isolation(analysis, trace.tracer.cpu, device, options)
+    _run_each_node(isolation, trace, device, progress)
+    faults = [result.fault for result in isolation.results.values() if result.fault]
+    try:
+        comparison = whole.judge(pending.result(), is_explained=any(f.is_wrong_result for f in faults))
+    except ProviderUnavailable as error:
+        comparison = ModelComparison(unjudged=str(error))
+    observations = list(_node_faults(analysis, isolation, comparison, bool(whole.runs), device))
+    # A node explains only a fault with its own effect: else waiving the node would hide another effect.
+    effects = {RULES[fault.kind].effect for fault in faults}
+    if comparison.fault and RULES[comparison.fault.kind].effect not in effects:
+        reducer = Reducer(analysis, trace.tracer, device, options)
+        observations.append(explain(comparison, whole, reducer, device, progress))
+    if nodes := [node for node, r in isolation.results.items() if r.unjudged and r.state == "not-run"]:
+        observations.append(_not_compared(nodes, isolation.results[nodes[0]].unjudged))
+    elif comparison.unjudged and not trace.stop_reason and not device.lost:
+        observations.append(_not_compared([], comparison.unjudged))
+    provider = device.provider.key
+    return DeviceRun(
+        provider=provider,
+        loaded=not session.exception(),
+        whole_passed=comparison.passed,
+        nodes=isolation.results,
+        observations=tuple(replace(o, finding=replace(o.finding, provider=provider)) for o in observations),
+        stop_reason=device.lost or (trace.stop_reason and "the trace did not reach every node"),
+    )
+
+
+def _run_each_node(isolation: Isolation, trace: TraceResult, device: Runner, progress: Progress) -> None:
+    total, seen = sum(len(run.trace.ran) for run in trace.runs), 0
+
+    def show() -> None:
+        progress(f"each node on {device.provider.title}", min(seen - isolation.waiting, total), total)
+
+    def observe(step: Step) -> None:
+        nonlocal seen
+        seen += 1
+        isolation.observe(step)
+        show()
+
+    for run in trace.runs:
+        for step in run.trace.steps or ():
+            observe(step)
+        if run.trace.steps is None and not device.lost:
+            trace.tracer.run(run.inputs.feeds, observe, skip=run.trace.stop and run.trace.stop.node)
+    while isolation.waiting:
+        isolation.settle_one()
+        show()
+
+
+def _node_faults(
+    analysis: Analysis, isolation: Isolation, whole: ModelComparison, has_inputs: bool, device: Runner
+) -> Iterator[Observation]:
+    """One observation for each operator and cause."""
+    whole_ran = has_inputs and not whole.unjudged and (not whole.fault or whole.fault.is_wrong_result)
+    groups: dict[object, list[Node]] = {}
+    for node, result in isolation.results.items():
+        if result.fault:
+            groups.setdefault((node.op, result.fault.cause), []).append(node)
+    for nodes in groups.values():
+        shown = next(node for node in nodes if node in isolation.cases)
+        nodes.sort(key=lambda node: node is not shown)
+        result = isolation.results[shown]
+        assert result.fault
+        details: tuple[str, ...] = (f"input {result.inputs}", result.fault.detail)
+        folded = all(analysis.placement[node].where == "folded" for node in nodes)
+        harmless = (whole.passed and folded) if result.fault.is_wrong_result else whole_ran
+        harmless = harmless and not (device.lost and result.fault.kind in ("lost", "hang"))
+        if harmless:
+            details += ("the whole model runs: an optimiser removes or replaces the node",)
+        severity = "warning" if harmless else None
+        finding = RULES[result.fault.kind].finding("device", nodes, severity=severity, details=details)
+        yield Observation(finding, nodes, result.fault, isolation.cases[shown])
+
+
+def _not_compared(nodes: list[Node], reason: str) -> Observation:
+    return Observation(observed.NOT_COMPARED.finding("device", nodes, details=(reason,)))

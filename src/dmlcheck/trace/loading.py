@@ -9,14 +9,15 @@ from typing import Literal
 
 from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.analysis.releases import parse_version
+from dmlcheck.errors import ProviderUnavailable
 from dmlcheck.model.extract import fits_protobuf, source
 from dmlcheck.model.graph import Node
 from dmlcheck.model.tensor_info import byte_size
 from dmlcheck.results import Finding
 from dmlcheck.rules import loading, observed
 from dmlcheck.runtime.messages import essence
+from dmlcheck.runtime.providers import BUILDS
 from dmlcheck.runtime.runner import RunError, Runner
-from dmlcheck.trace.stage import TraceResult
 
 LoadState = Literal[
     "loaded", "refused", "crashed", "no-kernel", "unregistered", "too-new", "too-large", "cut-short"
@@ -50,7 +51,7 @@ class LoadResult:
     loads_unoptimised: bool = False
 
 
-def load_stage(analysis: Analysis, cpu: Runner) -> LoadResult:
+def load_on_cpu(analysis: Analysis, cpu: Runner) -> LoadResult:
     version = cpu.environment["onnxruntime"]
     if not analysis.model.runs_from_file and not fits_protobuf(analysis.model):
         return LoadResult(
@@ -95,20 +96,24 @@ def with_load_result(findings: list[Finding], result: LoadResult, analysis: Anal
     return [*findings, _refusal(result, quote, analysis)]
 
 
-def without_blaming_inputs(traced: TraceResult) -> list[Finding]:
-    """The trace's findings. Where it stopped for what the installed runtime lacks, no inputs can help."""
-    stops = (stop for run in traced.runs if (stop := run.trace.stop))
-    lacking = {stop.node.path for stop in stops if _without_verdict(stop.cause) in _REPORTED_BY}
-    return [
-        replace(
-            finding,
-            message="the installed onnxruntime cannot run this node on the CPU",
-            help="pass --python with a runtime that can; later nodes were only checked statically",
-        )
-        if finding.rule == observed.TRACE_INCOMPLETE.slug and any(n.path in lacking for n in finding.nodes)
-        else finding
-        for finding in traced.findings
-    ]
+load_stage = load_on_cpu  # OLD
+
+
+def no_runtime(error: ProviderUnavailable) -> Finding:
+    advice = "pass --python with an interpreter that has onnxruntime, or run `dmlcheck doctor`"
+    return observed.TRACE_INCOMPLETE.finding("trace", details=(str(error),), help=advice)
+
+
+def mixed_builds(cpu: Runner) -> tuple[Finding, ...]:
+    """A finding if several builds of onnxruntime are installed over each other."""
+    builds = sorted(set(filter(BUILDS.fullmatch, cpu.environment["packages"])))
+    details = (f"{' and '.join(builds)}, in {cpu.environment['executable']}",)
+    return (loading.MIXED_RUNTIMES.finding("trace", details=details),) if len(builds) > 1 else ()
+
+
+def is_unsupported(error: str) -> bool:
+    """Whether onnxruntime's error says that it lacks the opset or the kernel. No inputs can help then."""
+    return _without_verdict(error) in _REPORTED_BY
 
 
 def _without_verdict(reason: str) -> LoadState | None:
@@ -122,7 +127,7 @@ def _state(failure: RunError, analysis: Analysis) -> LoadState:
         return "crashed"
     state = _without_verdict(str(failure))
     if state == "unregistered" and any(
-        not node.schema and "::" not in node.op and analysis.plan.placed[node].where != "none"
+        not node.schema and "::" not in node.op and analysis.placement[node].where != "none"
         for node in analysis.model.nodes
     ):
         return "refused"  # An unknown ONNX operator is refused even where an optimiser would remove it.
@@ -131,7 +136,7 @@ def _state(failure: RunError, analysis: Analysis) -> LoadState:
 
 def _folded_bytes(analysis: Analysis) -> int:
     """How much the runtime would compute at load. A few bytes of a file can ask for any amount."""
-    infos, constants = analysis.assumed.infos, analysis.plan.simplified.constants
+    infos, constants = analysis.assumed.infos, analysis.optimizations.constants
     return sum(byte_size(infos[v].type, infos[v].count or 0) for v in constants if v.producer)
 
 

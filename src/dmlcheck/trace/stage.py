@@ -1,19 +1,22 @@
 """The trace stage: runs the model on the CPU, and shows each step to the rules."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 from dmlcheck import limits
-from dmlcheck.model.graph import Node
-from dmlcheck.model.tensor_info import byte_size
+from dmlcheck.analysis.analyze import Analysis
+from dmlcheck.model.graph import Node, Value
+from dmlcheck.model.tensor_info import TensorInfo, byte_size
 from dmlcheck.model.user_inputs import UserInputs
 from dmlcheck.options import Options
 from dmlcheck.results import Finding
 from dmlcheck.rules import observed
-from dmlcheck.rules.evaluate import RuleEvaluator, RuleResults
+from dmlcheck.rules.evaluate import NodeRuleEvaluator, RuleEvaluator, RuleResults
 from dmlcheck.runtime.messages import essence
 from dmlcheck.runtime.runner import Runner
 from dmlcheck.text import shell_word
+from dmlcheck.trace.loading import is_unsupported
 from dmlcheck.trace.non_finite import Numbers, Watcher
 from dmlcheck.trace.search import Inputs, NoInputs, Run, Search
 from dmlcheck.trace.tracer import Limit, Step, Trace, Tracer
@@ -23,16 +26,20 @@ _RECORDED_BYTES = 64 * 2**20
 Progress = Callable[[str, int, int], None]
 
 
-@dataclass
+@dataclass(frozen=True)
 class TraceResult:
-    tracer: Tracer
-    runs: list[Run] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
-    stop_reason: str | None = None  # Why the model did not run to its end.
+    """The runs of a model on the CPU, and what was found in them."""
 
-    @property
-    def ran(self) -> set[Node]:
-        return {node for run in self.runs for node in run.trace.ran}
+    tracer: Tracer  # Can repeat a run, whose values are too large to keep.
+    runs: tuple[Run, ...]
+    rules: tuple[RuleResults, ...]  # One for each run.
+    findings: tuple[Finding, ...]  # The stage's own: NaN and infinity, and what was not traced.
+    stop_reason: str | None  # Why the model did not run to its end.
+
+    @cached_property
+    def infos(self) -> dict[Value, TensorInfo]:
+        """Each value as the first run that reached it saw it."""
+        return {value: info for run in reversed(self.runs) for value, info in run.trace.infos.items()}
 
 
 class _Recording:
@@ -51,71 +58,75 @@ class _Recording:
                 self.steps = None
 
 
-def trace_stage(
-    evaluator: RuleEvaluator,
-    given: UserInputs,
-    cpu: Runner,
-    options: Options,
-    progress: Progress,
-    for_device: bool = True,
-) -> TraceResult:
-    """With `for_device`, keeps what a comparison needs: the outputs, and the steps of a small trace."""
-    analysis = evaluator.analysis
-    traced = TraceResult(Tracer(analysis.model, analysis.assumed.infos, cpu, keep_outputs=for_device))
-    numbers = Numbers(analysis, traced.tracer)
-    looks: dict[int, tuple[RuleResults, Watcher]] = {}
-    watched: list[tuple[Run, Watcher]] = []
+def trace_stage(  # OLD
+    evaluator: RuleEvaluator, given: UserInputs, cpu: Runner, options: Options, progress: Progress
+) -> "TraceResult":
+    result = trace(evaluator.analysis, cpu, options.seed, progress, True)
+    evaluator.traces = result.rules
+    object.__setattr__(result, "findings", list(result.findings))
+    return result
 
-    def trace(inputs: Inputs) -> Trace:
-        results, done, recording = RuleResults(), set[Node](), _Recording(for_device)
-        watcher = Watcher(numbers)
+
+def trace(analysis: Analysis, cpu: Runner, seed: int, progress: Progress, keep_outputs: bool) -> TraceResult:
+    """With `keep_outputs`, keeps what a comparison needs: the outputs, and the steps of a small trace."""
+    model = analysis.model
+    tracer = Tracer(model, analysis.assumed.infos, cpu, keep_outputs=keep_outputs)
+    numbers = Numbers(analysis, tracer)
+    # By the id of a Trace. Only those of the runs that the search keeps are read.
+    observers: dict[int, tuple[NodeRuleEvaluator, Watcher]] = {}
+
+    def attempt(inputs: Inputs) -> Trace:
+        evaluator, watcher = NodeRuleEvaluator(analysis), Watcher(numbers)
+        done, recording = set[Node](), _Recording(keep_outputs)
 
         def observe(step: Step) -> None:
             infos = {value: sample.info for value, sample in step.samples.items()}
-            evaluator.examine_traced(
-                step.node, infos, lambda value: step.samples[value].array, inputs.generated_bits, results
-            )
+            evaluator.examine_traced(step.node, infos, lambda v: step.samples[v].array, inputs.generated_bits)
             watcher.observe(step)
             done.add(step.node)
             recording.add(step)
-            progress("tracing on the CPU", len(done), len(analysis.model.nodes))
+            progress("tracing on the CPU", len(done), len(model.nodes))
 
-        result = traced.tracer.run(inputs.feeds, observe)
-        looks[id(result)], result.steps = (results, watcher), recording.steps
+        result = tracer.run(inputs.feeds, observe)
+        observers[id(result)], result.steps = (evaluator, watcher), recording.steps
         return result
 
-    search = Search(analysis.model, analysis.assumed.infos, trace, options.seed, options.timeout)
+    search = Search(model, analysis.assumed.infos, attempt, seed, cpu.timeout)
+    runs: list[Run] = []
+    findings, stop_reason = [], None
     try:
-        for run in search.runs(given):
-            results, watcher = looks[id(run.trace)]
-            evaluator.accept(results, run.trace.infos)
-            watched.append((run, watcher))
-            traced.runs.append(run)
+        for run in search.runs(analysis.user_inputs):
+            runs.append(run)
     except NoInputs as error:
-        if len(traced.runs) < len(given.sets):  # Other sizes and branches are only extras.
-            traced.stop_reason = str(error)
-            traced.findings.append(observed.TRACE_INCOMPLETE.finding("trace", details=(traced.stop_reason,)))
+        if len(runs) < len(analysis.user_inputs.sets):  # Other sizes and branches are only extras.
+            stop_reason = str(error)
+            findings.append(observed.TRACE_INCOMPLETE.finding("trace", details=(stop_reason,)))
+    rules = tuple(observers[id(run.trace)][0].results(run.trace.infos) for run in runs)
+    findings += numbers.findings([(run, observers[id(run.trace)][1]) for run in runs]) + _long_loops(runs)
 
-    traced.findings += numbers.findings(watched) + _rounds_not_traced(traced.runs)
-    stopped = {stop.node: run for run in reversed(traced.runs) if (stop := run.trace.stop)}
-    for node in filter(stopped.__contains__, analysis.model.nodes):
-        traced.stop_reason = traced.stop_reason or f"it stopped at {node.path} on the CPU"
-        if analysis.plan.placed[node].where != "none":  # That has a finding of its own.
-            traced.findings.append(_stopped(stopped[node], search, options.timeout))
-    if traced.stop_reason:
-        return traced
-    if (refused := search.refused_batch) and (stop := refused.trace.stop):
-        details = (f"with {refused.inputs}", f"at {stop.node.path}: {essence(stop.cause)}")
-        traced.findings.append(observed.OTHER_SIZES.finding("trace", details=details))
-    ran = traced.ran
+    stopped = {stop.node: run for run in reversed(runs) if (stop := run.trace.stop)}
+    for node in filter(stopped.__contains__, model.nodes):
+        stop_reason = stop_reason or f"it stopped at {node.path} on the CPU"
+        if analysis.placement[node].where != "none":  # That has a finding of its own.
+            findings.append(_stopped(stopped[node], search, cpu.timeout))
+    if not stop_reason:
+        findings += _gaps(analysis, runs, search.refused_batch)
+    return TraceResult(tracer, tuple(runs), rules, tuple(findings), stop_reason)
+
+
+def _gaps(analysis: Analysis, runs: Sequence[Run], refused_batch: Run | None) -> Iterator[Finding]:
+    """What a model that ran to its end still did not run: another batch size, or some of its nodes."""
+    if refused_batch and (stop := refused_batch.trace.stop):
+        details = (f"with {refused_batch.inputs}", f"at {stop.node.path}: {essence(stop.cause)}")
+        yield observed.OTHER_SIZES.finding("trace", details=details)
+    ran = {node for run in runs for node in run.trace.ran}
     if missed := [
-        n for n in analysis.model.nodes if n not in ran and analysis.plan.placed[n].where != "folded"
+        n for n in analysis.model.nodes if n not in ran and analysis.placement[n].where != "folded"
     ]:
-        traced.findings.append(observed.NOT_REACHED.finding("trace", missed))
-    return traced
+        yield observed.NOT_REACHED.finding("trace", missed)
 
 
-def _rounds_not_traced(runs: list[Run]) -> list[Finding]:
+def _long_loops(runs: list[Run]) -> list[Finding]:
     loops = dict.fromkeys(node for run in runs for node in run.trace.long_loops)
     message = f"only the first {limits.STEPPED_ROUNDS} rounds of this loop were checked node by node"
     return [observed.ROUNDS_NOT_TRACED.finding("trace", loops, message=message)] if loops else []
@@ -136,15 +147,6 @@ def _limit_and_advice(limit: Limit, timeout: float) -> tuple[str, str]:
 def _stopped(run: Run, search: Search, timeout: float) -> Finding:
     stop, given = run.trace.stop, run.inputs.given
     assert stop
-    if stop.limit:
-        limit, advice = _limit_and_advice(stop.limit, timeout)
-        return observed.TRACE_INCOMPLETE.finding(
-            "trace",
-            [stop.node],
-            message=f"the trace stopped at dmlcheck's limit of {limit}",
-            help=f"{advice}; the nodes after this one were only checked statically",
-            details=(stop.cause, f"inputs: {run.inputs}"),
-        )
     guessed = [v for v in search.suspects(stop.node) if v not in given.data]
     flags = [
         f"--shape {shell_word(v.name)}=..."
@@ -156,14 +158,25 @@ def _stopped(run: Run, search: Search, timeout: float) -> Finding:
         for v in guessed
         if v not in given.fills and "float" not in str(v.declared)
     ]
-    details = (f"the CPU says: {essence(stop.cause)}", f"inputs: {run.inputs}")
-    if not guessed or not run.inputs.generated_bits:
+    rest = "; the nodes after this one were only checked statically"
+    cause = f"the CPU says: {essence(stop.cause)}"
+    if stop.limit:
+        limit, advice = _limit_and_advice(stop.limit, timeout)
+        message, advice, cause = (
+            f"the trace stopped at dmlcheck's limit of {limit}",
+            advice + rest,
+            stop.cause,
+        )
+    elif is_unsupported(stop.cause):
+        message = "the installed onnxruntime cannot run this node on the CPU"
+        advice = f"pass --python with an onnxruntime that can{rest}"
+    elif not guessed or not run.inputs.generated_bits:
         message = "the model fails on the CPU too, which is not DirectML's fault"
-        advice = "mend the model or the inputs first; the nodes after this one were only checked statically"
+        advice = f"correct the model or the inputs first{rest}"
     else:
         names = ", ".join(f"'{value.name}'" for value in guessed[:3])
         message = f"the model fails on the CPU with every value that dmlcheck generated for {names}"
         advice = f"pass inputs that work: {', '.join([*flags[:3], '--inputs FILE.npz'])}"
     return observed.TRACE_INCOMPLETE.finding(
-        "trace", [stop.node], message=message, help=advice, details=details
+        "trace", [stop.node], message=message, help=advice, details=(cause, f"inputs: {run.inputs}")
     )

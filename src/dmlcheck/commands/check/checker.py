@@ -1,26 +1,27 @@
-"""The stages in order: static, trace, device. Each needs more, and imports what it needs."""
+"""Runs the stages in order: static, trace, device. The last two are imported late, to keep --static fast."""
 
 import contextlib
 import sys
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from dmlcheck.analysis.analyze import analyze
-from dmlcheck.analysis.cost import traffic
 from dmlcheck.analysis.releases import Release, installed_release, release
-from dmlcheck.commands.check.listing import listing
-from dmlcheck.commands.check.outcome import Outcome
-from dmlcheck.errors import ProviderUnavailable
+from dmlcheck.commands.check.assemble import StageResults, assemble
+from dmlcheck.errors import ProviderUnavailable, UsageError
+from dmlcheck.model.graph import Model
 from dmlcheck.model.load import load
 from dmlcheck.model.user_inputs import given
 from dmlcheck.options import Options
-from dmlcheck.results import Report, by_severity, verdict_of
-from dmlcheck.rules.evaluate import RuleEvaluator
+from dmlcheck.results import Report
+from dmlcheck.rules.evaluate import run_rules
 
 if TYPE_CHECKING:
     from dmlcheck.runtime.pool import WorkerPool
+    from dmlcheck.runtime.runner import Runner
     from dmlcheck.trace.stage import Progress
 
 
@@ -37,36 +38,100 @@ class Checker:
     def __exit__(self, *exception: object) -> None:
         self._stack.close()
 
-    @cached_property
-    def pool(self) -> "WorkerPool":
-        from dmlcheck.runtime.pool import WorkerPool
-
-        return WorkerPool(self._stack)
-
     def check(self, path: str, options: Options, progress: "Progress | None" = None) -> Report:
-        if not options.static:
-            self.pool.start(options)
-        model = load(path)
-        user_inputs = given(model, options)
-        evaluator = RuleEvaluator(analyze(model, self.release(options), options, user_inputs))
-        if options.static:
-            outcome = Outcome(
-                reasons=dict.fromkeys(("trace", "device"), "--static"), findings=evaluator.findings()
-            )
-        else:
-            from dmlcheck.commands.check.dynamic import run_stages
+        if not options.static:  # The workers import onnxruntime while the model is read.
+            self._pool.start(self._runner("cpu", options))
+        if options.names_provider:
+            self._pool.start(self._runner(options.provider, options))
+        results = self.run_stages(load(path), options, progress or (lambda *_: None))
+        return assemble(path, results, lists_values=self._lists_values)
 
-            outcome = run_stages(evaluator, user_inputs, self.pool, options, progress or (lambda *_: None))
-        return _report(path, evaluator, outcome, self._lists_values)
+    def run_stages(self, model: Model, options: Options, progress: "Progress") -> StageResults:
+        """Every stage that `options` allow and this machine can run."""
+        results = self.run_static(model, options)
+        if options.static:
+            return replace(results, skip_reason="--static")
+        from dmlcheck.device.stage import run_on_device, start_session
+        from dmlcheck.runtime.pool import environment
+        from dmlcheck.trace.loading import load_on_cpu, mixed_builds, no_runtime
+
+        try:
+            cpu = self.cpu(options)
+            progress("loading on the CPU", 0, 1)
+            results = replace(results, environment=environment(cpu, None), notes=mixed_builds(cpu))
+            results = replace(results, load=load_on_cpu(results.analysis, cpu))
+            if reason := self._why_no_device(options):
+                traced = self.run_trace(results, options, progress, keep_outputs=False)
+                return replace(traced, skip_reason=reason)
+            # The device opens, and loads the whole model, while the CPU looks for inputs.
+            device = self._runner(options.provider, options)
+            opening = device.background.submit(self._pool.open, device)
+            session = start_session(model, opening, device)
+            results = self.run_trace(results, options, progress)
+            opening.result()
+        except ProviderUnavailable as error:
+            provider_error = str(error) if options.names_provider else None
+            notes = results.notes if results.trace else (no_runtime(error),)
+            return replace(results, skip_reason=str(error), provider_error=provider_error, notes=notes)
+        assert results.trace
+        run = run_on_device(results.corrected, results.trace, device, session, options, progress)
+        results = replace(results, device=run, environment=environment(cpu, device))
+        return _with_repros(results, options.repro, device, options) if options.repro else results
+
+    def run_static(self, model: Model, options: Options) -> StageResults:
+        analysis = analyze(model, self.release(options), options.target, given(model, options))
+        return StageResults(analysis, run_rules(analysis))
+
+    def run_trace(
+        self, results: StageResults, options: Options, progress: "Progress", *, keep_outputs: bool = True
+    ) -> StageResults:
+        from dmlcheck.trace.stage import trace
+
+        cpu = self.cpu(options)
+        return replace(results, trace=trace(results.analysis, cpu, options.seed, progress, keep_outputs))
 
     def release(self, options: Options) -> Release:
-        """The one asked for, else the DirectML build in use, else the last wheel."""
+        """The one that --ort names, else the DirectML build in use, else the last one on PyPI."""
         version = options.ort
         if not version and (options.python or sys.platform == "win32" or not options.static):
             with contextlib.suppress(ProviderUnavailable):
                 in_worker = options.python or not options.static
-                version = self.pool.directml_version(options) if in_worker else _installed_directml()
+                version = self._directml_in_worker(options) if in_worker else _installed_directml()
         return installed_release(version) if version and not options.ort else release(version)
+
+    def cpu(self, options: Options) -> "Runner":
+        """Raises ProviderUnavailable if onnxruntime does not work, or UsageError if --python is the cause."""
+        try:
+            return self._pool.open(self._runner("cpu", options))
+        except ProviderUnavailable as error:
+            if options.python and not options.names_provider:
+                raise UsageError(f"--python: {error}") from None
+            raise
+
+    @property
+    def pool(self) -> Self:  # OLD
+        return self
+
+    @cached_property
+    def _pool(self) -> "WorkerPool":
+        from dmlcheck.runtime.pool import WorkerPool
+
+        return WorkerPool(self._stack)
+
+    def _runner(self, provider: str, options: Options) -> "Runner":
+        return self._pool.runner(provider, options.python, options.device_id, options.timeout)
+
+    def _directml_in_worker(self, options: Options) -> str | None:
+        """The version of the worker's onnxruntime, if it is a DirectML build."""
+        from dmlcheck.runtime.providers import DIRECTML
+
+        environment = self.cpu(options).environment
+        return environment["onnxruntime"] if DIRECTML.name in environment["providers"] else None
+
+    def _why_no_device(self, options: Options) -> str | None:
+        if options.provider == "auto" and not self._directml_in_worker(options):
+            return "this onnxruntime has no DirectML"
+        return "--provider none" if options.provider == "none" else None
 
 
 def _installed_directml() -> str | None:
@@ -78,33 +143,16 @@ def _installed_directml() -> str | None:
     return None
 
 
-def _report(path: str, evaluator: RuleEvaluator, outcome: Outcome, lists_values: bool) -> Report:
-    analysis = evaluator.analysis
-    infos = {**analysis.infos, **outcome.infos}
-    findings = by_severity(outcome.findings)
-    if verdict_of(findings) != "no-known-issue":
-        from dmlcheck.transforms.fixable import with_offers
+def _with_repros(results: StageResults, root: Path, device: "Runner", options: Options) -> StageResults:
+    """Writes a folder for each fault, and names the folder in the finding."""
+    from dmlcheck.device.repro import sharing_notice, write_repro
 
-        findings = with_offers(findings, replace(analysis, infos=infos))
-    of_directml = [f for f in findings if f.stage != "device" or outcome.provider == "dml"]
-    cost = traffic(analysis.plan)
-    named = {node.path for finding in findings for node in finding.nodes}
-    report = Report(
-        path=path,
-        verdict=verdict_of(findings),
-        directml_verdict=verdict_of(of_directml),
-        provider=outcome.provider,
-        stages={"static": "done", **outcome.stages},
-        stage_reasons=outcome.reasons,
-        findings=tuple(findings),
-        nodes=listing(analysis, infos if lists_values else {}, cost.copies, outcome.results, named),
-        ort=str(analysis.release),
-        target=analysis.target.name,
-        partitions=cost.partitions,
-        crossings=cost.copies.total(),
-        undecided=len(evaluator.undecided()),
-        inputs=outcome.inputs,
-        environment=outcome.environment,
-        provider_error=outcome.provider_error,
-    )
-    return replace(report, verdict="verified", directml_verdict="verified") if outcome.verified else report
+    assert results.device
+    notice, observations = sharing_notice(options), []
+    for seen, finding in zip(results.device.observations, results.reconciled.observed, strict=True):
+        details = seen.finding.details
+        if seen.fault and seen.case:
+            folder = write_repro(root, finding, seen.fault, seen.case, device, results.environment, notice)
+            details += (f"repro: {folder}. {notice}",)
+        observations.append(replace(seen, finding=replace(seen.finding, details=details)))
+    return replace(results, device=replace(results.device, observations=tuple(observations)))

@@ -1,65 +1,86 @@
-"""What DirectML showed overrides what was predicted of it. Another provider's run changes nothing here."""
+"""Corrects predictions by what the runs showed."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.analysis.lookup import Placed
-from dmlcheck.device.stage import DeviceRun
-from dmlcheck.results import Finding
+from dmlcheck.analysis.placement import place
+from dmlcheck.model.graph import Value
+from dmlcheck.model.tensor_info import TensorInfo
+from dmlcheck.results import Finding, NodeRef
 from dmlcheck.rules import catalogue, observed
 
+if TYPE_CHECKING:
+    from dmlcheck.device.stage import DeviceRun
 
-def correct_placement(analysis: Analysis, tried: DeviceRun) -> None:
-    placed = analysis.plan.placed
-    for node, result in tried.nodes.items():
-        if result.state == "on-cpu" and placed[node].where in ("dml", "unknown"):
-            placed[node] = Placed("cpu", f"DirectML did not take {node.op_type} on this adapter")
+
+class Reconciled(NamedTuple):
+    """The findings of the device stage and of the rules, with no fault in both."""
+
+    observed: list[Finding]  # One for each observation. It has the words of the rule that predicted it.
+    predicted: list[Finding]  # Those that the device neither confirmed nor disproved.
+
+
+def with_traced_types(analysis: Analysis, traced: Mapping[Value, TensorInfo]) -> Analysis:
+    """Places the nodes again, if the trace found types that inference did not."""
+    assumed = analysis.assumed.infos
+    untyped = [value for value in traced if value in assumed and not assumed[value].type]
+    if not untyped:
+        return analysis
+    types = {value: assumed[value]._replace(type=traced[value].type) for value in untyped}
+    placement, optimizations = place(analysis.model, assumed | types, analysis.release)
+    return replace(analysis, placement=placement, optimizations=optimizations)
+
+
+def with_seen_placement(analysis: Analysis, run: "DeviceRun") -> Analysis:
+    """Moves each node to where DirectML put it."""
+    placement = dict(analysis.placement)
+    for node, result in run.nodes.items():
+        if result.state == "on-cpu" and placement[node].where in ("dml", "unknown"):
+            placement[node] = Placed("cpu", f"DirectML did not take {node.op_type} on this adapter")
         # A node that is fused into another runs alone, and still never reaches DirectML in the model.
-        elif result.state in ("passed", "failed") and node not in analysis.plan.simplified.gelu:
-            placed[node] = placed[node]._replace(where="dml", reason="seen on DirectML")
+        elif result.state in ("passed", "failed") and node not in analysis.optimizations.gelu:
+            placement[node] = placement[node]._replace(where="dml", reason="seen on DirectML")
+    return replace(analysis, placement=placement)
 
 
-def reconcile(predicted: list[Finding], tried: DeviceRun) -> list[Finding]:
-    """Returns the predictions that are left. Those that came true lend their words to what was observed."""
+def reconcile(predictions: list[Finding], run: "DeviceRun") -> Reconciled:
+    """Compares the findings of the rules with a run on DirectML."""
     passed = {
-        node.path for node, result in tried.nodes.items() if result.state == "passed" and tried.whole_passed
+        node.path for node, result in run.nodes.items() if result.state == "passed" and run.whole_passed
     }
-    left, overruled = [], []
-    for finding in predicted:
+    seen = [observation.finding for observation in run.observations]
+    # Under a rule's name a fault can be waived, and a lost device must never be.
+    unclaimed = {
+        index: {node.path for node in observation.nodes}
+        for index, observation in enumerate(run.observations)
+        if observation.nodes and observation.finding.rule != observed.LOST.slug
+    }
+    left: list[Finding] = []
+    overruled: list[tuple[str, NodeRef]] = []
+    for finding in predictions:
         rule = catalogue()[finding.rule]
-        if not (rule.check_node or rule.by_value) or rule.of_npu:
+        if not (rule.kind == "node" or rule.by_value) or rule.of_npu:
             left.append(finding)
             continue
-        paths, confirmed = {node.path for node in finding.nodes}, set[str]()
-        for seen in tried.observations:
-            actual = seen.finding
-            is_unclaimed = actual.rule.startswith("device-") and actual.rule != observed.LOST.slug
-            # Under the rule's name it can be waived, and a waived wrong result must not hide a crash.
-            came_true = is_unclaimed and actual.effect == finding.effect
-            if seen.nodes and came_true and paths.issuperset(node.path for node in seen.nodes):
-                seen.finding = replace(
-                    actual,
-                    rule=finding.rule,
-                    message=finding.message,
-                    help=finding.help,
-                    source=finding.source,
-                )
-                confirmed.update(node.path for node in seen.nodes)
+        paths, settled = {node.path for node in finding.nodes}, set(passed)
+        # The effects must agree, or waiving a wrong result would hide a crash.
+        for index in [i for i in unclaimed if seen[i].effect == finding.effect and unclaimed[i] <= paths]:
+            settled |= unclaimed.pop(index)
+            seen[index] = replace(
+                seen[index],
+                rule=finding.rule,
+                message=finding.message,
+                help=finding.help,
+                source=finding.source,
+            )
         overruled += [(finding.rule, node) for node in finding.nodes if node.path in passed]
-        if nodes := tuple(
-            node for node in finding.nodes if node.path not in passed and node.path not in confirmed
-        ):
+        if nodes := tuple(node for node in finding.nodes if node.path not in settled):
             left.append(replace(finding, nodes=nodes))
     if overruled:
         rules = ", ".join(dict.fromkeys(rule for rule, _ in overruled))
         note = observed.PREDICTION_OVERRULED.finding("device", details=(f"expected by {rules}",))
         left.append(replace(note, nodes=tuple(dict.fromkeys(node for _, node in overruled))))
-    return left
-
-
-def is_verified(analysis: Analysis, tried: DeviceRun, findings: list[Finding]) -> bool:
-    """The whole model passed, and so did every node placed on DirectML, of which there is at least one."""
-    placed = [node for node in analysis.model.nodes if analysis.on_directml(node) and not node.bodies]
-    doubts = [f for f in findings if f.severity != "note" and f.effect != "cpu-fallback"]
-    all_passed = all(node in tried.nodes and tried.nodes[node].state == "passed" for node in placed)
-    return tried.whole_passed and not tried.stop_reason and not doubts and bool(placed) and all_passed
+    return Reconciled(seen, left)

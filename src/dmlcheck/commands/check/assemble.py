@@ -1,0 +1,194 @@
+"""Puts the results of the stages together into a Report."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from onnx import AttributeProto
+
+from dmlcheck.analysis.analyze import Analysis
+from dmlcheck.analysis.cost import traffic
+from dmlcheck.analysis.placement import Placements
+from dmlcheck.analysis.releases import parse_version
+from dmlcheck.commands.check.reconcile import Reconciled, reconcile, with_seen_placement, with_traced_types
+from dmlcheck.model.graph import Node, Value, attribute_value
+from dmlcheck.model.tensor_info import TensorInfo
+from dmlcheck.results import (
+    Finding,
+    NodeReport,
+    Report,
+    Stage,
+    StageState,
+    ValueReport,
+    Verdict,
+    by_severity,
+    verdict_of,
+)
+from dmlcheck.rules.evaluate import RuleResults, rule_findings, undecided_nodes
+
+if TYPE_CHECKING:
+    from dmlcheck.device.stage import DeviceRun
+    from dmlcheck.trace.loading import LoadResult
+    from dmlcheck.trace.stage import TraceResult
+
+_SHOWN_ATTRIBUTES = (
+    AttributeProto.INT,
+    AttributeProto.INTS,
+    AttributeProto.FLOAT,
+    AttributeProto.FLOATS,
+    AttributeProto.STRING,
+    AttributeProto.STRINGS,
+)
+
+
+@dataclass(frozen=True)
+class StageResults:
+    """What the stages returned for one model, and what follows from them. One that did not run is None."""
+
+    analysis: Analysis
+    rules: RuleResults
+    load: "LoadResult | None" = None
+    trace: "TraceResult | None" = None
+    device: "DeviceRun | None" = None
+    skip_reason: str = ""  # Why the later stages did not run.
+    provider_error: str | None = None
+    environment: Mapping[str, str] = field(default_factory=dict)
+    notes: tuple[Finding, ...] = ()  # About the installation, not the model.
+
+    @property
+    def target_run(self) -> "DeviceRun | None":
+        """The device run, if it was on DirectML in the predicted release. No other run tests a prediction."""
+        if not self.device or self.device.provider != "dml":
+            return None
+        version = parse_version(self.environment["onnxruntime"])
+        return self.device if version == self.analysis.release.version else None
+
+    @property
+    def traced_rules(self) -> Sequence[RuleResults]:
+        return self.trace.rules if self.trace else ()
+
+    @cached_property
+    def corrected(self) -> Analysis:
+        """The analysis, with the placement that the runs imply."""
+        analysis = with_traced_types(self.analysis, self.trace.infos) if self.trace else self.analysis
+        return with_seen_placement(analysis, self.target_run) if self.target_run else analysis
+
+    @cached_property
+    def reconciled(self) -> Reconciled:
+        predicted = rule_findings(self.corrected, self.rules, self.traced_rules)
+        if self.target_run:
+            return reconcile(predicted, self.target_run)
+        return Reconciled(
+            [seen.finding for seen in self.device.observations] if self.device else [], predicted
+        )
+
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        """Those of all stages, the most severe first."""
+        findings = [*self.reconciled.observed, *self.reconciled.predicted]
+        findings += self.trace.findings if self.trace else ()
+        if load := self.load:
+            from dmlcheck.trace.loading import with_load_result
+
+            if self.device and self.device.provider == "dml" and self.device.loaded:
+                load = replace(load, state="loaded")  # What only a CPU kernel refuses is no fault.
+            findings = with_load_result(findings, load, self.corrected)
+        return tuple(by_severity([*findings, *self.notes]))
+
+
+def assemble(path: str, results: StageResults, *, lists_values: bool = True) -> Report:
+    """Without `lists_values`, the report leaves out each node's inputs and outputs, which saves time."""
+    analysis, trace, findings = results.corrected, results.trace, list(results.findings)
+    infos = {**analysis.infos, **trace.infos} if trace else analysis.infos
+    if verdict_of(findings) != "no-known-issue":
+        from dmlcheck.transforms.fixable import with_offers
+
+        findings = with_offers(findings, replace(analysis, infos=infos))
+    verdict, directml_verdict = _verdicts(results)
+    stages, reasons = _stage_states(results)
+    cost = traffic(Placements(analysis.placement, analysis.optimizations))
+    return Report(
+        path=path,
+        verdict=verdict,
+        directml_verdict=directml_verdict,
+        provider=results.device.provider if results.device else None,
+        stages=stages,
+        stage_reasons=reasons,
+        findings=tuple(findings),
+        nodes=_node_reports(results, infos if lists_values else {}, cost.copies),
+        ort=str(analysis.release),
+        target=analysis.target.name,
+        partitions=cost.partitions,
+        crossings=cost.copies.total(),
+        undecided=len(undecided_nodes(analysis, results.rules, results.traced_rules)),
+        inputs=tuple(str(run.inputs) for run in trace.runs) if trace else (),
+        environment=results.environment,
+        provider_error=results.provider_error,
+    )
+
+
+def _verdicts(results: StageResults) -> tuple[Verdict, Verdict]:
+    """The verdict on all findings, and the verdict on those about DirectML."""
+    if _is_verified(results):
+        return "verified", "verified"
+    return verdict_of(results.findings), verdict_of(f for f in results.findings if f.provider == "dml")
+
+
+def _is_verified(results: StageResults) -> bool:
+    """The whole model passed, and so did every node placed on DirectML, of which there is at least one."""
+    analysis, run = results.corrected, results.target_run
+    if not run or not run.whole_passed or run.stop_reason or analysis.target.name != "gpu":
+        return False
+    if any(f.severity != "note" and f.effect != "cpu-fallback" for f in results.findings):
+        return False
+    placed = [node for node in analysis.model.nodes if analysis.on_directml(node) and not node.bodies]
+    return bool(placed) and all(node in run.nodes and run.nodes[node].state == "passed" for node in placed)
+
+
+def _stage_states(results: StageResults) -> tuple[dict[Stage, StageState], dict[Stage, str]]:
+    """How far each stage got, and why it got no further."""
+    states: dict[Stage, StageState] = {"static": "done"}
+    reasons: dict[Stage, str] = {}
+    later: dict[Stage, TraceResult | DeviceRun | None] = {"trace": results.trace, "device": results.device}
+    for stage, result in later.items():
+        states[stage] = "skipped" if not result else "partial" if result.stop_reason else "done"
+        if reason := result.stop_reason if result else results.skip_reason:
+            reasons[stage] = reason
+    if results.trace and not results.trace.runs:
+        states["trace"] = "skipped"
+    return states, reasons
+
+
+def _node_reports(
+    results: StageResults, infos: Mapping[Value, TensorInfo], copies: Mapping[Node, int]
+) -> tuple[NodeReport, ...]:
+    """Without `infos`, no values are listed."""
+    analysis, on_device = results.corrected, results.device.nodes if results.device else {}
+    named = {node.path for finding in results.findings for node in finding.nodes}
+    values = {value: ValueReport(value.graph.prefix + value.name, str(info)) for value, info in infos.items()}
+    reports = []
+    for node in analysis.model.nodes:
+        placed, result = analysis.placement[node], on_device.get(node)
+        reports.append(
+            NodeReport(
+                node.name,
+                node.op_type,
+                node.path,
+                placed.where,
+                placed.reason,
+                result.state if result else "not-run",
+                tuple([values[value] for value in node.reads]) if values else (),
+                tuple([values[value] for value in node.writes]) if values else (),
+                _attributes(node) if node.path in named else "",
+                copies.get(node, 0),
+                result.ratio if result else None,
+            )
+        )
+    reason = "a local function: each of its nodes is placed separately"
+    return (*reports, *(NodeReport(*call, "folded", reason, "not-run") for call in analysis.model.calls))
+
+
+def _attributes(node: Node) -> str:
+    shown = (attribute for attribute in node.proto.attribute if attribute.type in _SHOWN_ATTRIBUTES)
+    return ", ".join(f"{a.name}={str(attribute_value(a)).replace(' ', '')[:80]}" for a in shown)
