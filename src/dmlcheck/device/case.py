@@ -7,15 +7,15 @@ from typing import Any, Literal, NamedTuple
 from onnx import TensorProto
 
 from dmlcheck.analysis.analyze import Analysis
-from dmlcheck.device.compare import Difference, Tolerance
-from dmlcheck.model.extract import SubModel, boundary, cut
+from dmlcheck.model.extract import SubModel, boundary, extract_nodes
 from dmlcheck.model.graph import Node, Value
 from dmlcheck.model.tensor_info import TensorInfo, byte_size, contradicts
 from dmlcheck.model.weights import Array
-from dmlcheck.runtime.messages import essence, signature
+from dmlcheck.device.compare import Difference, Tolerance
+from dmlcheck.runtime.messages import error_signature, short_error
 from dmlcheck.runtime.providers import Settings
 from dmlcheck.runtime.runner import FailureKind, RunError, Runner
-from dmlcheck.trace.values import Sample, from_wire
+from dmlcheck.trace.values import TracedTensor, from_wire
 
 _EMBEDDED_BYTES = 2**30  # Protobuf ends at 2 GiB, so weights beyond this are fed as inputs.
 
@@ -28,7 +28,7 @@ class Fault(NamedTuple):
     @classmethod
     def of(cls, cause: RunError | Difference) -> "Fault":
         if isinstance(cause, RunError):
-            return cls(cause.kind, essence(str(cause)))
+            return cls(cause.kind, short_error(str(cause)))
         assert cause.kind in ("shape", "values", "non-finite")
         return cls(cause.kind, cause.detail, cause.allowed)
 
@@ -39,41 +39,41 @@ class Fault(NamedTuple):
     @property
     def cause(self) -> tuple[str, str]:
         """Equal for two faults that are the same thing happening twice."""
-        return self.kind, "" if self.is_wrong_result else signature(self.detail)
+        return self.kind, "" if self.is_wrong_result else error_signature(self.detail)
 
 
 @dataclass
-class Case:
-    cut: SubModel
+class SubModelRun:
+    sub_model: SubModel
     settings: Settings
-    runs: list[dict[Value, Sample]]  # The inputs of each run, in one session.
+    runs: list[dict[Value, TracedTensor]]  # The inputs of each run, in one session.
     tolerance: Tolerance = Tolerance()  # noqa: RUF009 (it is frozen)
 
-    def run(self, device: Runner) -> list[Any]:
+    def run(self, runner: Runner) -> list[Any]:
         """The results of the last run."""
-        device.create(self.cut.pieces, self.settings)
-        for samples in self.runs:
-            results = device.run({value.name: samples[value].for_device for value in self.cut.inputs})
+        runner.create(self.sub_model.pieces, self.settings)
+        for tensors in self.runs:
+            results = runner.run({value.name: tensors[value].for_device for value in self.sub_model.inputs})
         return [from_wire(result) for result in results]
 
 
-def case(
-    analysis: Analysis, nodes: Sequence[Node], runs: list[Mapping[Value, Sample]], settings: Settings
-) -> Case:
+def prepare_run(
+    analysis: Analysis, nodes: Sequence[Node], runs: list[Mapping[Value, TracedTensor]], settings: Settings
+) -> SubModelRun:
     """Constants stay constants, and shapes stay as the runtime sees them, free sizes and stale ones too.
 
     Each of these decides which code of the provider runs.
     """
-    samples, reads = runs[0], boundary(nodes)[0]
+    tensors, reads = runs[0], boundary(nodes)[0]
     constants: dict[Value, TensorProto | Array] = {}
     room = _EMBEDDED_BYTES
     for value in reads:
-        info = samples[value].info
+        info = tensors[value].info
         if (
             value in analysis.plan.simplified.constants
             and (size := byte_size(info.type, info.count or 0)) <= room
         ):
-            constants[value] = samples[value].array if value.initializer is None else value.initializer
+            constants[value] = tensors[value].array if value.initializer is None else value.initializer
             room -= size
 
     def declare(value: Value) -> TensorInfo:
@@ -86,5 +86,10 @@ def case(
             return TensorInfo(real[0].type if real else assumed.type)
         return TensorInfo(real[0].type if real else assumed.type, assumed.shape)
 
-    piece = cut(analysis.model, nodes, declare, constants)
-    return Case(piece, settings, [{value: run[value] for value in piece.inputs} for run in runs])
+    sub_model = extract_nodes(analysis.model, nodes, declare, constants)
+    return SubModelRun(
+        sub_model, settings, [{value: run[value] for value in sub_model.inputs} for run in runs]
+    )
+
+
+Case = SubModelRun  # OLD

@@ -14,8 +14,8 @@ import numpy as np
 from dmlcheck.model.tensor_info import shape_text
 from dmlcheck.model.weights import Array
 
-Kind = Literal["same", "unjudged", "values", "non-finite", "shape"]  # From best to worst.
-_KINDS: tuple[Kind, ...] = ("same", "unjudged", "values", "non-finite", "shape")
+Kind = Literal["same", "not-compared", "values", "non-finite", "shape"]  # From best to worst.
+_KINDS: tuple[Kind, ...] = ("same", "not-compared", "values", "non-finite", "shape")
 _SCALE_SAMPLE, _CHUNK = 2048, 2**20
 
 
@@ -36,7 +36,7 @@ class Difference(NamedTuple):
 
     @property
     def is_fault(self) -> bool:
-        return self.kind not in ("same", "unjudged")
+        return self.kind not in ("same", "not-compared")
 
 
 def worst(differences: Sequence[Difference]) -> Difference:
@@ -104,7 +104,7 @@ def _compare_floats(expected: Array, actual: Array, tolerance: Tolerance, noise:
     # GPUs flush numbers below the smallest normal one to zero.
     floor = tolerance.atol * max(scale, tolerance.least_scale) + float(limits.smallest_normal)
     least_error = tolerance.atol * tolerance.least_scale + float(limits.smallest_normal)
-    judged = wrong = broken = first_broken = worst_at = 0
+    compared = wrong = broken = first_broken = worst_at = 0
     ratio, sums = 0.0, np.zeros(3)
     for start in range(0, expected.size, _CHUNK):  # In float64, so a part at a time.
         part = slice(start, start + _CHUNK)
@@ -116,7 +116,7 @@ def _compare_floats(expected: Array, actual: Array, tolerance: Tolerance, noise:
         want, got = (array.clip(-float(limits.max), float(limits.max)) for array in (want, got))
         allowed = tolerance.rtol * np.abs(want) + floor + (0 if noise is None else noise.reshape(-1)[part])
         ratios = np.where(known & ~new, np.abs(got - want) / allowed, 0)
-        judged, wrong = judged + known.sum(), wrong + (ratios > 1).sum()
+        compared, wrong = compared + known.sum(), wrong + (ratios > 1).sum()
         first_broken, broken = first_broken if broken else start + int(new.argmax()), broken + int(new.sum())
         if ratios.max() > ratio:
             ratio, worst_at = float(ratios.max()), start + int(ratios.argmax())
@@ -126,8 +126,8 @@ def _compare_floats(expected: Array, actual: Array, tolerance: Tolerance, noise:
 
     if broken:
         return Difference("non-finite", None, _count(broken, first_broken, expected, actual), floor)
-    if not judged:
-        return Difference("unjudged", None, "the CPU's result is all NaN")
+    if not compared:
+        return Difference("not-compared", None, "the CPU's result is all NaN")
     floor += 0 if noise is None else float(np.median(noise))
     if wrong:
         return Difference("values", min(ratio, 1e30), _count(wrong, worst_at, expected, actual), floor)

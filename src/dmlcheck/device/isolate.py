@@ -11,25 +11,25 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dmlcheck.analysis.analyze import Analysis
-from dmlcheck.device.case import Case, Fault, case
-from dmlcheck.device.compare import Difference
-from dmlcheck.device.tolerances import (
-    amplifies_rounding,
-    jittered,
-    judge_node,
-    noise_between,
-    noise_factor,
-    tolerance_for,
-)
 from dmlcheck.errors import ProviderUnavailable
 from dmlcheck.model.graph import Graph, Node
 from dmlcheck.model.tensor_info import byte_size
 from dmlcheck.options import Options
 from dmlcheck.results import DeviceResult
+from dmlcheck.device.case import Fault, SubModelRun, prepare_run
+from dmlcheck.device.compare import Difference
+from dmlcheck.device.tolerances import (
+    amplifies_rounding,
+    compare_node,
+    jittered,
+    noise_between,
+    noise_factor,
+    tolerance_for,
+)
 from dmlcheck.runtime.providers import DIRECTML, Settings
 from dmlcheck.runtime.runner import RunError, Runner
 from dmlcheck.trace.tracer import Step, run_alone
-from dmlcheck.trace.values import Sample, from_wire
+from dmlcheck.trace.values import TracedTensor, from_wire
 
 SHAPES_PER_NODE = 8
 _BACKLOG_BYTES = 128 * 2**20
@@ -41,23 +41,23 @@ class NodeResult:
     ratio: float | None = None
     fault: Fault | None = None
     inputs: str = ""  # Those that showed the fault.
-    unjudged: str = ""  # Why a result could not be judged.
+    not_compared: str = ""  # Why a result could not be judged.
     shapes: set[object] = field(default_factory=set)  # Of the inputs that it was tried on.
 
 
-class _Trial(NamedTuple):
+class _Pending(NamedTuple):
     step: Step
-    case: Case
+    case: SubModelRun
     size: int
     results: Future[list[Any]]
 
 
 class Isolation:
-    def __init__(self, analysis: Analysis, cpu: Runner, device: Runner, options: Options) -> None:
+    def __init__(self, analysis: Analysis, cpu: Runner, runner: Runner, options: Options) -> None:
         self.results: dict[Node, NodeResult] = {}
-        self.cases: dict[Node, Case] = {}  # For the first node of each operator and cause.
-        self._analysis, self._cpu, self._device, self._options = analysis, cpu, device, options
-        self._backlog: deque[_Trial] = deque()
+        self.cases: dict[Node, SubModelRun] = {}  # For the first node of each operator and cause.
+        self._analysis, self._cpu, self._runner, self._options = analysis, cpu, runner, options
+        self._backlog: deque[_Pending] = deque()
         self._backlog_bytes = 0
         self._causes: set[object] = set()
         self._unfused: set[Graph] = {node.graph for node in analysis.model.nodes if node.bodies}
@@ -65,22 +65,24 @@ class Isolation:
     def observe(self, step: Step) -> None:
         node = step.node
         never_arrives = self._analysis.plan.placed[node].where in ("folded", "cpu-shape")
-        if node.bodies or self._device.lost or (never_arrives and self._device.provider is DIRECTML):
+        if node.bodies or self._runner.lost or (never_arrives and self._runner.provider is DIRECTML):
             return
         result = self.results.setdefault(node, NodeResult())
-        shapes = tuple(step.samples[value].info.shape for value in node.reads)
+        shapes = tuple(step.tensors[value].info.shape for value in node.reads)
         if shapes in result.shapes or len(result.shapes) == SHAPES_PER_NODE or result.fault:
             return
         result.shapes.add(shapes)
 
-        base = self._device.provider.unfused if node.graph in self._unfused else Settings()
-        trial = case(self._analysis, [node], [step.samples], replace(base, optimise=False, device_only=True))
-        needed = [step.samples[value] for value in (*trial.cut.inputs, *node.writes)]
-        for sample in needed:
-            _ = sample.for_device  # Fetch it now: only this thread may talk to the CPU worker.
-        size = sum(byte_size(sample.info.type, sample.info.count or 0) for sample in needed)
-        future = self._device.background.submit(trial.run, self._device)
-        self._backlog.append(_Trial(Step(node, dict(step.samples)), trial, size, future))
+        base = self._runner.provider.unfused if node.graph in self._unfused else Settings()
+        trial = prepare_run(
+            self._analysis, [node], [step.tensors], replace(base, optimise=False, device_only=True)
+        )
+        needed = [step.tensors[value] for value in (*trial.sub_model.inputs, *node.writes)]
+        for tensor in needed:
+            _ = tensor.for_device  # Fetch it now: only this thread may talk to the CPU worker.
+        size = sum(byte_size(tensor.info.type, tensor.info.count or 0) for tensor in needed)
+        future = self._runner.background.submit(trial.run, self._runner)
+        self._backlog.append(_Pending(Step(node, dict(step.tensors)), trial, size, future))
         self._backlog_bytes += size
         while self._backlog and (self._backlog_bytes > _BACKLOG_BYTES or self._backlog[0].results.done()):
             self.settle_one()
@@ -96,26 +98,26 @@ class Isolation:
         try:
             actual = trial.results.result()
         except ProviderUnavailable as error:
-            self._device.lost = self._device.lost or str(error)
+            self._runner.lost = self._runner.lost or str(error)
         except RunError as failure:
             if failure.kind == "on-cpu":
                 result.state = result.state if result.fault else "on-cpu"
             elif failure.kind.endswith("-error") and (cause := self._fails_on_cpu(trial.case)):
-                result.unjudged = f"cut out like this, it fails on the CPU too: {cause}"
+                result.not_compared = f"cut out like this, it fails on the CPU too: {cause}"
             else:
                 self._fail(trial, Fault.of(failure))
         else:
-            difference = self._judge(trial.step, actual)
+            difference = self._compare(trial.step, actual)
             if difference.ratio is not None:
                 result.ratio = max(result.ratio or 0, difference.ratio)
             if difference.is_fault:
                 self._fail(trial, Fault.of(difference))
-            elif difference.kind == "unjudged":
-                result.unjudged = difference.detail
+            elif difference.kind == "not-compared":
+                result.not_compared = difference.detail
             elif result.state == "not-run":
                 result.state = "passed"
 
-    def _fails_on_cpu(self, trial: Case) -> str | None:
+    def _fails_on_cpu(self, trial: SubModelRun) -> str | None:
         """The trace declares no shapes, so it can run a node that the runtime's own inference refuses."""
         try:
             replace(trial, settings=Settings(optimise=False)).run(self._cpu)
@@ -123,9 +125,9 @@ class Isolation:
             return None if failure.killed else Fault.of(failure).detail
         return None
 
-    def _judge(self, step: Step, actual: list[Any]) -> Difference:
-        node, samples = step
-        difference = judge_node(node, samples, actual, self._options)
+    def _compare(self, step: Step, actual: list[Any]) -> Difference:
+        node, tensors = step
+        difference = compare_node(node, tensors, actual, self._options)
         if difference.kind != "values" or not amplifies_rounding(node) or self._options.sets_tolerance:
             return difference
         # Where terms cancel, or the function is steep, a correct device is off by more. Measure by how much.
@@ -137,27 +139,30 @@ class Isolation:
 
         def rerun() -> list[Any]:
             moved = {
-                v: Sample.of(jittered(samples[v].data, rng), samples[v].info.type)
+                v: TracedTensor.of(jittered(tensors[v].data, rng), tensors[v].info.type)
                 for v in varying or node.reads
             }
-            results = run_alone(self._analysis.model, self._cpu, node, samples | moved, keep=False)
+            results = run_alone(self._analysis.model, self._cpu, node, tensors | moved, keep=False)
             return [from_wire(result) for result in results.values()]
 
-        expected = [samples[value].data for value in node.writes]
+        expected = [tensors[value].data for value in node.writes]
         try:
             noise = noise_between(expected, rerun, noise_factor(node, expected[0]))
         except RunError:
             return difference
-        return judge_node(node, samples, actual, self._options, noise)
+        return compare_node(node, tensors, actual, self._options, noise)
 
-    def _fail(self, trial: _Trial, fault: Fault) -> None:
-        node, samples = trial.step
+    def _fail(self, trial: _Pending, fault: Fault) -> None:
+        node, tensors = trial.step
         result = self.results[node]
         if result.fault:
             return
         result.state, result.fault = "failed", fault
-        result.inputs = ", ".join(str(samples[value].info) for value in node.reads[:4])
+        result.inputs = ", ".join(str(tensors[value].info) for value in node.reads[:4])
         if (node.op, fault.cause) not in self._causes:
             self._causes.add((node.op, fault.cause))
-            trial.case.tolerance = tolerance_for(node, samples[node.writes[0]].data, self._options)
+            trial.case.tolerance = tolerance_for(node, tensors[node.writes[0]].data, self._options)
             self.cases[node] = trial.case
+
+
+NodeResult.unjudged = property(lambda self: self.not_compared)  # OLD

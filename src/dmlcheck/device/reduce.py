@@ -6,25 +6,25 @@ from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 from dmlcheck.analysis.analyze import Analysis
-from dmlcheck.device.case import Case, Fault, case
-from dmlcheck.device.compare import compare, worst
-from dmlcheck.device.tolerances import tolerance_for
-from dmlcheck.device.whole_model import AS_USERS_DO
 from dmlcheck.errors import ProviderUnavailable
 from dmlcheck.model.graph import Node, Value
 from dmlcheck.options import Options
+from dmlcheck.device.case import Fault, SubModelRun, prepare_run
+from dmlcheck.device.compare import compare, worst
+from dmlcheck.device.tolerances import tolerance_for
+from dmlcheck.device.whole_model import AS_USERS_DO
 from dmlcheck.runtime.runner import RunError, Runner
 from dmlcheck.trace.search import Run
 from dmlcheck.trace.stage import Progress
 from dmlcheck.trace.tracer import Step, Tracer
-from dmlcheck.trace.values import Sample
+from dmlcheck.trace.values import TracedTensor
 
 T = TypeVar("T")
 
 
 class Group(NamedTuple):
     nodes: list[Node]
-    case: Case
+    case: SubModelRun
     fault: Fault
     is_minimal: bool  # No node can be left out. False if time ran out first.
 
@@ -48,8 +48,8 @@ def shrink(
 
 
 class Reducer:
-    def __init__(self, analysis: Analysis, tracer: Tracer, device: Runner, options: Options) -> None:
-        self._analysis, self._tracer, self._device, self._options = analysis, tracer, device, options
+    def __init__(self, analysis: Analysis, tracer: Tracer, runner: Runner, options: Options) -> None:
+        self._analysis, self._tracer, self._runner, self._options = analysis, tracer, runner, options
 
     def reduce(self, fault: Fault, runs: Sequence[Run], progress: Progress) -> Group | None:
         """None if no cut of the model shows the fault. A group is fed the traced values at its edge."""
@@ -60,7 +60,7 @@ class Reducer:
 
         def fails(nodes: list[Node]) -> bool:
             nonlocal best
-            trial = case(self._analysis, nodes, list(values), AS_USERS_DO)
+            trial = prepare_run(self._analysis, nodes, list(values), AS_USERS_DO)
             seen = self._try(trial)
             if seen is None or seen.cause != fault.cause:
                 return False
@@ -69,7 +69,7 @@ class Reducer:
             return True
 
         def go_on() -> bool:
-            return time.monotonic() < deadline and not self._device.lost
+            return time.monotonic() < deadline and not self._runner.lost
 
         graphs = [self._analysis.model.graph]
         while graphs and go_on():
@@ -85,23 +85,23 @@ class Reducer:
                 graphs = list(nodes[0].bodies.values()) if len(nodes) == 1 else []
         return best
 
-    def _is_candidate(self, node: Node, values: dict[Value, Sample]) -> bool:
+    def _is_candidate(self, node: Node, values: dict[Value, TracedTensor]) -> bool:
         is_constant = self._analysis.plan.simplified.constants.issuperset(node.writes)
         return not is_constant and all(value in values for value in node.reads + node.writes)
 
-    def _all_values(self, run: Run) -> dict[Value, Sample]:
-        values: dict[Value, Sample] = {}
+    def _all_values(self, run: Run) -> dict[Value, TracedTensor]:
+        values: dict[Value, TracedTensor] = {}
 
         def keep(step: Step) -> None:
-            for value, sample in step.samples.items():
-                values.setdefault(value, sample)
+            for value, tensor in step.tensors.items():
+                values.setdefault(value, tensor)
 
         self._tracer.run(run.inputs.feeds, keep)
         return values
 
-    def _try(self, trial: Case) -> Fault | None:
+    def _try(self, trial: SubModelRun) -> Fault | None:
         try:
-            actual = trial.run(self._device)
+            actual = trial.run(self._runner)
         except RunError as failure:
             return Fault.of(failure)
         except ProviderUnavailable:

@@ -14,16 +14,16 @@ import onnx
 from onnx import numpy_helper
 
 from dmlcheck._version import __version__
-from dmlcheck.device.anonymize import Anonymizer
-from dmlcheck.device.case import Case, Fault
 from dmlcheck.errors import UsageError
 from dmlcheck.model.extract import joined
 from dmlcheck.model.tensor_info import is_native
 from dmlcheck.options import Options
 from dmlcheck.results import Finding
+from dmlcheck.device.anonymize import Anonymizer
+from dmlcheck.device.failing import Fault, SubModelRun
 from dmlcheck.runtime.runner import Runner
 from dmlcheck.text import plain
-from dmlcheck.trace.values import Sample
+from dmlcheck.trace.values import TracedTensor
 
 _WEIGHTS_NOTICE = "It contains weights and values from the model: check that you may share them."
 _USER_DATA_NOTICE = (
@@ -42,8 +42,8 @@ def write_repro(
     root: Path,
     finding: Finding,
     fault: Fault,
-    case: Case,
-    device: Runner,
+    failing: SubModelRun,
+    runner: Runner,
     environment: Mapping[str, str],
     notice: str,
 ) -> Path:
@@ -53,18 +53,20 @@ def write_repro(
     folder = None
     try:
         folder = _new_folder(root, name)
-        model = onnx.load_from_string(joined(case.cut.pieces))
+        model = onnx.load_from_string(joined(failing.sub_model.pieces))
         anonymizer = Anonymizer(model)
         anonymizer.clean(model)
         report = _report(finding, model, environment, notice, anonymizer)  # Before inputs are embedded.
-        runs = [{anonymizer.name(value.name): sample for value, sample in run.items()} for run in case.runs]
+        runs = [
+            {anonymizer.name(value.name): tensor for value, tensor in run.items()} for run in failing.runs
+        ]
         fed = _embed_what_numpy_lacks(model, runs[0])
         inputs = ["inputs.npz", *(f"inputs-{number}.npz" for number in range(2, len(runs) + 1))]
         onnx.save(model, folder / "model.onnx")
-        for file, samples in zip(inputs, runs, strict=True):
-            _write_npz(folder / file, {name: samples[name] for name in fed})
+        for file, tensors in zip(inputs, runs, strict=True):
+            _write_npz(folder / file, {name: tensors[name] for name in fed})
         sequences = [name for name in fed if isinstance(runs[0][name].data, list)]
-        (folder / "repro.py").write_text(_script(fault, case, device, inputs, sequences), "utf-8")
+        (folder / "repro.py").write_text(_script(fault, failing, runner, inputs, sequences), "utf-8")
         (folder / "report.md").write_text(report, "utf-8")
     except BaseException as error:
         if folder:
@@ -87,46 +89,48 @@ def _new_folder(root: Path, name: str) -> Path:
     raise AssertionError
 
 
-def _embed_what_numpy_lacks(model: onnx.ModelProto, samples: Mapping[str, Sample]) -> list[str]:
+def _embed_what_numpy_lacks(model: onnx.ModelProto, tensors: Mapping[str, TracedTensor]) -> list[str]:
     """Turns inputs of types such as bfloat16 into initializers. Returns the inputs that remain."""
     remaining = []
-    for name, sample in samples.items():
-        if isinstance(sample.data, np.ndarray) and not is_native(sample.data.dtype):
-            model.graph.initializer.append(numpy_helper.from_array(sample.data, name))
+    for name, tensor in tensors.items():
+        if isinstance(tensor.data, np.ndarray) and not is_native(tensor.data.dtype):
+            model.graph.initializer.append(numpy_helper.from_array(tensor.data, name))
             model.graph.input.remove(next(info for info in model.graph.input if info.name == name))
-        elif sample.data is not None:
+        elif tensor.data is not None:
             remaining.append(name)
     return remaining
 
 
-def _write_npz(path: Path, samples: Mapping[str, Sample]) -> None:
+def _write_npz(path: Path, tensors: Mapping[str, TracedTensor]) -> None:
     """np.savez takes names as keyword arguments, and an input may well be called "file"."""
     with zipfile.ZipFile(path, "w") as archive:
-        for name, sample in samples.items():
-            is_list = isinstance(sample.data, list)
-            for index, array in enumerate(sample.data if is_list else [sample.data]):
+        for name, tensor in tensors.items():
+            is_list = isinstance(tensor.data, list)
+            for index, array in enumerate(tensor.data if is_list else [tensor.data]):
                 with archive.open(
                     f"{name}{f'#{index}' if is_list else ''}.npy", "w", force_zip64=True
                 ) as file:
                     np.save(file, array.astype(str) if array.dtype.kind == "O" else array)
 
 
-def _script(fault: Fault, case: Case, device: Runner, inputs: list[str], sequences: list[str]) -> str:
-    provider = device.provider
-    adapter = {"device_id": str(device.adapter["device_id"])} if provider.by_adapter else {}
-    infos = {
+def _script(
+    fault: Fault, prepare_run: SubModelRun, runner: Runner, inputs: list[str], sequences: list[str]
+) -> str:
+    provider = runner.provider
+    adapter = {"device_id": str(runner.adapter["device_id"])} if provider.by_adapter else {}
+    constants = {
         "provider": provider.name,
         "plugin": provider.plugin or "",
-        "provider_options": {**adapter, **case.settings.options},
-        "optimise": case.settings.optimise,
-        "config": dict(case.settings.config),
+        "provider_options": {**adapter, **failing.settings.options},
+        "optimise": failing.settings.optimise,
+        "config": dict(failing.settings.config),
         "inputs": inputs,
         "sequences": sequences,
         "compare_values": fault.kind in ("values", "non-finite"),
-        "rtol": case.tolerance.rtol,
+        "rtol": failing.tolerance.rtol,
         "atol": float(f"{fault.allowed:.3g}"),
-        "bias": case.tolerance.bias if math.isfinite(case.tolerance.bias) else 0,
-        "timeout": math.ceil(device.timeout) + 10,  # The trial has to start Python, too.
+        "bias": failing.tolerance.bias if math.isfinite(failing.tolerance.bias) else 0,
+        "timeout": math.ceil(runner.timeout) + 10,  # The trial has to start Python, too.
     }
     template = Path(__file__).with_name("repro_script.py").read_text("utf-8")
     return template.replace("CASE: Any = {}", f"CASE: Any = {pprint.pformat(infos, sort_dicts=False)}")

@@ -6,6 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from dmlcheck.model.graph import Node, Value
+from dmlcheck.model.tensor_info import is_native
+from dmlcheck.model.weights import Array
+from dmlcheck.options import Options
 from dmlcheck.device.compare import (
     Difference,
     Tolerance,
@@ -15,11 +19,7 @@ from dmlcheck.device.compare import (
     is_float,
     worst,
 )
-from dmlcheck.model.graph import Node, Value
-from dmlcheck.model.tensor_info import is_native
-from dmlcheck.model.weights import Array
-from dmlcheck.options import Options
-from dmlcheck.trace.values import Sample
+from dmlcheck.trace.values import TracedTensor
 
 _SUMMING = (
     "Attention", "Average", "Col2Im", "Conv", "CumSum", "DFT", "Det", "Einsum", "GRU", "Gemm", "LRN", "LSTM",
@@ -75,19 +75,19 @@ def tolerance_for(node: Node | None, expected: Any, options: Options) -> Toleran
     return tolerance if options.atol is None else replace(tolerance, atol=options.atol, bias=np.inf)
 
 
-def judge_node(
+def compare_node(
     node: Node,
-    samples: Mapping[Value, Sample],
+    tensors: Mapping[Value, TracedTensor],
     actual: Sequence[Any],
     options: Options,
     noise: Sequence[Array | None] = (),
 ) -> Difference:
-    expected = [samples[value].data for value in node.writes]
+    expected = [tensors[value].data for value in node.writes]
     shapes = worst([compare_shapes(e, a) for e, a in zip(expected, actual, strict=True)])
     if shapes.is_fault or node.is_random:
         return shapes
     if node.op in _EQUIVALENTS:
-        expected, actual = (_EQUIVALENTS[node.op](node, samples, list(side)) for side in (expected, actual))
+        expected, actual = (_EQUIVALENTS[node.op](node, tensors, list(side)) for side in (expected, actual))
     noises = [*noise, *[None] * len(expected)]
     found = worst(
         [
@@ -95,8 +95,8 @@ def judge_node(
             for e, a, n in zip(expected, actual, noises, strict=False)
         ]
     )
-    if found.is_fault and _writes_twice(node, samples):
-        return Difference("unjudged", None, "its indices repeat, and which write wins is not defined")
+    if found.is_fault and _writes_twice(node, tensors):
+        return Difference("not-compared", None, "its indices repeat, and which write wins is not defined")
     return found
 
 
@@ -134,9 +134,9 @@ def noise_factor(node: Node, expected: Any) -> float:
     return 48 if sums(node) else 2
 
 
-def _picked(node: Node, samples: Mapping[Value, Sample], results: list[Array]) -> list[Array]:
+def _picked(node: Node, tensors: Mapping[Value, TracedTensor], results: list[Array]) -> list[Array]:
     """Equal elements make the indices ambiguous, so they are judged by the elements that they pick."""
-    data, axis, indices = samples[node.reads[0]].array, node.attribute("axis", -1), results[-1]
+    data, axis, indices = tensors[node.reads[0]].array, node.attribute("axis", -1), results[-1]
     if node.op == "MaxPool":
         fits = len(results) == 2 and not node.attribute("storage_order") and indices.min(initial=0) >= 0
         return (
@@ -151,19 +151,19 @@ def _picked(node: Node, samples: Mapping[Value, Sample], results: list[Array]) -
     return results if node.attribute("sorted", 1) else [np.sort(result, axis) for result in results]
 
 
-def _castable(node: Node, samples: Mapping[Value, Sample], results: list[Array]) -> list[Array]:
+def _castable(node: Node, tensors: Mapping[Value, TracedTensor], results: list[Array]) -> list[Array]:
     """What a float outside the range of an integer type turns into is not defined."""
-    source, result = samples[node.reads[0]].array, results[0]
+    source, result = tensors[node.reads[0]].array, results[0]
     if not is_float(source) or result.dtype.kind not in "iu":
         return results
     limits, source = np.iinfo(result.dtype), source.astype(np.float64)
     return [np.where((source >= limits.min) & (source < limits.max + 1.0), result, 0).astype(result.dtype)]
 
 
-def _writes_twice(node: Node, samples: Mapping[Value, Sample]) -> bool:
+def _writes_twice(node: Node, tensors: Mapping[Value, TracedTensor]) -> bool:
     if not node.op.startswith("Scatter") or node.attribute("reduction", "none") != "none":
         return False
-    data, indices = samples[node.reads[0]].info.sizes or (), samples[node.reads[1]].array
+    data, indices = tensors[node.reads[0]].info.sizes or (), tensors[node.reads[1]].array
     if node.op == "ScatterND":
         rows = indices.reshape(-1, indices.shape[-1]) % data[: indices.shape[-1]]
         return len(np.unique(rows, axis=0)) < len(rows)
@@ -172,3 +172,6 @@ def _writes_twice(node: Node, samples: Mapping[Value, Sample]) -> bool:
 
 
 _EQUIVALENTS = {**dict.fromkeys(("ArgMax", "ArgMin", "MaxPool", "TopK"), _picked), "Cast": _castable}
+
+
+judge_node = compare_node  # OLD

@@ -8,20 +8,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dmlcheck.analysis.analyze import Analysis
-from dmlcheck.device.case import Fault
-from dmlcheck.device.compare import Difference, compare, compare_shapes, is_float, worst
-from dmlcheck.device.tolerances import jittered, noise_between, sums, tolerance_for
 from dmlcheck.model.dependence import DATA
 from dmlcheck.model.extract import source
 from dmlcheck.model.graph import Value
 from dmlcheck.model.weights import Array
 from dmlcheck.options import Options
-from dmlcheck.runtime.messages import essence
+from dmlcheck.device.case import Fault
+from dmlcheck.device.compare import Difference, compare, compare_shapes, is_float, worst
+from dmlcheck.device.tolerances import jittered, noise_between, sums, tolerance_for
 from dmlcheck.runtime.providers import Settings
 from dmlcheck.runtime.runner import RunError, Runner
 from dmlcheck.trace.search import Run
 from dmlcheck.trace.tracer import Step, Tracer
-from dmlcheck.trace.values import Sample, from_wire, to_wire
+from dmlcheck.trace.values import TracedTensor, from_wire, to_wire
 
 AS_USERS_DO = Settings(threads=0)
 _NOISE_FACTOR = 16
@@ -37,11 +36,11 @@ class Outputs(NamedTuple):
 class ModelComparison(NamedTuple):
     fault: Fault | None = None
     run: Run | None = None  # That showed the fault; None if making the session failed.
-    unjudged: str = ""  # Why nothing can be said.
+    not_compared: str = ""  # Why nothing can be said.
 
     @property
     def passed(self) -> bool:
-        return not self.fault and not self.unjudged
+        return not self.fault and not self.not_compared
 
 
 class WholeModel:
@@ -52,7 +51,7 @@ class WholeModel:
 
     def run(
         self,
-        device: Runner,
+        runner: Runner,
         settings: Settings = AS_USERS_DO,
         runs: Sequence[Run] | None = None,
         session: Future[None] | None = None,
@@ -63,15 +62,15 @@ class WholeModel:
             if session:
                 session.result()
             else:
-                device.create(source(self._analysis.model), settings)
+                runner.create(source(self._analysis.model), settings)
             for run in self.runs if runs is None else runs:
                 feeds = {value.name: to_wire(data) for value, data in run.inputs.feeds.items()}
-                results.append([from_wire(result) for result in device.run(feeds)])
+                results.append([from_wire(result) for result in runner.run(feeds)])
         except RunError as failure:
             return Outputs(results, failure)
         return Outputs(results, None)
 
-    def judge(
+    def compare(
         self, outputs: Outputs, runs: Sequence[Run] | None = None, is_explained: bool = False
     ) -> ModelComparison:
         """With `is_explained`, a node is known to be wrong, so a difference needs no second look."""
@@ -80,7 +79,7 @@ class WholeModel:
             on_cpu = None if failure.kind == "lost" else self.run(self._tracer.cpu, runs=runs).failure
             if on_cpu and not on_cpu.killed:
                 return ModelComparison(
-                    unjudged=f"the whole model fails on the CPU too: {essence(str(on_cpu))}"
+                    not_compared=f"the whole model fails on the CPU too: {essence(str(on_cpu))}"
                 )
             at_run = failure.kind != "create-error" and len(outputs.results) < len(runs)
             return ModelComparison(Fault.of(failure), runs[len(outputs.results)] if at_run else None)
@@ -91,12 +90,12 @@ class WholeModel:
         found = worst(differences)
         if found.is_fault:
             return ModelComparison(Fault.of(found), runs[differences.index(found)])
-        if not runs or all(difference.kind == "unjudged" for difference in differences):
-            return ModelComparison(unjudged=found.detail or "no inputs were found for the whole model")
+        if not runs or all(difference.kind == "not-compared" for difference in differences):
+            return ModelComparison(not_compared=found.detail or "no inputs were found for the whole model")
         return ModelComparison()
 
     def _difference(self, run: Run, actual: list[Any], is_explained: bool) -> Difference:
-        traced = [sample.data for sample in run.trace.outputs]
+        traced = [tensor.data for tensor in run.trace.outputs]
         found = self._compare(traced, actual, ())
         if not found.is_fault or is_explained:
             return found
@@ -118,15 +117,15 @@ class WholeModel:
 
         def disturb(step: Step) -> None:
             for value in step.node.writes if sums(step.node) else ():
-                step.samples[value] = Sample.of(
-                    jittered(step.samples[value].data, rng), step.samples[value].info.type
+                step.tensors[value] = TracedTensor.of(
+                    jittered(step.tensors[value].data, rng), step.tensors[value].info.type
                 )
 
         feeds = {
             value: jittered(data, rng) if getattr(data, "size", 0) > 4 else data
             for value, data in run.inputs.feeds.items()
         }
-        return [sample.data for sample in self._tracer.run(feeds, disturb).outputs]
+        return [tensor.data for tensor in self._tracer.run(feeds, disturb).outputs]
 
     def _compare(self, expected: list[Any], actual: list[Any], noises: Sequence[Array | None]) -> Difference:
         differences = []
@@ -159,3 +158,7 @@ class WholeModel:
 
 def _has_nan(data: Any) -> bool:
     return isinstance(data, np.ndarray) and is_float(data) and bool(np.isnan(data).any())
+
+
+WholeModel.judge = WholeModel.compare  # OLD
+ModelComparison.unjudged = property(lambda self: self.not_compared)  # OLD

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
+from dmlcheck.errors import ProviderUnavailable
+from dmlcheck.rules import observed
 from dmlcheck.device.observation import RULES, Observation
 from dmlcheck.device.reduce import Group, Reducer
 from dmlcheck.device.whole_model import AS_USERS_DO, ModelComparison, WholeModel
-from dmlcheck.errors import ProviderUnavailable
-from dmlcheck.rules import observed
 from dmlcheck.runtime.providers import Settings
 from dmlcheck.runtime.runner import Runner
 from dmlcheck.trace.search import Run
@@ -14,11 +14,11 @@ from dmlcheck.trace.stage import Progress
 
 
 def explain(
-    verdict: ModelComparison, whole: WholeModel, reducer: Reducer, device: Runner, progress: Progress
+    comparison: ModelComparison, whole: WholeModel, reducer: Reducer, runner: Runner, progress: Progress
 ) -> Observation:
-    fault, title = verdict.fault, device.provider.title
+    fault, title = comparison.fault, runner.provider.title
     assert fault
-    if device.lost:  # Each further try could reset the GPU again.
+    if runner.lost:  # Each further try could reset the GPU again.
         rule = RULES[fault.kind] if fault.kind in ("lost", "hang") else observed.WHOLE_MODEL
         details = (fault.detail, "nothing more was tried on the device, so no node is named")
         message = f"{device.lost} while {title} ran the whole model"
@@ -29,7 +29,7 @@ def explain(
 
     def passes(settings: Settings, runs: list[Run]) -> bool:
         try:
-            return not whole.judge(whole.run(device, settings, runs), runs).fault
+            return not whole.compare(whole.run(runner, settings, runs), runs).fault
         except ProviderUnavailable:
             return False
 
@@ -45,23 +45,25 @@ def explain(
             )
         )
 
-    runs = [verdict.run] if verdict.run else whole.runs[:1]
+    runs = [comparison.run] if comparison.run else whole.runs[:1]
     lines, advice = [fault.detail], observed.WHOLE_MODEL.advice
-    if verdict.run and verdict.run is not whole.runs[0] and passes(AS_USERS_DO, runs):
-        runs = whole.runs[: whole.runs.index(verdict.run) + 1]
+    if comparison.run and comparison.run is not whole.runs[0] and passes(AS_USERS_DO, runs):
+        runs = whole.runs[: whole.runs.index(comparison.run) + 1]
         lines.append(f"only on a later run of one session, with other inputs: {verdict.run.inputs}")
         advice = "make a new session whenever the sizes change, or pad the inputs to one size"
 
-    cures = device.provider.cures
-    progress("trying other settings", 0, len(cures))
-    if cure := next((name for name in cures if passes(replace(cures[name], threads=0), runs)), None):
-        lines += [f"it works with {cure}:", *_spellings(cures[cure])]
+    workarounds = runner.provider.workarounds
+    progress("trying other settings", 0, len(workarounds))
+    if workaround := next(
+        (name for name in workarounds if passes(replace(workarounds[name], threads=0), runs)), None
+    ):
+        lines += [f"it works with {cure}:", *_spellings(workarounds[workaround])]
         advice = f"run with {cure}, or {advice}"
-    elif not device.lost:
+    elif not runner.lost:
         lines.append(f"no cure: tried with {', '.join(cures)}")
 
     group = reducer.reduce(fault, runs, progress) if runs else None
-    lines.append(_reduction(group, device.lost, bool(runs)))
+    lines.append(_reduction(group, runner.lost, bool(runs)))
     drifts = fault.kind == "values"
     verb = "drifts from the CPU" if drifts else "fails"
     finding = observed.WHOLE_MODEL.finding(

@@ -47,7 +47,7 @@ def boundary(nodes: Sequence[Node]) -> tuple[list[Value], list[Value]]:
     return list(reads), writes
 
 
-def cut(
+def extract_nodes(
     model: Model,
     nodes: Sequence[Node],
     declare: Callable[[Value], TensorInfo],
@@ -136,3 +136,6 @@ def source(model: Model) -> Path | Pieces:
     is_text = not any("\ud800" <= letter <= "\udfff" for letter in str(model.path.absolute()))
     can_open = is_text and (sys.platform != "win32" or model.path.name.isascii())
     return model.path if can_open or not fits_protobuf(model) else whole(model)
+
+
+cut = extract_nodes  # OLD

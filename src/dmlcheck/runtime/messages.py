@@ -13,7 +13,7 @@ _SIGNATURE = r"(\.(?:cc|h):\d+) [^()]*::[^()]*(?:\([^()]*\)(?: const)?>?(?:::[\w
 _LONGEST = 300
 
 
-def essence(message: str) -> str:
+def short_error(message: str) -> str:
     text = " ".join(message[:4000].split())
     for noise in _NOISE:
         text = re.sub(noise, "", text)
@@ -22,6 +22,9 @@ def essence(message: str) -> str:
     return text if len(text) <= _LONGEST else f"{text[: _LONGEST // 2]} ... {text[-_LONGEST // 2 :]}"
 
 
-def signature(message: str) -> str:
+def error_signature(message: str) -> str:
     """Equal for two messages that differ only in names and numbers, other than an HRESULT."""
-    return re.sub(r"'[^']*'|\b(?![8C][0-9A-F]{7}\b)\d+", "", essence(message))
+    return re.sub(r"'[^']*'|\b(?![8C][0-9A-F]{7}\b)\d+", "", short_error(message))
+
+
+essence = short_error  # OLD

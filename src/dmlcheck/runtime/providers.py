@@ -38,7 +38,9 @@ class Provider:
     by_adapter: bool = False  # Takes the DXGI index of an adapter as `device_id`.
     hang_resets_gpu: bool = False
     unfused: Settings = field(default_factory=Settings)  # Its path for graphs with control flow.
-    cures: Mapping[str, Settings] = field(default_factory=dict)  # To try when only the whole model fails.
+    workarounds: Mapping[str, Settings] = field(
+        default_factory=dict
+    )  # To try when only the whole model fails.
 
 
 CPU = Provider(key="cpu", title="the CPU", name="CPUExecutionProvider")
@@ -50,7 +52,7 @@ DIRECTML = Provider(
     by_adapter=True,
     hang_resets_gpu=True,
     unfused=NO_FUSION,
-    cures={
+    workarounds={
         "graph fusion off": NO_FUSION,
         "optimisations off": NO_OPTIMISATION,
         "metacommands off": Settings(options={"disable_metacommands": "true"}),
@@ -63,6 +65,6 @@ WEBGPU = Provider(
     remedy="it needs the onnxruntime-ep-webgpu package and a GPU driver",
     plugin="onnxruntime_ep_webgpu",
     plugin_needs=(1, 25),
-    cures={"optimisations off": NO_OPTIMISATION},
+    workarounds={"optimisations off": NO_OPTIMISATION},
 )
 DEVICES = {"auto": DIRECTML, "dml": DIRECTML, "webgpu": WEBGPU}

@@ -52,7 +52,7 @@ class DynamicDims:
         return [base | change for change in (batches | lengths, batches, lengths) if change]
 
 
-def repairs(
+def adjusted_sizes(
     sizes: Sizes, suspects: list[str], batches: set[str], node: Node, infos: Mapping[Value, TensorInfo]
 ) -> Iterator[Sizes]:
     """Choices that may get past `node`. `suspects` are the sizes that can reach it, the likeliest first."""

@@ -24,7 +24,7 @@ from dmlcheck.rules.numbers import FLOAT16_OVERFLOW, NAN_WEIGHTS, NON_FINITE_VAL
 from dmlcheck.rules.rule import Rule
 from dmlcheck.trace.search import Run
 from dmlcheck.trace.tracer import FLOAT16_MAX, Step, Tracer, divides_by_zero
-from dmlcheck.trace.values import Range, Sample, float_range, weight_range
+from dmlcheck.trace.values import Range, TracedTensor, float_range, weight_range
 
 _MASK_BELOW = -1e9  # Masks in float32 are -1e9, or lower still.
 _SAME_OUTPUT: dict[str, Any] = {"rtol": 1e-2, "atol": 1e-3, "equal_nan": True}  # Ten float16 roundings.
@@ -64,7 +64,7 @@ class _AfterOverflow:
     outputs: dict[Value, Array] = field(default_factory=dict)
 
 
-class Watcher:
+class NonFiniteTracker:
     """Follows NaN and infinity through the steps of one trace."""
 
     def __init__(self, numbers: "Numbers", first: "Watcher | None" = None) -> None:
@@ -79,40 +79,40 @@ class Watcher:
         self._changed: dict[Value, Origins] = {}  # In a replay: by which overflows.
 
     def observe(self, step: Step) -> None:
-        node, samples = step
-        reads = {value: self._range(value, samples[value]) for value in node.reads}
-        writes = [float_range(samples[value]) for value in node.writes]
+        node, tensors = step
+        reads = {value: self._range(value, tensors[value]) for value in node.reads}
+        writes = [float_range(tensors[value]) for value in node.writes]
         sources = _sources(node)
-        origins = _union(self._non_finite, sources) | self._given_nan(node, reads)
+        origins = _union(self._non_finite, sources) | self._stored_nan(node, reads)
         has_nan = any(map(_has_nan, writes))
         if not origins and not all(map(_is_finite, writes)):
             is_passed_on = not all(map(_is_finite, reads.values())) or any(
                 value in self._non_finite for value in sources
             )
-            origins = self._made(step, reads, writes, is_passed_on)
+            origins = self._new_origins(step, reads, writes, is_passed_on)
         elif any(map(_has_nan, reads.values())) and not has_nan and _computes(step):
             for origin in origins:
                 self._harm(origin, Harm(f"{node.path} computes with the NaN, so its result means nothing"))
         overflows = _union(self._changed, sources) | {o for o in origins if o.rule is FLOAT16_OVERFLOW}
         for value, extent in zip(node.writes, writes, strict=True):
-            sample = samples[value]
-            if not _is_finite(extent) or (origins and not sample.info.is_tensor):
+            tensor = tensors[value]
+            if not _is_finite(extent) or (origins and not tensor.info.is_tensor):
                 self._non_finite[value] = origins
             else:
                 self._non_finite.pop(value, None)
             self._rounds[value] += 1
             if self._first:
-                self._compare(value, sample, overflows, self._first._recorded)
-            elif self.overflows and _is_numeric(sample):
-                self._record(value, sample)
+                self._compare(value, tensor, overflows, self._first._recorded)
+            elif self.overflows and _is_numeric(tensor):
+                self._record(value, tensor)
             if _is_model_output(value) and not _is_finite(extent):
-                self._reached(value, sample.array, origins)
+                self._reached(value, tensor.array, origins)
 
-    def _range(self, value: Value, sample: Sample) -> Range:
-        is_stored = value.initializer is not None and sample.info.range is None
-        return self._numbers.weight_range(value) if is_stored else float_range(sample)
+    def _range(self, value: Value, tensor: TracedTensor) -> Range:
+        is_stored = value.initializer is not None and tensor.info.range is None
+        return self._numbers.weight_range(value) if is_stored else float_range(tensor)
 
-    def _given_nan(self, node: Node, reads: dict[Value, Range]) -> Origins:
+    def _stored_nan(self, node: Node, reads: dict[Value, Range]) -> Origins:
         """NaN in the node's weights, or in an input of the model."""
         found = set()
         for value in node.inputs if node.bodies else node.reads:
@@ -130,7 +130,7 @@ class Watcher:
             found.add(origin)
         return Origins(found)
 
-    def _made(
+    def _new_origins(
         self, step: Step, reads: dict[Value, Range], writes: list[Range], is_passed_on: bool
     ) -> Origins:
         """The origin of results that are not finite, though no earlier node is to blame."""
@@ -142,7 +142,7 @@ class Watcher:
             return within
         # The range of a single input is the user's data, which may be private.
         shown = {
-            v: r for v, r in reads.items() if r and not (v.is_model_input and step.samples[v].info.count == 1)
+            v: r for v, r in reads.items() if r and not (v.is_model_input and step.tensors[v].info.count == 1)
         }
         detail = "; ".join(f"'{value.name}' is {_span(extent)}" for value, extent in list(shown.items())[:3])
         if any(map(_has_nan, writes)):
@@ -151,8 +151,8 @@ class Watcher:
             origin = Origin(NON_FINITE_VALUES, node, "the weights of this node hold infinity")
         elif is_passed_on or node.op == "ConstantOfShape" or _is_mask(reads.values(), writes):
             return _NONE
-        elif divides_by_zero(node, step.samples) or not any(
-            step.samples[value].info.type == "float16" and not _is_finite(extent)
+        elif divides_by_zero(node, step.tensors) or not any(
+            step.tensors[value].info.type == "float16" and not _is_finite(extent)
             for value, extent in zip(node.writes, writes, strict=True)
         ):
             origin = Origin(NON_FINITE_VALUES, node, "this node makes infinity")
@@ -164,19 +164,19 @@ class Watcher:
         self.origins.setdefault(origin, detail)
         return Origins([origin])
 
-    def _record(self, value: Value, sample: Sample) -> None:
-        self._recorded.checksums[value, self._rounds[value]] = zlib.crc32(sample.array.tobytes())
+    def _record(self, value: Value, tensor: TracedTensor) -> None:
+        self._recorded.checksums[value, self._rounds[value]] = zlib.crc32(tensor.array.tobytes())
         if _is_model_output(value):
-            self._recorded.outputs[value] = sample.array
+            self._recorded.outputs[value] = tensor.array
 
-    def _compare(self, value: Value, sample: Sample, overflows: Origins, first: _AfterOverflow) -> None:
+    def _compare(self, value: Value, tensor: TracedTensor, overflows: Origins, first: _AfterOverflow) -> None:
         self._changed[value] = overflows
-        if not overflows or not _is_numeric(sample) or self._non_finite.get(value):
+        if not overflows or not _is_numeric(tensor) or self._non_finite.get(value):
             return
-        if first.checksums.get((value, self._rounds[value])) == zlib.crc32(sample.array.tobytes()):
+        if first.checksums.get((value, self._rounds[value])) == zlib.crc32(tensor.array.tobytes()):
             del self._changed[value]
         elif value in first.outputs:
-            old, new = first.outputs[value].astype(np.float64), sample.array.astype(np.float64)
+            old, new = first.outputs[value].astype(np.float64), tensor.array.astype(np.float64)
             if old.shape != new.shape or not np.allclose(old, new, **_SAME_OUTPUT):
                 is_sure = not self._numbers.is_random  # Else no two runs agree.
                 detail = f"the infinity {'changes' if is_sure else 'may change'} output '{value.name}'"
@@ -192,7 +192,7 @@ class Watcher:
             self._harm(origin, Harm(f"output '{output.name}' is {share}", output, is_fatal))
 
     def _harm(self, origin: Origin, harm: Harm) -> None:
-        self.harms[origin] = max(self.harms.get(origin, harm), harm, key=_gravity)
+        self.harms[origin] = max(self.harms.get(origin, harm), harm, key=_seriousness)
 
 
 class _Seen(NamedTuple):
@@ -203,7 +203,7 @@ class _Seen(NamedTuple):
     details: tuple[str, ...]
 
 
-class Numbers:
+class NonFiniteAnalysis:
     """The findings about NaN and infinity, from all runs of one model."""
 
     def __init__(self, analysis: Analysis, tracer: Tracer) -> None:
@@ -211,12 +211,12 @@ class Numbers:
         self.weight_range = cache(lambda value: weight_range(value, analysis.model.weights))
         self.is_random = any(node.is_random for node in analysis.model.nodes)
 
-    def findings(self, runs: Sequence[tuple[Run, Watcher]]) -> list[Finding]:
+    def findings(self, runs: Sequence[tuple[Run, NonFiniteTracker]]) -> list[Finding]:
         # Where real values went, generated ones add nothing: they may be outside the model's domain.
         settled = {node for run, _ in runs if not run.inputs.generated_bits & DATA for node in run.trace.ran}
         worst: dict[Origin, _Seen] = {}
-        for run, watcher in runs:
-            for origin, seen in self._seen_in(run, watcher):
+        for run, tracker in runs:
+            for origin, seen in self._seen_in(run, tracker):
                 if not (run.inputs.generated_bits & DATA and origin.node in settled):
                     worst[origin] = min(worst.get(origin, seen), seen, key=_rank)
         position = {node: index for index, node in enumerate(self._analysis.model.nodes)}
@@ -229,10 +229,10 @@ class Numbers:
             for (rule, message, _), (seen, nodes) in groups.items()
         ]
 
-    def _seen_in(self, run: Run, first: Watcher) -> Iterator[tuple[Origin, _Seen]]:
+    def _seen_in(self, run: Run, first: NonFiniteTracker) -> Iterator[tuple[Origin, _Seen]]:
         last, stop = first, run.trace.stop
         if run.trace.was_clipped:
-            last = Watcher(self, first)
+            last = NonFiniteTracker(self, first)
             skip = stop.node if stop else None
             stop = self._tracer.run(run.inputs.feeds, last.observe, skip, clip_overflow=False).stop or stop
         harms = dict(last.harms)
@@ -241,7 +241,7 @@ class Numbers:
             if origin in harms:
                 continue
             if earlier and origin not in last.overflows:  # It would be next, once those are mended.
-                harms[origin] = max(earlier, key=_gravity)
+                harms[origin] = max(earlier, key=_seriousness)
             elif stop or (not is_negative and _is_replayed_as_a_unit(origin.node, run)):
                 harms[origin] = Harm("whether it reaches an output is not known")
             elif not is_negative:  # Else it does what a mask does.
@@ -253,7 +253,7 @@ class Numbers:
             details = (
                 last.origins.get(origin) or first.origins.get(origin, ""),
                 harm.detail,
-                f"inputs: {run.inputs}" if run.inputs.given.set_name else "",
+                f"inputs: {run.inputs}" if run.inputs.user_inputs.set_name else "",
                 caveat if is_generated and origin.rule is not NAN_WEIGHTS else "",
             )
             severity: Severity = "error" if harm.is_fatal and not is_generated else "warning"
@@ -272,7 +272,7 @@ def _rank(seen: _Seen) -> tuple[bool, bool]:
     return seen.severity != "error", seen.is_harmless
 
 
-def _gravity(harm: Harm) -> tuple[bool, bool, bool]:
+def _seriousness(harm: Harm) -> tuple[bool, bool, bool]:
     return harm.is_fatal, harm.output is not None, bool(harm.detail)
 
 
@@ -297,12 +297,12 @@ def _is_model_output(value: Value) -> bool:
     return value.is_output and value.graph.owner is None
 
 
-def _is_numeric(sample: Sample) -> bool:
-    return sample.info.is_tensor and sample.info.type != "string"
+def _is_numeric(tensor: TracedTensor) -> bool:
+    return tensor.info.is_tensor and tensor.info.type != "string"
 
 
 def _computes(step: Step) -> bool:
-    results = [step.samples[value].info for value in step.node.writes]
+    results = [step.tensors[value].info for value in step.node.writes]
     return step.node.op not in _MAY_DROP_NAN and all(info.is_tensor and info.count for info in results)
 
 
@@ -327,3 +327,6 @@ def _is_mask(reads: Iterable[Range], writes: Iterable[Range]) -> bool:
 def _span(extent: tuple[float, float]) -> str:
     low, high = extent
     return f"{low:.4g}" if low == high or math.isnan(low) else f"{low:.4g} to {high:.4g}"
+
+
+Numbers, Watcher = NonFiniteAnalysis, NonFiniteTracker  # OLD

@@ -14,7 +14,7 @@ from dmlcheck.model.dependence import DATA, DEFAULTS, NOTHING, SIZES
 from dmlcheck.model.graph import Model, Node, Value
 from dmlcheck.model.tensor_info import Shape, TensorInfo, dtype_of, info_of, info_of_data
 from dmlcheck.model.user_inputs import UserInputs
-from dmlcheck.trace.dims import DynamicDims, Sizes, repairs
+from dmlcheck.trace.dims import DynamicDims, Sizes, adjusted_sizes
 from dmlcheck.trace.generate import IntegerFill, compared_with, generate, uses
 from dmlcheck.trace.tracer import Trace
 
@@ -32,7 +32,7 @@ class Inputs(NamedTuple):
     feeds: dict[Value, Any]
     generated_bits: int  # Bits of `dependence`.
     generated: frozenset[Value] = frozenset()  # The inputs whose contents we chose.
-    given: UserInputs = UserInputs()
+    user_inputs: UserInputs = UserInputs()
 
     @property
     def is_from_user(self) -> bool:
@@ -42,13 +42,13 @@ class Inputs(NamedTuple):
     def __str__(self) -> str:
         if not self.feeds:
             return "none"
-        name = f"{self.given.set_name}: " if self.given.set_name and self.given.data else ""
+        name = f"{self.given.set_name}: " if self.user_inputs.set_name and self.user_inputs.data else ""
         notes = []
         if len(self.generated) == len(self.feeds):
             notes.append("all generated" if len(self.feeds) > 1 else "generated")
         elif generated := self._generated_parts():
             notes.append(f"generated: {_listed(generated)}")
-        if self.given.unused and self.given.data:
+        if self.user_inputs.unused and self.user_inputs.data:
             notes.append(f"not used: {_listed(self.given.unused)}")
         inputs = _listed([self._describe(value) for value in self.feeds])
         return name + inputs + (f" ({'; '.join(notes)})" if notes else "")
@@ -56,15 +56,15 @@ class Inputs(NamedTuple):
     def _describe(self, value: Value) -> str:
         """Data from --inputs may be private, so only its type and shape are shown."""
         info = info_of_data(self.feeds[value], value.declared.type)
-        if info.count == 1 and info.items and value not in self.given.data:
+        if info.count == 1 and info.items and value not in self.user_inputs.data:
             return f"{value.name}={info.items[0]:g}"
         return f"{value.name} {info}"
 
     def _generated_parts(self) -> list[str]:
         return [value.name for value in self.feeds if value in self.generated] + [
             f"the shape of {value.name}"
-            for value in self.given.fills
-            if value not in self.generated and TensorInfo(shape=self.given.shape(value)).sizes is None
+            for value in self.user_inputs.fills
+            if value not in self.generated and TensorInfo(shape=self.user_inputs.shape(value)).sizes is None
         ]
 
 
@@ -78,7 +78,7 @@ class Run:
     integer_fill: IntegerFill
 
 
-class Search:
+class InputSearch:
     """Traces the model with one choice of inputs after another, and keeps the runs that tell something."""
 
     def __init__(
@@ -94,13 +94,13 @@ class Search:
         self._settled: set[str] = set()  # Sizes that the model insisted on.
         self.refused_batch: Run | None = None  # A failed try at batch 2, if batch 1 then worked.
 
-    def runs(self, given: UserInputs) -> Iterator[Run]:
+    def runs(self, user_inputs: UserInputs) -> Iterator[Run]:
         """First a run for each of the user's sets, and any of these may have stopped short.
 
         Then, if one did not, the runs for other branches and other sizes that reach the end.
         """
         complete: list[tuple[UserInputs, Run]] = []
-        for one in given.sets:
+        for one in user_inputs.sets:
             run = self._best(one, DynamicDims(self._shapes(one)).ladder(), IntegerFill.VARIED, _ATTEMPTS)
             yield run
             if not run.trace.stop:
@@ -110,21 +110,25 @@ class Search:
             yield from self._other_branches(*complete[0], reached)
             yield from self._other_sizes(*complete[0])
 
-    def _other_sizes(self, given: UserInputs, first: Run) -> Iterator[Run]:
-        free = DynamicDims(self._shapes(given))
-        loose = given.resizable()
-        ladder = DynamicDims(self._shapes(loose)).other_than(given.sizes | first.sizes, self._settled)
+    def _other_sizes(self, user_inputs: UserInputs, first: Run) -> Iterator[Run]:
+        dims = DynamicDims(self._shapes(user_inputs))
+        loose = user_inputs.resizable()
+        ladder = DynamicDims(self._shapes(loose)).other_than(user_inputs.sizes | first.sizes, self._settled)
         ladder = [
-            sizes for sizes in ladder if not self.refused_batch or all(sizes[n] == 1 for n in free.batches)
+            sizes for sizes in ladder if not self.refused_batch or all(sizes[n] == 1 for n in dims.batches)
         ]
         if ladder:
             second = self._best(
-                loose, ladder, first.integer_fill, _ATTEMPTS_AT_OTHER_SIZES, avoid=given.sizes | first.sizes
+                loose,
+                ladder,
+                first.integer_fill,
+                _ATTEMPTS_AT_OTHER_SIZES,
+                avoid=user_inputs.sizes | first.sizes,
             )
             if not second.trace.stop:
                 yield second
 
-    def suspects(self, node: Node) -> list[Value]:
+    def inputs_reaching(self, node: Node) -> list[Value]:
         """The model inputs that can reach a node."""
         seen: set[Value] = set()
         waiting = list(node.reads)
@@ -135,11 +139,11 @@ class Search:
                 waiting += source.reads if source else ()
         return [value for value in self._model.inputs if value in seen]
 
-    def _other_branches(self, given: UserInputs, first: Run, reached: set[Node]) -> Iterator[Run]:
+    def _other_branches(self, user_inputs: UserInputs, first: Run, reached: set[Node]) -> Iterator[Run]:
         switches = [
             (value, setting)
             for value, data in first.inputs.feeds.items()
-            if value not in given.fills and value not in given.data and np.size(data) == 1
+            if value not in user_inputs.fills and value not in user_inputs.data and np.size(data) == 1
             for setting in (
                 [False] if value.declared.type == "bool" else compared_with(value, self._infos)[1:]
             )
@@ -147,10 +151,10 @@ class Search:
         for value, setting in switches[:_FLIPS]:
             branches = [node for node in self._model.nodes if node.bodies]
             hidden = [n for n in branches if any(not reached.issuperset(b.nodes) for b in n.bodies.values())]
-            if any(value in self.suspects(node) for node in hidden[:8]):
+            if any(value in self.inputs_reaching(node) for node in hidden[:8]):
                 fill = np.array([setting]).astype(dtype_of(value.declared.type or ""))
-                flipped = replace(given, fills={**given.fills, value: fill})
-                ladder = [first.sizes, *DynamicDims(self._shapes(given)).ladder()]
+                flipped = replace(user_inputs, fills={**user_inputs.fills, value: fill})
+                ladder = [first.sizes, *DynamicDims(self._shapes(user_inputs)).ladder()]
                 run = self._best(flipped, ladder, first.integer_fill, _ATTEMPTS, switch=value)
                 if not run.trace.stop and not reached.issuperset(run.trace.ran):
                     reached |= run.trace.ran
@@ -158,7 +162,7 @@ class Search:
 
     def _best(
         self,
-        given: UserInputs,
+        user_inputs: UserInputs,
         ladder: Iterable[Sizes],
         integer_fill: IntegerFill,
         attempts: int,
@@ -169,7 +173,7 @@ class Search:
 
         `switch` is an input whose fill in `given` is ours, not the user's.
         """
-        free, deadline = DynamicDims(self._shapes(given)), time.monotonic() + self._budget
+        dims, deadline = DynamicDims(self._shapes(user_inputs)), time.monotonic() + self._budget
         queue = deque((sizes, integer_fill) for sizes in ladder)
         tried: list[tuple[Sizes, IntegerFill]] = []
         failures: list[Run] = []
@@ -180,56 +184,58 @@ class Search:
                 continue
             tried.append(choice)
             try:
-                inputs = self._inputs(given, sizes, integer_fill, switch)
+                inputs = self._inputs(user_inputs, sizes, integer_fill, switch)
             except NoInputs:
                 if not best:
                     raise
                 continue
             run = Run(inputs, self._trace(inputs), sizes, integer_fill)
             if not (stop := run.trace.stop):
-                self._learn(run, failures, free)
+                self._learn(run, failures, dims)
                 return run
             failures.append(run)
             if not best or len(run.trace.ran) > len(best.trace.ran):
                 best = run
-                queue.extendleft(reversed(self._follow_ups(run, stop.node, given, free)))
+                queue.extendleft(reversed(self._follow_ups(run, stop.node, user_inputs, dims)))
             if stop.is_final:
                 break
         assert best
         return best
 
     def _follow_ups(
-        self, run: Run, node: Node, given: UserInputs, free: DynamicDims
+        self, run: Run, node: Node, user_inputs: UserInputs, dims: DynamicDims
     ) -> list[tuple[Sizes, IntegerFill]]:
-        inputs = self.suspects(node)
-        names = list(dict.fromkeys(name for value in inputs for name in free.of_input.get(value, ())))
-        first_choice = free.ladder()[0]
-        names.sort(key=lambda name: (name in free.batches, run.sizes[name] != first_choice[name]))
-        mended = [
+        inputs = self.inputs_reaching(node)
+        names = list(dict.fromkeys(name for value in inputs for name in dims.of_input.get(value, ())))
+        first_choice = dims.ladder()[0]
+        names.sort(key=lambda name: (name in dims.batches, run.sizes[name] != first_choice[name]))
+        adjusted = [
             (sizes, run.integer_fill)
-            for sizes in repairs(run.sizes, names, free.batches, node, run.trace.infos)
+            for sizes in adjusted_sizes(run.sizes, names, dims.batches, node, run.trace.infos)
         ]
-        if all(value in given.data or value in given.fills for value in inputs):
-            return mended[:6]
+        if all(value in user_inputs.data or value in user_inputs.fills for value in inputs):
+            return adjusted[:6]
         integers = any("int" in (value.declared.type or "") for value in inputs)
         plainer = list(IntegerFill)[run.integer_fill + 1 : None if integers else IntegerFill.ONES]
-        return mended[:6] + [(run.sizes, integer_fill) for integer_fill in plainer]
+        return adjusted[:6] + [(run.sizes, integer_fill) for integer_fill in plainer]
 
-    def _learn(self, run: Run, failures: list[Run], free: DynamicDims) -> None:
+    def _learn(self, run: Run, failures: list[Run], dims: DynamicDims) -> None:
         if not failures:
             return
         changed = {name for name, size in run.sizes.items() if failures[0].sizes[name] != size}
-        self._settled |= {name for name in changed if run.sizes not in free.ladder()}
+        self._settled |= {name for name in changed if run.sizes not in dims.ladder()}
         for failed in failures:
             differing = {name for name, size in run.sizes.items() if failed.sizes[name] != size}
-            at_one = all(run.sizes[name] == 1 for name in free.batches)
-            if differing and differing <= free.batches and at_one and failed.integer_fill == run.integer_fill:
+            at_one = all(run.sizes[name] == 1 for name in dims.batches)
+            if differing and differing <= dims.batches and at_one and failed.integer_fill == run.integer_fill:
                 self.refused_batch = self.refused_batch or failed
 
-    def _shapes(self, given: UserInputs) -> dict[Value, Shape]:
+    def _shapes(self, user_inputs: UserInputs) -> dict[Value, Shape]:
         shapes: dict[Value, Shape] = {}
-        for value in (value for value in given.fed_inputs(self._model) if value not in given.data):
-            shape = given.shape(value) if value.declared.is_tensor else self._element(value).shape
+        for value in (
+            value for value in user_inputs.fed_inputs(self._model) if value not in user_inputs.data
+        ):
+            shape = user_inputs.shape(value) if value.declared.is_tensor else self._element(value).shape
             if shape is None:  # The rank is a guess: that of the weights beside it, or 2.
                 weights = [
                     self._infos[n.reads[1]].shape for n, i in uses(value) if "Conv" in n.op and n.reads[1:]
@@ -246,24 +252,24 @@ class Search:
         return info_of(declared)
 
     def _inputs(
-        self, given: UserInputs, sizes: Sizes, integer_fill: IntegerFill, switch: Value | None
+        self, user_inputs: UserInputs, sizes: Sizes, integer_fill: IntegerFill, switch: Value | None
     ) -> Inputs:
         shapes = {
             value: tuple(sizes[dim] if isinstance(dim, str) else dim or 0 for dim in shape)
-            for value, shape in self._shapes(given).items()
+            for value, shape in self._shapes(user_inputs).items()
         }
         known = [
             *shapes.values(),
-            *(data.shape for data in given.data.values() if isinstance(data, np.ndarray)),
+            *(data.shape for data in user_inputs.data.values() if isinstance(data, np.ndarray)),
         ]
         length = next((shape[1] for shape in known if len(shape) > 1), 1)
         self._refuse_impossible(shapes)
-        feeds, rng = dict(given.data), np.random.default_rng(self._seed)
+        feeds, rng = dict(user_inputs.data), np.random.default_rng(self._seed)
         generated = {switch} if switch else set()
         for value, shape in shapes.items():
             type_ = self._element(value).type or ""
-            if value in given.fills:
-                feeds[value] = _filled(given.fills[value], shape)
+            if value in user_inputs.fills:
+                feeds[value] = _filled(user_inputs.fills[value], shape)
                 continue
             generated.add(value)
             try:
@@ -280,7 +286,7 @@ class Search:
         for value in generated:
             bits |= DATA if value.initializer is None else DEFAULTS
         ordered = {value: feeds[value] for value in self._model.graph.inputs if value in feeds}
-        return Inputs(ordered, bits, frozenset(generated), given)
+        return Inputs(ordered, bits, frozenset(generated), user_inputs)
 
     def _refuse_impossible(self, shapes: Mapping[Value, tuple[int, ...]]) -> None:
         total = 0
@@ -310,3 +316,8 @@ def _is_list(value: Value) -> bool:
 
 def _filled(fill: Any, shape: tuple[int, ...]) -> Any:
     return np.resize(fill, shape) if shape else fill[:1].reshape(())
+
+
+Search = InputSearch  # OLD
+InputSearch.suspects = InputSearch.inputs_reaching  # OLD
+Inputs.given = property(lambda self: self.user_inputs)  # OLD

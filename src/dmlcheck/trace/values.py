@@ -42,7 +42,7 @@ def from_wire(data: Any) -> Any:
     return data
 
 
-class Sample:
+class TracedTensor:
     """A value's fact, and its data when someone asks for it."""
 
     def __init__(
@@ -63,9 +63,9 @@ class Sample:
         info = TensorInfo(ELEMENT_OF_DTYPE[np.dtype(result.dtype)], tuple(result.shape), None, extent)
         if known_type and "(" in known_type:
             info = TensorInfo(known_type)
-        sample = cls(info, lambda: cpu.fetch(result.key), result)
-        weakref.finalize(sample, cpu.worker.dropped.append, result.key)
-        return sample
+        tensor = cls(info, lambda: cpu.fetch(result.key), result)
+        weakref.finalize(tensor, cpu.worker.dropped.append, result.key)
+        return tensor
 
     @classmethod
     def of_initializer(cls, tensor: TensorProto, info: TensorInfo, weights: Weights) -> "Sample":
@@ -101,11 +101,11 @@ class Sample:
         return self._handle if isinstance(self._handle, OnDisk) else to_wire(self.data)
 
 
-def float_range(sample: Sample) -> Range:
+def float_range(tensor: TracedTensor) -> Range:
     """None for what cannot hold NaN or infinity."""
-    if sample.info.type not in _FLOATS:
+    if tensor.info.type not in _FLOATS:
         return None
-    return sample.info.range or value_range(sample.array.astype(np.float32))  # As for bfloat16.
+    return tensor.info.range or value_range(tensor.array.astype(np.float32))  # As for bfloat16.
 
 
 def weight_range(value: Value, weights: Weights) -> Range:
@@ -124,3 +124,6 @@ def weight_range(value: Value, weights: Weights) -> Range:
         for at in range(0, count, _SCANNED_AT_ONCE)
     )
     return value_range(np.array([value_range(part.astype(wide, copy=False)) for part in parts]))
+
+
+Sample = TracedTensor  # OLD
