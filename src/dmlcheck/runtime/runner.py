@@ -17,6 +17,7 @@ from dmlcheck.runtime.client import Worker, WorkerDied, WorkerError
 from dmlcheck.runtime.providers import CPU, Provider, Settings
 
 FailureKind = Literal["create-error", "run-error", "crash", "hang", "lost", "on-cpu"]
+Limit = Literal["timeout", "result-size", "loop-rounds"]
 
 _ON_CPU = "fallback to CPU EP has been explicitly disabled"
 # Removed, hung, reset, and the driver's internal error; then WebGPU's words for the same.
@@ -33,6 +34,14 @@ class RunError(Exception):
         super().__init__(text)
         self.kind: FailureKind = kind
         self.killed = killed  # The crash came from outside the worker.
+
+
+class OverLimit(RunError):
+    """A node asks for more than dmlcheck allows. The model may be sound."""
+
+    def __init__(self, limit: Limit, text: str) -> None:
+        super().__init__("hang" if limit == "loop-rounds" else "run-error", text)
+        self.limit: Limit = limit
 
 
 class CannotOpen(ProviderUnavailable):

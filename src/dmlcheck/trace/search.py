@@ -1,71 +1,21 @@
 """Finds inputs that a model accepts: a first set, then ones for its other branches, and other sizes."""
 
-import math
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from dmlcheck import limits
-from dmlcheck.model.dependence import DATA, DEFAULTS, NOTHING, SIZES
 from dmlcheck.model.graph import Model, Node, Value
-from dmlcheck.model.tensor_info import Shape, TensorInfo, dtype_of, info_of, info_of_data
+from dmlcheck.model.tensor_info import TensorInfo, dtype_of
 from dmlcheck.model.user_inputs import UserInputs
 from dmlcheck.trace.dims import DynamicDims, Sizes, adjusted_sizes
-from dmlcheck.trace.generate import IntegerFill, compared_with, generate, uses
+from dmlcheck.trace.generate import IntegerFill, compared_with
+from dmlcheck.trace.inputs import InputBuilder, Inputs, NoInputs
 from dmlcheck.trace.tracer import Trace
 
 _ATTEMPTS, _ATTEMPTS_AT_OTHER_SIZES, _FLIPS = 30, 5, 6
-_LISTED = 6
-
-
-class NoInputs(Exception):
-    """An input cannot be generated at all."""
-
-
-class Inputs(NamedTuple):
-    """What one run feeds to the model, and where each part came from."""
-
-    feeds: dict[Value, Any]
-    generated_bits: int  # Bits of `dependence`.
-    generated: frozenset[Value] = frozenset()  # The inputs whose contents we chose.
-    user_inputs: UserInputs = UserInputs()
-
-    @property
-    def is_from_user(self) -> bool:
-        """Whether the user gave the contents of every input."""
-        return not self.generated
-
-    def __str__(self) -> str:
-        if not self.feeds:
-            return "none"
-        name = f"{self.given.set_name}: " if self.user_inputs.set_name and self.user_inputs.data else ""
-        notes = []
-        if len(self.generated) == len(self.feeds):
-            notes.append("all generated" if len(self.feeds) > 1 else "generated")
-        elif generated := self._generated_parts():
-            notes.append(f"generated: {_listed(generated)}")
-        if self.user_inputs.unused and self.user_inputs.data:
-            notes.append(f"not used: {_listed(self.given.unused)}")
-        inputs = _listed([self._describe(value) for value in self.feeds])
-        return name + inputs + (f" ({'; '.join(notes)})" if notes else "")
-
-    def _describe(self, value: Value) -> str:
-        """Data from --inputs may be private, so only its type and shape are shown."""
-        info = info_of_data(self.feeds[value], value.declared.type)
-        if info.count == 1 and info.items and value not in self.user_inputs.data:
-            return f"{value.name}={info.items[0]:g}"
-        return f"{value.name} {info}"
-
-    def _generated_parts(self) -> list[str]:
-        return [value.name for value in self.feeds if value in self.generated] + [
-            f"the shape of {value.name}"
-            for value in self.user_inputs.fills
-            if value not in self.generated and TensorInfo(shape=self.user_inputs.shape(value)).sizes is None
-        ]
 
 
 @dataclass(eq=False)
@@ -89,8 +39,8 @@ class InputSearch:
         seed: int,
         budget: float,
     ) -> None:
-        self._model, self._infos, self._trace, self._seed, self._budget = model, infos, trace, seed, budget
-        self._types = {info.name: info.type for info in model.proto.graph.input}
+        self._model, self._infos, self._trace, self._budget = model, infos, trace, budget
+        self._builder = InputBuilder(model, infos, seed)
         self._settled: set[str] = set()  # Sizes that the model insisted on.
         self.refused_batch: Run | None = None  # A failed try at batch 2, if batch 1 then worked.
 
@@ -101,7 +51,9 @@ class InputSearch:
         """
         complete: list[tuple[UserInputs, Run]] = []
         for one in user_inputs.sets:
-            run = self._best(one, DynamicDims(self._shapes(one)).ladder(), IntegerFill.VARIED, _ATTEMPTS)
+            run = self._best(
+                one, DynamicDims(self._builder.shapes(one)).ladder(), IntegerFill.VARIED, _ATTEMPTS
+            )
             yield run
             if not run.trace.stop:
                 complete.append((one, run))
@@ -111,9 +63,11 @@ class InputSearch:
             yield from self._other_sizes(*complete[0])
 
     def _other_sizes(self, user_inputs: UserInputs, first: Run) -> Iterator[Run]:
-        dims = DynamicDims(self._shapes(user_inputs))
+        dims = DynamicDims(self._builder.shapes(user_inputs))
         loose = user_inputs.resizable()
-        ladder = DynamicDims(self._shapes(loose)).other_than(user_inputs.sizes | first.sizes, self._settled)
+        ladder = DynamicDims(self._builder.shapes(loose)).other_than(
+            user_inputs.sizes | first.sizes, self._settled
+        )
         ladder = [
             sizes for sizes in ladder if not self.refused_batch or all(sizes[n] == 1 for n in dims.batches)
         ]
@@ -154,7 +108,7 @@ class InputSearch:
             if any(value in self.inputs_reaching(node) for node in hidden[:8]):
                 fill = np.array([setting]).astype(dtype_of(value.declared.type or ""))
                 flipped = replace(user_inputs, fills={**user_inputs.fills, value: fill})
-                ladder = [first.sizes, *DynamicDims(self._shapes(user_inputs)).ladder()]
+                ladder = [first.sizes, *DynamicDims(self._builder.shapes(user_inputs)).ladder()]
                 run = self._best(flipped, ladder, first.integer_fill, _ATTEMPTS, switch=value)
                 if not run.trace.stop and not reached.issuperset(run.trace.ran):
                     reached |= run.trace.ran
@@ -173,7 +127,7 @@ class InputSearch:
 
         `switch` is an input whose fill in `given` is ours, not the user's.
         """
-        dims, deadline = DynamicDims(self._shapes(user_inputs)), time.monotonic() + self._budget
+        dims, deadline = DynamicDims(self._builder.shapes(user_inputs)), time.monotonic() + self._budget
         queue = deque((sizes, integer_fill) for sizes in ladder)
         tried: list[tuple[Sizes, IntegerFill]] = []
         failures: list[Run] = []
@@ -184,7 +138,7 @@ class InputSearch:
                 continue
             tried.append(choice)
             try:
-                inputs = self._inputs(user_inputs, sizes, integer_fill, switch)
+                inputs = self._builder.build(user_inputs, sizes, integer_fill, switch)
             except NoInputs:
                 if not best:
                     raise
@@ -229,93 +183,6 @@ class InputSearch:
             at_one = all(run.sizes[name] == 1 for name in dims.batches)
             if differing and differing <= dims.batches and at_one and failed.integer_fill == run.integer_fill:
                 self.refused_batch = self.refused_batch or failed
-
-    def _shapes(self, user_inputs: UserInputs) -> dict[Value, Shape]:
-        shapes: dict[Value, Shape] = {}
-        for value in (
-            value for value in user_inputs.fed_inputs(self._model) if value not in user_inputs.data
-        ):
-            shape = user_inputs.shape(value) if value.declared.is_tensor else self._element(value).shape
-            if shape is None:  # The rank is a guess: that of the weights beside it, or 2.
-                weights = [
-                    self._infos[n.reads[1]].shape for n, i in uses(value) if "Conv" in n.op and n.reads[1:]
-                ]
-                shape = (None,) * len(next(filter(None, weights), (0, 0)))
-            shapes[value] = tuple(f"{value.name}[{i}]" if dim is None else dim for i, dim in enumerate(shape))
-        return shapes
-
-    def _element(self, value: Value) -> TensorInfo:
-        """The tensor inside a sequence or an optional."""
-        declared = self._types[value.name]
-        while (kind := declared.WhichOneof("value")) in ("sequence_type", "optional_type"):
-            declared = getattr(declared, str(kind)).elem_type
-        return info_of(declared)
-
-    def _inputs(
-        self, user_inputs: UserInputs, sizes: Sizes, integer_fill: IntegerFill, switch: Value | None
-    ) -> Inputs:
-        shapes = {
-            value: tuple(sizes[dim] if isinstance(dim, str) else dim or 0 for dim in shape)
-            for value, shape in self._shapes(user_inputs).items()
-        }
-        known = [
-            *shapes.values(),
-            *(data.shape for data in user_inputs.data.values() if isinstance(data, np.ndarray)),
-        ]
-        length = next((shape[1] for shape in known if len(shape) > 1), 1)
-        self._refuse_impossible(shapes)
-        feeds, rng = dict(user_inputs.data), np.random.default_rng(self._seed)
-        generated = {switch} if switch else set()
-        for value, shape in shapes.items():
-            type_ = self._element(value).type or ""
-            if value in user_inputs.fills:
-                feeds[value] = _filled(user_inputs.fills[value], shape)
-                continue
-            generated.add(value)
-            try:
-                tensors = [
-                    generate(value, type_, shape, self._infos, length, integer_fill, rng)
-                    for _ in range(_tensors_in(value))
-                ]
-            except MemoryError:
-                raise NoInputs(
-                    f"there is no memory for input '{value.name}', {TensorInfo(type_, shape)}"
-                ) from None
-            feeds[value] = tensors if _is_list(value) else tensors[0]
-        bits = SIZES if sizes else NOTHING
-        for value in generated:
-            bits |= DATA if value.initializer is None else DEFAULTS
-        ordered = {value: feeds[value] for value in self._model.graph.inputs if value in feeds}
-        return Inputs(ordered, bits, frozenset(generated), user_inputs)
-
-    def _refuse_impossible(self, shapes: Mapping[Value, tuple[int, ...]]) -> None:
-        total = 0
-        for value, shape in shapes.items():
-            type_ = self._element(value).type
-            if not type_ or "(" in type_ or len(shape) > limits.RANK:
-                raise NoInputs(f"input '{value.name}' is {value.declared}, which dmlcheck cannot generate")
-            total += math.prod(max(size, 1) for size in shape) * _tensors_in(value)
-            if total > limits.INPUT_ELEMENTS:
-                raise NoInputs(
-                    f"input '{value.name}' would be {TensorInfo(type_, shape)}, which takes the inputs "
-                    f"above the limit of {limits.INPUT_ELEMENTS:,} elements"
-                )
-
-
-def _listed(words: Sequence[str]) -> str:
-    return ", ".join(words[:_LISTED]) + (f", and {len(words) - _LISTED} more" if words[_LISTED:] else "")
-
-
-def _tensors_in(value: Value) -> int:
-    return 3 if _is_list(value) else 1
-
-
-def _is_list(value: Value) -> bool:
-    return "seq(" in (value.declared.type or "")
-
-
-def _filled(fill: Any, shape: tuple[int, ...]) -> Any:
-    return np.resize(fill, shape) if shape else fill[:1].reshape(())
 
 
 Search = InputSearch  # OLD

@@ -2,6 +2,7 @@
 
 import math
 import weakref
+from collections import ChainMap
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -99,6 +100,10 @@ class TracedTensor:
     @property
     def for_device(self) -> Any:
         return self._handle if isinstance(self._handle, OnDisk) else to_wire(self.data)
+
+
+Tensors = dict[Value, TracedTensor]
+Scope = ChainMap[Value, TracedTensor]
 
 
 def float_range(tensor: TracedTensor) -> Range:

@@ -1,0 +1,69 @@
+"""Some nodes, cut out with their traced inputs, ready to run on the device."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from onnx import TensorProto
+
+from dmlcheck.analysis.analyze import Analysis
+from dmlcheck.model.extract import SubModel, boundary, extract_nodes
+from dmlcheck.model.graph import Node, Value
+from dmlcheck.model.tensor_info import TensorInfo, byte_size, contradicts
+from dmlcheck.model.weights import Array
+from dmlcheck.device.compare import Tolerance
+from dmlcheck.runtime.providers import Settings
+from dmlcheck.runtime.runner import Runner
+from dmlcheck.trace.values import TracedTensor, from_wire
+
+_EMBEDDED_BYTES = 2**30  # Protobuf ends at 2 GiB, so weights beyond this are fed as inputs.
+
+
+@dataclass
+class SubModelRun:
+    sub_model: SubModel
+    settings: Settings
+    runs: list[dict[Value, TracedTensor]]  # The inputs of each run, in one session.
+    tolerance: Tolerance = Tolerance()  # noqa: RUF009 (it is frozen)
+
+    def run(self, runner: Runner) -> list[Any]:
+        """The results of the last run."""
+        runner.create(self.sub_model.pieces, self.settings)
+        for tensors in self.runs:
+            results = runner.run({value.name: tensors[value].for_device for value in self.sub_model.inputs})
+        return [from_wire(result) for result in results]
+
+
+def prepare_run(
+    analysis: Analysis, nodes: Sequence[Node], runs: list[Mapping[Value, TracedTensor]], settings: Settings
+) -> SubModelRun:
+    """Constants stay constants, and shapes stay as the runtime sees them, free sizes and stale ones too.
+
+    Each of these decides which code of the provider runs.
+    """
+    tensors, reads = runs[0], boundary(nodes)[0]
+    constants: dict[Value, TensorProto | Array] = {}
+    room = _EMBEDDED_BYTES
+    for value in reads:
+        info = tensors[value].info
+        if (
+            value in analysis.plan.simplified.constants
+            and (size := byte_size(info.type, info.count or 0)) <= room
+        ):
+            constants[value] = tensors[value].array if value.initializer is None else value.initializer
+            room -= size
+
+    def declare(value: Value) -> TensorInfo:
+        assumed = analysis.assumed.infos[value]
+        real = [run[value].info for run in runs if value in run]
+        # The runtime would refuse a feed that contradicts its declaration.
+        if value in reads and any(contradicts(assumed.shape, info.shape) for info in real):
+            return TensorInfo(real[0].type, (None,) * len(real[0].shape or ()))
+        if value not in reads and not value.declared.shape:  # The runtime's own inference, not ours.
+            return TensorInfo(real[0].type if real else assumed.type)
+        return TensorInfo(real[0].type if real else assumed.type, assumed.shape)
+
+    sub_model = extract_nodes(analysis.model, nodes, declare, constants)
+    return SubModelRun(
+        sub_model, settings, [{value: run[value] for value in sub_model.inputs} for run in runs]
+    )
