@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dmlcheck.analysis.analyze import Analysis
+from dmlcheck.device.tolerances import Tolerances
 from dmlcheck.errors import ProviderUnavailable
 from dmlcheck.model.graph import Graph, Node
 from dmlcheck.model.tensor_info import byte_size
-from dmlcheck.options import Options
 from dmlcheck.results import DeviceResult
 from dmlcheck.device.case import Fault, SubModelRun, prepare_run
 from dmlcheck.device.compare import Difference
@@ -53,10 +53,10 @@ class _Pending(NamedTuple):
 
 
 class Isolation:
-    def __init__(self, analysis: Analysis, cpu: Runner, runner: Runner, options: Options) -> None:
+    def __init__(self, analysis: Analysis, cpu: Runner, runner: Runner, tolerances: Tolerances) -> None:
         self.results: dict[Node, NodeResult] = {}
         self.cases: dict[Node, SubModelRun] = {}  # For the first node of each operator and cause.
-        self._analysis, self._cpu, self._runner, self._options = analysis, cpu, runner, options
+        self._analysis, self._cpu, self._runner, self._tolerances = analysis, cpu, runner, tolerances
         self._backlog: deque[_Pending] = deque()
         self._backlog_bytes = 0
         self._causes: set[object] = set()
@@ -127,11 +127,11 @@ class Isolation:
 
     def _compare(self, step: Step, actual: list[Any]) -> Difference:
         node, tensors = step
-        difference = compare_node(node, tensors, actual, self._options)
-        if difference.kind != "values" or not amplifies_rounding(node) or self._options.sets_tolerance:
+        difference = compare_node(node, tensors, actual, self._tolerances)
+        if difference.kind != "values" or not amplifies_rounding(node) or self._tolerances.sets_tolerance:
             return difference
         # Where terms cancel, or the function is steep, a correct device is off by more. Measure by how much.
-        rng = np.random.default_rng(self._options.seed)
+        rng = np.random.default_rng(self._tolerances.seed)
         varying = [value for value in node.reads if value not in self._analysis.plan.simplified.constants]
         varying = [
             value for value in varying if value is node.reads[0] or node.op not in ("Resize", "Upsample")
@@ -150,7 +150,7 @@ class Isolation:
             noise = noise_between(expected, rerun, noise_factor(node, expected[0]))
         except RunError:
             return difference
-        return compare_node(node, tensors, actual, self._options, noise)
+        return compare_node(node, tensors, actual, self._tolerances, noise)
 
     def _fail(self, trial: _Pending, fault: Fault) -> None:
         node, tensors = trial.step
@@ -161,7 +161,7 @@ class Isolation:
         result.inputs = ", ".join(str(tensors[value].info) for value in node.reads[:4])
         if (node.op, fault.cause) not in self._causes:
             self._causes.add((node.op, fault.cause))
-            trial.case.tolerance = tolerance_for(node, tensors[node.writes[0]].data, self._options)
+            trial.case.tolerance = tolerance_for(node, tensors[node.writes[0]].data, self._tolerances)
             self.cases[node] = trial.case
 
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 from dmlcheck.analysis.analyze import Analysis
+from dmlcheck.device.tolerances import Tolerances
 from dmlcheck.errors import ProviderUnavailable
 from dmlcheck.model.graph import Node, Value
-from dmlcheck.options import Options
 from dmlcheck.device.case import Fault, SubModelRun, prepare_run
 from dmlcheck.device.compare import compare, worst
 from dmlcheck.device.tolerances import tolerance_for
@@ -48,12 +48,12 @@ def shrink(
 
 
 class Reducer:
-    def __init__(self, analysis: Analysis, tracer: Tracer, runner: Runner, options: Options) -> None:
-        self._analysis, self._tracer, self._runner, self._options = analysis, tracer, runner, options
+    def __init__(self, analysis: Analysis, tracer: Tracer, runner: Runner, tolerances: Tolerances) -> None:
+        self._analysis, self._tracer, self._runner, self._tolerances = analysis, tracer, runner, tolerances
 
     def reduce(self, fault: Fault, runs: Sequence[Run], progress: Progress) -> Group | None:
         """None if no cut of the model shows the fault. A group is fed the traced values at its edge."""
-        deadline = time.monotonic() + self._options.timeout
+        deadline = time.monotonic() + self._runner.timeout
         values = [self._all_values(run) for run in runs]
         total = len(self._analysis.model.nodes)
         best: Group | None = None
@@ -110,7 +110,9 @@ class Reducer:
             expected = replace(trial, runs=trial.runs[-1:]).run(self._tracer.cpu)
         except RunError:
             return None
-        trial.tolerance = tolerance_for(None, expected[0], self._options)
+        trial.tolerance = tolerance_for(None, expected[0], self._tolerances)
         pairs = zip(expected, actual, strict=True)
-        found = worst([compare(want, got, tolerance_for(None, want, self._options)) for want, got in pairs])
+        found = worst(
+            [compare(want, got, tolerance_for(None, want, self._tolerances)) for want, got in pairs]
+        )
         return Fault.of(found) if found.is_fault else None

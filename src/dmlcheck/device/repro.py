@@ -17,7 +17,6 @@ from dmlcheck._version import __version__
 from dmlcheck.errors import UsageError
 from dmlcheck.model.extract import joined
 from dmlcheck.model.tensor_info import is_native
-from dmlcheck.options import Options
 from dmlcheck.results import Finding
 from dmlcheck.device.anonymize import Anonymizer
 from dmlcheck.device.failing import Fault, SubModelRun
@@ -33,9 +32,11 @@ _USER_DATA_NOTICE = (
 _LISTED_NODES = 20
 
 
-def sharing_notice(options: Options) -> str:
+def sharing_notice(has_user_data: bool) -> str:
     """What to know before the folder is sent to someone."""
-    return _USER_DATA_NOTICE if options.inputs or options.values else _WEIGHTS_NOTICE
+    if not isinstance(has_user_data, bool):  # OLD
+        has_user_data = has_user_data.inputs or has_user_data.values  # OLD
+    return _USER_DATA_NOTICE if has_user_data else _WEIGHTS_NOTICE
 
 
 def write_repro(

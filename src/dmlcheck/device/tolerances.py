@@ -1,7 +1,7 @@
 """What a correct device may do differently, operator by operator."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,6 @@ import numpy as np
 from dmlcheck.model.graph import Node, Value
 from dmlcheck.model.tensor_info import is_native
 from dmlcheck.model.weights import Array
-from dmlcheck.options import Options
 from dmlcheck.device.compare import (
     Difference,
     Tolerance,
@@ -44,6 +43,20 @@ _DEFAULTS = {
 _NOISE_DRAWS = 3
 
 
+@dataclass(frozen=True)
+class Tolerances:
+    """The user's --atol and --rtol, and the seed for measuring rounding noise. None means the default."""
+
+    atol: float | None = None
+    rtol: float | None = None
+    seed: int = 0
+
+    @property
+    def sets_tolerance(self) -> bool:
+        """If so, nothing is added for rounding noise."""
+        return self.atol is not None or self.rtol is not None
+
+
 def sums(node: Node) -> bool:
     return any(word in node.op_type for word in _SUMMING)
 
@@ -53,7 +66,7 @@ def amplifies_rounding(node: Node) -> bool:
     return sensitive or sums(node) or "::" in node.op
 
 
-def tolerance_for(node: Node | None, expected: Any, options: Options) -> Tolerance:
+def tolerance_for(node: Node | None, expected: Any, tolerances: Tolerances) -> Tolerance:
     """Without a node: for the output of many, whose errors add up."""
     while isinstance(expected, (list, dict)) and expected:
         expected = expected[0] if isinstance(expected, list) else np.float32(0)
@@ -70,16 +83,16 @@ def tolerance_for(node: Node | None, expected: Any, options: Options) -> Toleran
     if node and dtype == np.float16:  # A GPU keeps the terms of a sum or a polynomial in float16, too.
         tolerance = replace(tolerance, rtol=4e-2) if sums(node) else tolerance
         tolerance = replace(tolerance, least_scale=2.0) if tolerance.least_scale else tolerance
-    if options.rtol is not None:
-        tolerance = replace(tolerance, rtol=options.rtol, bias=np.inf)
-    return tolerance if options.atol is None else replace(tolerance, atol=options.atol, bias=np.inf)
+    if tolerances.rtol is not None:
+        tolerance = replace(tolerance, rtol=tolerances.rtol, bias=np.inf)
+    return tolerance if tolerances.atol is None else replace(tolerance, atol=tolerances.atol, bias=np.inf)
 
 
 def compare_node(
     node: Node,
     tensors: Mapping[Value, TracedTensor],
     actual: Sequence[Any],
-    options: Options,
+    tolerances: Tolerances,
     noise: Sequence[Array | None] = (),
 ) -> Difference:
     expected = [tensors[value].data for value in node.writes]
@@ -91,7 +104,7 @@ def compare_node(
     noises = [*noise, *[None] * len(expected)]
     found = worst(
         [
-            compare(e, a, tolerance_for(node, e, options), n)
+            compare(e, a, tolerance_for(node, e, tolerances), n)
             for e, a, n in zip(expected, actual, noises, strict=False)
         ]
     )

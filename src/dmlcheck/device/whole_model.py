@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dmlcheck.analysis.analyze import Analysis
+from dmlcheck.device.tolerances import Tolerances
 from dmlcheck.model.dependence import DATA
 from dmlcheck.model.extract import source
 from dmlcheck.model.graph import Value
 from dmlcheck.model.weights import Array
-from dmlcheck.options import Options
 from dmlcheck.device.case import Fault
 from dmlcheck.device.compare import Difference, compare, compare_shapes, is_float, worst
 from dmlcheck.device.tolerances import jittered, noise_between, sums, tolerance_for
@@ -44,8 +44,10 @@ class ModelComparison(NamedTuple):
 
 
 class WholeModel:
-    def __init__(self, analysis: Analysis, tracer: Tracer, runs: Sequence[Run], options: Options) -> None:
-        self._analysis, self._tracer, self._options = analysis, tracer, options
+    def __init__(
+        self, analysis: Analysis, tracer: Tracer, runs: Sequence[Run], tolerances: Tolerances
+    ) -> None:
+        self._analysis, self._tracer, self._tolerances = analysis, tracer, tolerances
         self.runs = [run for run in runs if not run.trace.stop]
         self._noises: dict[Run, list[Array | None]] = {}
 
@@ -103,10 +105,10 @@ class WholeModel:
         on_cpu = self.run(self._tracer.cpu, runs=[run])
         expected = on_cpu.results[0] if on_cpu.results else traced
         found = self._compare(expected, actual, ())
-        if found.kind != "values" or self._options.sets_tolerance:
+        if found.kind != "values" or self._tolerances.sets_tolerance:
             return found
         if run not in self._noises:
-            rng = np.random.default_rng(self._options.seed)
+            rng = np.random.default_rng(self._tolerances.seed)
             self._noises[run] = noise_between(
                 expected, lambda: self._jittered_outputs(run, rng), _NOISE_FACTOR
             )
@@ -133,7 +135,7 @@ class WholeModel:
         for value, want, got, noise in zip(
             outputs, expected, actual, [*noises, *[None] * len(actual)], strict=False
         ):
-            found = compare(want, got, tolerance_for(None, want, self._options), noise)
+            found = compare(want, got, tolerance_for(None, want, self._tolerances), noise)
             by_data = compare_shapes(want, got).is_fault and self._analysis.dependence.shape[value] & DATA
             if value in self._random and (found.kind == "values" or by_data):
                 found = (

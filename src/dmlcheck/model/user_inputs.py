@@ -3,8 +3,10 @@
 import json
 import math
 import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,7 +26,6 @@ from dmlcheck.model.tensor_info import (
     union,
 )
 from dmlcheck.model.weights import Array
-from dmlcheck.options import Options
 
 _BOOLEANS = {"true": 1, "false": 0}
 
@@ -95,35 +96,43 @@ class UserInputs:
         return bool(self.dims or self.shapes or self.fills or self.data or self.further_sets)
 
 
-def given(model: Model, options: Options) -> UserInputs:
+def read_user_inputs(
+    model: Model,
+    dims: Mapping[str, int],
+    shapes: Mapping[str, Sequence[int]],
+    values: Mapping[str, object],
+    path: Path | None,
+) -> UserInputs:
+    """The arguments are --dim, --shape, --value and --inputs. Raises UsageError if one does not fit."""
     inputs = {value.name: value for value in model.graph.inputs}
     names = {dim for value in model.inputs for dim in input_info(value).shape or () if isinstance(dim, str)}
-    for name in options.dims.keys() - names:
+    for name in dims.keys() - names:
         raise unknown("dimension", name, names)
-    for name in (options.shapes.keys() | options.values.keys()) - inputs.keys():
+    for name in (shapes.keys() | values.keys()) - inputs.keys():
         raise unknown("input", name, inputs)
 
-    sizes = UserInputs(dims=dict(options.dims))
-    for name, shape in options.shapes.items():
+    sizes = UserInputs(dims=dict(dims))
+    for name, shape in shapes.items():
         sizes.shapes[inputs[name]] = _fitting(inputs[name], tuple(shape), sizes, "--shape")
-    sets = _with_input_files(sizes, model, options) if options.inputs else [sizes]
+    sets = _with_input_files(sizes, model, path, values) if path else [sizes]
     for one in sets:
-        for name, raw in options.values.items():
+        for name, raw in values.items():
             one.fills[inputs[name]] = _fill(inputs[name], raw, one)
     return replace(sets[0], further_sets=tuple(sets[1:]))
 
 
-def _with_input_files(sizes: UserInputs, model: Model, options: Options) -> list[UserInputs]:
+def _with_input_files(
+    sizes: UserInputs, model: Model, path: Path, replaced: Collection[str]
+) -> list[UserInputs]:
     from dmlcheck.model.input_files import read_input_sets
 
-    assert options.inputs
-    stored_sets, sets = read_input_sets(options.inputs, model, options.values), []
+    stored_sets, sets = read_input_sets(path, model, replaced), []
     for stored in stored_sets:
         name = stored.path.name if len(stored_sets) > 1 else ""
         one = UserInputs(sizes.dims, dict(sizes.shapes), set_name=name, unused=stored.unused)
         flag = f"--inputs {stored.path}"
         for value, data in stored.data.items():
-            if value.name in options.values:
+            if value.name in replaced:
                 continue
             if value.declared.is_tensor:
                 data = _converted(value, data, flag)
@@ -221,3 +230,7 @@ def _number(word: str, value: Value) -> float:
             return float(word)
         except ValueError:
             raise UsageError(f"--value: '{word}' is not a number, as input '{value.name}' needs") from None
+
+
+def given(model: Model, o: Any) -> UserInputs:  # OLD
+    return read_user_inputs(model, o.dims, o.shapes, o.values, o.inputs)  # OLD
