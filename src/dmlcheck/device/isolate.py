@@ -64,7 +64,7 @@ class Isolation:
 
     def observe(self, step: Step) -> None:
         node = step.node
-        never_arrives = self._analysis.plan.placed[node].where in ("folded", "cpu-shape")
+        never_arrives = self._analysis.placement[node].where in ("folded", "cpu-shape")
         if node.bodies or self._runner.lost or (never_arrives and self._runner.provider is DIRECTML):
             return
         result = self.results.setdefault(node, NodeResult())
@@ -132,7 +132,7 @@ class Isolation:
             return difference
         # Where terms cancel, or the function is steep, a correct device is off by more. Measure by how much.
         rng = np.random.default_rng(self._tolerances.seed)
-        varying = [value for value in node.reads if value not in self._analysis.plan.simplified.constants]
+        varying = [value for value in node.reads if value not in self._analysis.simplified.constants]
         varying = [
             value for value in varying if value is node.reads[0] or node.op not in ("Resize", "Upsample")
         ]

@@ -86,7 +86,7 @@ class Reducer:
         return best
 
     def _is_candidate(self, node: Node, values: dict[Value, TracedTensor]) -> bool:
-        is_constant = self._analysis.plan.simplified.constants.issuperset(node.writes)
+        is_constant = self._analysis.simplified.constants.issuperset(node.writes)
         return not is_constant and all(value in values for value in node.reads + node.writes)
 
     def _all_values(self, run: Run) -> dict[Value, TracedTensor]:

@@ -115,7 +115,7 @@ def _write_npz(path: Path, tensors: Mapping[str, TracedTensor]) -> None:
 
 
 def _script(
-    fault: Fault, prepare_run: SubModelRun, runner: Runner, inputs: list[str], sequences: list[str]
+    fault: Fault, failing: SubModelRun, runner: Runner, inputs: list[str], sequences: list[str]
 ) -> str:
     provider = runner.provider
     adapter = {"device_id": str(runner.adapter["device_id"])} if provider.by_adapter else {}
@@ -134,7 +134,7 @@ def _script(
         "timeout": math.ceil(runner.timeout) + 10,  # The trial has to start Python, too.
     }
     template = Path(__file__).with_name("repro_script.py").read_text("utf-8")
-    return template.replace("CASE: Any = {}", f"CASE: Any = {pprint.pformat(infos, sort_dicts=False)}")
+    return template.replace("CASE: Any = {}", f"CASE: Any = {pprint.pformat(constants, sort_dicts=False)}")
 
 
 def _report(

@@ -46,10 +46,7 @@ def prepare_run(
     room = _EMBEDDED_BYTES
     for value in reads:
         info = tensors[value].info
-        if (
-            value in analysis.plan.simplified.constants
-            and (size := byte_size(info.type, info.count or 0)) <= room
-        ):
+        if value in analysis.simplified.constants and (size := byte_size(info.type, info.count or 0)) <= room:
             constants[value] = tensors[value].array if value.initializer is None else value.initializer
             room -= size
 

@@ -16,6 +16,7 @@ from dmlcheck.model.weights import Array
 from dmlcheck.device.case import Fault
 from dmlcheck.device.compare import Difference, compare, compare_shapes, is_float, worst
 from dmlcheck.device.tolerances import jittered, noise_between, sums, tolerance_for
+from dmlcheck.runtime.messages import short_error
 from dmlcheck.runtime.providers import Settings
 from dmlcheck.runtime.runner import RunError, Runner
 from dmlcheck.trace.search import Run
@@ -81,7 +82,7 @@ class WholeModel:
             on_cpu = None if failure.kind == "lost" else self.run(self._tracer.cpu, runs=runs).failure
             if on_cpu and not on_cpu.killed:
                 return ModelComparison(
-                    not_compared=f"the whole model fails on the CPU too: {essence(str(on_cpu))}"
+                    not_compared=f"the whole model fails on the CPU too: {short_error(str(on_cpu))}"
                 )
             at_run = failure.kind != "create-error" and len(outputs.results) < len(runs)
             return ModelComparison(Fault.of(failure), runs[len(outputs.results)] if at_run else None)
@@ -164,3 +165,7 @@ def _has_nan(data: Any) -> bool:
 
 WholeModel.judge = WholeModel.compare  # OLD
 ModelComparison.unjudged = property(lambda self: self.not_compared)  # OLD
+_new = ModelComparison.__new__  # OLD
+ModelComparison.__new__ = lambda c, *a, unjudged="", **k: _new(
+    c, *a, **k, **({"not_compared": unjudged} if unjudged else {})
+)  # OLD

@@ -21,7 +21,7 @@ def explain(
     if runner.lost:  # Each further try could reset the GPU again.
         rule = RULES[fault.kind] if fault.kind in ("lost", "hang") else observed.WHOLE_MODEL
         details = (fault.detail, "nothing more was tried on the device, so no node is named")
-        message = f"{device.lost} while {title} ran the whole model"
+        message = f"{runner.lost} while {title} ran the whole model"
         if rule is observed.WHOLE_MODEL:  # It was lost later, at a node.
             message = f"the whole model fails on {title}"
         effect = RULES[fault.kind].effect
@@ -49,7 +49,7 @@ def explain(
     lines, advice = [fault.detail], observed.WHOLE_MODEL.advice
     if comparison.run and comparison.run is not whole.runs[0] and passes(AS_USERS_DO, runs):
         runs = whole.runs[: whole.runs.index(comparison.run) + 1]
-        lines.append(f"only on a later run of one session, with other inputs: {verdict.run.inputs}")
+        lines.append(f"only on a later run of one session, with other inputs: {comparison.run.inputs}")
         advice = "make a new session whenever the sizes change, or pad the inputs to one size"
 
     workarounds = runner.provider.workarounds
@@ -57,10 +57,10 @@ def explain(
     if workaround := next(
         (name for name in workarounds if passes(replace(workarounds[name], threads=0), runs)), None
     ):
-        lines += [f"it works with {cure}:", *_spellings(workarounds[workaround])]
-        advice = f"run with {cure}, or {advice}"
+        lines += [f"it works with {workaround}:", *_spellings(workarounds[workaround])]
+        advice = f"run with {workaround}, or {advice}"
     elif not runner.lost:
-        lines.append(f"no cure: tried with {', '.join(cures)}")
+        lines.append(f"no cure: tried with {', '.join(workarounds)}")
 
     group = reducer.reduce(fault, runs, progress) if runs else None
     lines.append(_reduction(group, runner.lost, bool(runs)))

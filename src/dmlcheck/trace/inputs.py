@@ -37,14 +37,14 @@ class Inputs(NamedTuple):
     def __str__(self) -> str:
         if not self.feeds:
             return "none"
-        name = f"{self.given.set_name}: " if self.user_inputs.set_name and self.user_inputs.data else ""
+        name = f"{self.user_inputs.set_name}: " if self.user_inputs.set_name and self.user_inputs.data else ""
         notes = []
         if len(self.generated) == len(self.feeds):
             notes.append("all generated" if len(self.feeds) > 1 else "generated")
         elif generated := self._generated_parts():
             notes.append(f"generated: {_listed(generated)}")
         if self.user_inputs.unused and self.user_inputs.data:
-            notes.append(f"not used: {_listed(self.given.unused)}")
+            notes.append(f"not used: {_listed(self.user_inputs.unused)}")
         inputs = _listed([self._describe(value) for value in self.feeds])
         return name + inputs + (f" ({'; '.join(notes)})" if notes else "")
 
