@@ -25,7 +25,7 @@ def test_a_mask_does_not_widen_the_tolerance_for_the_rest(mask, share):
         ([1, np.inf], [1, -np.inf], "values"),
         ([1, np.inf], [1, 5], "values"),
         ([1, np.nan], [1, 7], "same"),
-        ([np.nan], [np.nan], "unjudged"),
+        ([np.nan], [np.nan], "not-compared"),
         ([0, 0], [0, 1e-3], "values"),
         ([1e-40], [0], "same"),
         ([1, 2], [[1, 2]], "shape"),

@@ -30,7 +30,7 @@ def test_the_trace_steps_into_nested_bodies_and_ends_with_the_whole_models_outpu
     with Runner(CPU) as cpu:
         tracer = Tracer(model, infer(model).infos, cpu)
         trace = tracer.run(
-            {model.inputs[0]: x}, lambda s: steps.append((s.node.name, s.samples[s.node.writes[0]].data))
+            {model.inputs[0]: x}, lambda s: steps.append((s.node.name, s.tensors[s.node.writes[0]].data))
         )
     expected = ort.InferenceSession(model.proto.SerializeToString()).run(None, {"x": x})
     for sample, array in zip(trace.outputs, expected, strict=True):

@@ -33,6 +33,7 @@ class Difference(NamedTuple):
     ratio: float | None = None  # The worst error over what is allowed.
     detail: str = ""
     allowed: float = 0.0  # The absolute part of the tolerance.
+    largest: float = 0.0  # The largest absolute difference between finite elements.
 
     @property
     def is_fault(self) -> bool:
@@ -40,7 +41,8 @@ class Difference(NamedTuple):
 
 
 def worst(differences: Sequence[Difference]) -> Difference:
-    return max(differences, key=lambda d: (_KINDS.index(d.kind), d.ratio or 0), default=Difference("same"))
+    found = max(differences, key=lambda d: (_KINDS.index(d.kind), d.ratio or 0), default=Difference("same"))
+    return found._replace(largest=max((d.largest for d in differences), default=0.0))
 
 
 def is_float(array: Array) -> bool:
@@ -55,7 +57,7 @@ def float_limits(dtype: np.dtype[Any]) -> Any:
 def compare_shapes(expected: Any, actual: Any) -> Difference:
     if _outline(expected) == _outline(actual):
         return Difference("same")
-    return Difference("shape", None, f"{_outline(actual)} where the CPU gives {_outline(expected)}")
+    return Difference("shape", None, f"expected {_outline(expected)}, got {_outline(actual)}")
 
 
 def compare(expected: Any, actual: Any, tolerance: Tolerance, noise: Array | None = None) -> Difference:
@@ -67,17 +69,20 @@ def compare(expected: Any, actual: Any, tolerance: Tolerance, noise: Array | Non
     shapes = compare_shapes(expected, actual)
     if shapes.is_fault or not isinstance(expected, np.ndarray) or not expected.size:
         return shapes
-    with np.errstate(all="ignore"):
-        if is_float(expected):
+    if is_float(expected):
+        with np.errstate(all="ignore"):
             return _compare_floats(expected, actual, tolerance, noise)
-        wrong = expected != actual
-        if tolerance.steps and expected.dtype.kind != "O":
-            wrong &= np.abs(expected.astype(np.float64) - actual.astype(np.float64)) > tolerance.steps
-    if wrong.any():
-        return Difference(
-            "values", None, _count(wrong.sum(), wrong.argmax(), expected, actual), tolerance.steps
-        )
-    return Difference("same", 0.0)
+    wrong, largest = np.asarray(expected != actual), 0.0
+    if expected.dtype.kind not in "OUSc":
+        gaps = np.abs(expected[wrong].astype(np.float64) - actual[wrong].astype(np.float64))
+        largest = float(gaps.max(initial=0))
+        if tolerance.steps:
+            wrong[wrong.copy()] = gaps > tolerance.steps
+    if not wrong.any():
+        return Difference("same", 0.0, largest=largest)
+    return Difference(
+        "values", None, _count(wrong.sum(), wrong.argmax(), expected, actual), tolerance.steps, largest
+    )
 
 
 def scale_of(expected: Array) -> float:
@@ -105,10 +110,11 @@ def _compare_floats(expected: Array, actual: Array, tolerance: Tolerance, noise:
     floor = tolerance.atol * max(scale, tolerance.least_scale) + float(limits.smallest_normal)
     least_error = tolerance.atol * tolerance.least_scale + float(limits.smallest_normal)
     compared = wrong = broken = first_broken = worst_at = 0
-    ratio, sums = 0.0, np.zeros(3)
+    ratio, largest, sums = 0.0, 0.0, np.zeros(3)
     for start in range(0, expected.size, _CHUNK):  # In float64, so a part at a time.
         part = slice(start, start + _CHUNK)
         want, got = (array.reshape(-1)[part].astype(np.float64) for array in (expected, actual))
+        largest = max(largest, float(np.abs(got - want).max(where=np.isfinite(got - want), initial=0)))
         known = ~np.isnan(want)
         at_the_edge = np.abs(want) * (1 + tolerance.rtol) >= float(limits.max)
         new = known & (np.isnan(got) | (np.isinf(got) & ~at_the_edge))
@@ -125,24 +131,30 @@ def _compare_floats(expected: Array, actual: Array, tolerance: Tolerance, noise:
         sums += np.array([errors.size, errors.sum(), errors @ errors])
 
     if broken:
-        return Difference("non-finite", None, _count(broken, first_broken, expected, actual), floor)
+        return Difference("non-finite", None, _count(broken, first_broken, expected, actual), floor, largest)
     if not compared:
-        return Difference("not-compared", None, "the CPU's result is all NaN")
+        return Difference("not-compared", None, "the expected result is all NaN")
     floor += 0 if noise is None else float(np.median(noise))
     if wrong:
-        return Difference("values", min(ratio, 1e30), _count(wrong, worst_at, expected, actual), floor)
+        return Difference(
+            "values", min(ratio, 1e30), _count(wrong, worst_at, expected, actual), floor, largest
+        )
     # Rounding errors go both ways. A small error that all elements share is a fault, even within tolerance.
     if (count := sums[0]) >= 8 and scale > 10 * least_error:
         bias = sums[1] / count
         standard_error = np.sqrt(max(sums[2] / count - bias**2, 0) / count)
         if abs(bias) > tolerance.bias + 4 * standard_error:
             return Difference(
-                "values", float(abs(bias) / tolerance.bias), f"values are {bias:+.2%} off on average", floor
+                "values",
+                float(abs(bias) / tolerance.bias),
+                f"values are {bias:+.2%} off on average",
+                floor,
+                largest,
             )
-    return Difference("same", ratio, allowed=floor)
+    return Difference("same", ratio, allowed=floor, largest=largest)
 
 
 def _count(count: Any, index: Any, expected: Array, actual: Array) -> str:
     where = shape_text(tuple(int(i) for i in np.unravel_index(index, expected.shape)))
     want, got = (f"{float(a.flat[index]):.6g}" if is_float(a) else a.flat[index] for a in (expected, actual))
-    return f"{count:,} of {expected.size:,} values differ; at {where}: {got} where the CPU gives {want}"
+    return f"{count:,} of {expected.size:,} values differ; at {where}: expected {want}, got {got}"

@@ -11,14 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dmlcheck.analysis.analyze import Analysis
-from dmlcheck.device.tolerances import Tolerances
-from dmlcheck.errors import ProviderUnavailable
-from dmlcheck.model.graph import Graph, Node
-from dmlcheck.model.tensor_info import byte_size
-from dmlcheck.results import DeviceResult
-from dmlcheck.device.case import Fault, SubModelRun, prepare_run
 from dmlcheck.device.compare import Difference
+from dmlcheck.device.fault import Fault
+from dmlcheck.device.sub_model import SubModelRun, prepare_run
 from dmlcheck.device.tolerances import (
+    Tolerances,
     amplifies_rounding,
     compare_node,
     jittered,
@@ -26,6 +23,10 @@ from dmlcheck.device.tolerances import (
     noise_factor,
     tolerance_for,
 )
+from dmlcheck.errors import ProviderUnavailable
+from dmlcheck.model.graph import Graph, Node
+from dmlcheck.model.tensor_info import byte_size
+from dmlcheck.results import DeviceResult
 from dmlcheck.runtime.providers import DIRECTML, Settings
 from dmlcheck.runtime.runner import RunError, Runner
 from dmlcheck.trace.tracer import Step, run_alone

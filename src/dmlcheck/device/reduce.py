@@ -6,13 +6,13 @@ from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 from dmlcheck.analysis.analyze import Analysis
-from dmlcheck.device.tolerances import Tolerances
+from dmlcheck.device.compare import compare, worst
+from dmlcheck.device.fault import Fault
+from dmlcheck.device.sub_model import SubModelRun, prepare_run
+from dmlcheck.device.tolerances import Tolerances, tolerance_for
+from dmlcheck.device.whole_model import AS_USERS_DO
 from dmlcheck.errors import ProviderUnavailable
 from dmlcheck.model.graph import Node, Value
-from dmlcheck.device.case import Fault, SubModelRun, prepare_run
-from dmlcheck.device.compare import compare, worst
-from dmlcheck.device.tolerances import tolerance_for
-from dmlcheck.device.whole_model import AS_USERS_DO
 from dmlcheck.runtime.runner import RunError, Runner
 from dmlcheck.trace.search import Run
 from dmlcheck.trace.stage import Progress

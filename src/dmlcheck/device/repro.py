@@ -14,12 +14,13 @@ import onnx
 from onnx import numpy_helper
 
 from dmlcheck._version import __version__
+from dmlcheck.device.anonymize import Anonymizer
+from dmlcheck.device.fault import Fault
+from dmlcheck.device.sub_model import SubModelRun
 from dmlcheck.errors import UsageError
 from dmlcheck.model.extract import joined
 from dmlcheck.model.tensor_info import is_native
 from dmlcheck.results import Finding
-from dmlcheck.device.anonymize import Anonymizer
-from dmlcheck.device.failing import Fault, SubModelRun
 from dmlcheck.runtime.runner import Runner
 from dmlcheck.text import plain
 from dmlcheck.trace.values import TracedTensor

@@ -7,11 +7,11 @@ from typing import Any
 from onnx import TensorProto
 
 from dmlcheck.analysis.analyze import Analysis
+from dmlcheck.device.compare import Tolerance
 from dmlcheck.model.extract import SubModel, boundary, extract_nodes
 from dmlcheck.model.graph import Node, Value
 from dmlcheck.model.tensor_info import TensorInfo, byte_size, contradicts
 from dmlcheck.model.weights import Array
-from dmlcheck.device.compare import Tolerance
 from dmlcheck.runtime.providers import Settings
 from dmlcheck.runtime.runner import Runner
 from dmlcheck.trace.values import TracedTensor, from_wire

@@ -6,9 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from dmlcheck.model.graph import Node, Value
-from dmlcheck.model.tensor_info import is_native
-from dmlcheck.model.weights import Array
 from dmlcheck.device.compare import (
     Difference,
     Tolerance,
@@ -18,6 +15,9 @@ from dmlcheck.device.compare import (
     is_float,
     worst,
 )
+from dmlcheck.model.graph import Node, Value
+from dmlcheck.model.tensor_info import is_native
+from dmlcheck.model.weights import Array
 from dmlcheck.trace.values import TracedTensor
 
 _SUMMING = (

@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dmlcheck.analysis.analyze import Analysis
-from dmlcheck.device.tolerances import Tolerances
+from dmlcheck.device.compare import Difference, compare, compare_shapes, is_float, worst
+from dmlcheck.device.fault import Fault
+from dmlcheck.device.tolerances import Tolerances, jittered, noise_between, sums, tolerance_for
 from dmlcheck.model.dependence import DATA
 from dmlcheck.model.extract import source
 from dmlcheck.model.graph import Value
 from dmlcheck.model.weights import Array
-from dmlcheck.device.case import Fault
-from dmlcheck.device.compare import Difference, compare, compare_shapes, is_float, worst
-from dmlcheck.device.tolerances import jittered, noise_between, sums, tolerance_for
 from dmlcheck.runtime.messages import short_error
 from dmlcheck.runtime.providers import Settings
 from dmlcheck.runtime.runner import RunError, Runner

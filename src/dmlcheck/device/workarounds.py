@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from dmlcheck.errors import ProviderUnavailable
-from dmlcheck.rules import observed
 from dmlcheck.device.observation import RULES, Observation
 from dmlcheck.device.reduce import Group, Reducer
 from dmlcheck.device.whole_model import AS_USERS_DO, ModelComparison, WholeModel
+from dmlcheck.errors import ProviderUnavailable
+from dmlcheck.rules import observed
 from dmlcheck.runtime.providers import Settings
 from dmlcheck.runtime.runner import Runner
 from dmlcheck.trace.search import Run

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from onnx import ModelProto, TensorProto, numpy_helper
+from onnx import ModelProto, NodeProto, TensorProto, numpy_helper
 
 from dmlcheck.model.graph import Model, Node, Value
 from dmlcheck.model.tensor_info import TensorInfo, type_proto
@@ -52,20 +52,25 @@ def extract_nodes(
     nodes: Sequence[Node],
     declare: Callable[[Value], TensorInfo],
     constants: Mapping[Value, TensorProto | Array] | None = None,
+    patch: Sequence[NodeProto] = (),
 ) -> SubModel:
-    """What the nodes read becomes an initializer if it is in `constants`, and otherwise an input."""
+    """What the nodes read becomes an initializer if it is in `constants`, and otherwise an input.
+
+    `patch` is written in place of the nodes. It must read and write the same values.
+    """
     constants = constants or {}
     reads, outputs = boundary(nodes)
     inputs = [value for value in reads if value not in constants]
     proto = ModelProto(ir_version=min(max(model.proto.ir_version, _IR_VERSIONS[0]), _IR_VERSIONS[-1]))
     graph = proto.graph
     graph.name = "cut"
-    for node in nodes:
+    graph.node.extend(patch)
+    for node in () if patch else nodes:
         copy = graph.node.add()
         copy.CopyFrom(node.proto)
         if node.name and node.path != node.graph.prefix + node.name:
             copy.name = node.path  # Two calls of one function have nodes of one name.
-        model.weights.embed_in(copy)
+    model.weights.embed_in(graph)
     for protos, values in ((graph.input, inputs), (graph.output, outputs)):
         for value in values:
             value_info, info = protos.add(name=value.name), declare(value)

@@ -1,11 +1,12 @@
 """Runs a model on the CPU one node at a time, into its branches and loops, and shows each step."""
 
 from collections import ChainMap, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
+from onnx import NodeProto
 
 from dmlcheck import limits
 from dmlcheck.model.dependence import shaping_inputs
@@ -52,7 +53,13 @@ class Trace:
 
 
 def run_alone(
-    model: Model, cpu: Runner, node: Node, tensors: Mapping[Value, TracedTensor], *, keep: bool
+    model: Model,
+    cpu: Runner,
+    node: Node,
+    tensors: Mapping[Value, TracedTensor],
+    *,
+    keep: bool,
+    patch: Sequence[NodeProto] = (),
 ) -> dict[Value, Any]:
     """Runs a node on the CPU with everything fed, weights too."""
     is_large = any((tensors[value].info.count or 0) > 2**18 for value in node.reads)
@@ -60,7 +67,7 @@ def run_alone(
     # Without shapes, the runtime's inference cannot refuse what it would run in the model.
     # A few operators need them, though.
     for declared in ({value: TensorInfo(info.type) for value, info in reads.items()}, reads):
-        sub_model = extract_nodes(model, [node], defaultdict(TensorInfo, declared).__getitem__)
+        sub_model = extract_nodes(model, [node], defaultdict(TensorInfo, declared).__getitem__, patch=patch)
         try:
             cpu.create(sub_model.pieces, _LARGE if is_large else _SMALL)
             break
