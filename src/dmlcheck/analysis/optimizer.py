@@ -13,6 +13,8 @@ _INT64_MAX = 2**63 - 1
 
 @dataclass
 class Optimizations:
+    """The nodes that the runtime folds, removes or fuses at load time."""
+
     removed: dict[Node, str] = field(default_factory=dict)  # With the reason.
     constants: set[Value] = field(default_factory=set)  # Initializers, and what is folded into them.
     aliases: dict[Value, Value] = field(default_factory=dict)  # Output -> input, of nodes that do nothing.
@@ -87,9 +89,9 @@ def _does_nothing(node: Node, infos: TensorInfos) -> bool:
 def _removable(node: Node) -> bool:
     """A graph output keeps its node, unless the node before an Identity can write that output itself."""
     source = node.reads[0]
-    if not node.writes[0].is_output:
-        return True
     own = source.producer is not None and source.graph is node.graph
+    if not node.writes[0].is_output:
+        return own or len(node.inputs) == 1  # CanRemoveNode wants an edge from a node, or a single input.
     return node.op == "Identity" and own and source.sole_consumer is node and not node.writes[0].consumers
 
 
