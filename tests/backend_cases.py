@@ -1,21 +1,34 @@
 """ONNX's own node tests: models that we did not write."""
 
+import pickle
 import warnings
-from copy import deepcopy
-from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
+import filelock
+import numpy as np
 import onnx
-from onnx.backend.test.case.node import collect_testcases
+
+CACHE = Path.home() / ".cache" / "dmlcheck-tests" / f"node-tests-{onnx.__version__}-{np.__version__}.pickle"
+
+
+def _pickled_cases():
+    """ONNX computes every expected output when it collects its tests, which takes seconds."""
+    CACHE.parent.mkdir(parents=True, exist_ok=True)
+    with filelock.FileLock(f"{CACHE}.lock"):
+        if not CACHE.exists():
+            from onnx.backend.test.case.node import collect_testcases
+
+            with warnings.catch_warnings(action="ignore"):
+                CACHE.with_suffix(".part").write_bytes(pickle.dumps(collect_testcases(None)))
+            CACHE.with_suffix(".part").replace(CACHE)
+    return CACHE.read_bytes()
 
 
 @cache
 def backend_cases(max_opset=25):
     """Each test by name, at the highest opset up to `max_opset`, with an IR version that 1.24 loads."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        # Copies: ONNX hands out the same objects each time, and one caller's opset would cap the next's.
-        cases = [replace(case, model=deepcopy(case.model)) for case in collect_testcases(None)]
+    cases = pickle.loads(_pickled_cases())
     for case in cases:
         case.model.ir_version = min(case.model.ir_version, 13)
         for entry in case.model.opset_import:

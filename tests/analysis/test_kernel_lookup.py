@@ -30,6 +30,7 @@ def runtime_has_kernels(model):
     return True
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("opset", [25, 21, 17])
 def test_the_cpu_table_agrees_with_what_the_runtime_accepts(monkeypatch, tmp_path, opset):
     if ort.__version__ != "1.24.4":

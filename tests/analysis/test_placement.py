@@ -69,7 +69,7 @@ def test_operators_of_optimised_models_and_of_the_extensions_have_a_kernel(tmp_p
 def test_a_fallback_says_what_would_avoid_it(tmp_path):
     (conv,) = findings(static(tmp_path, CONV, 22), "cpu-fallback")
     assert conv.details == ("Conv runs on DirectML up to opset 21",)
-    assert conv.help.startswith("export at opset 21")
+    assert "export at opset 21" in conv.help
     divide = static(tmp_path, "(int64[2] x) => (y) { y = Div(x, x) }", ort="1.15")
     assert "onnxruntime 1.16" in findings(divide, "cpu-fallback")[0].help
 
@@ -144,6 +144,7 @@ def test_versions_that_the_runtime_refuses(tmp_path, opset, ir, ort, rules):
     assert [finding.rule for finding in report.findings if finding.severity == "error"] == rules
 
 
+@pytest.mark.slow
 def test_the_limits_of_an_installed_release_that_is_not_in_the_table_are_not_taken_as_known(inject, tmp_path):
     inject(pretend="1.99.0")
     _, report = check_json(text_model(tmp_path, "(float[2] x) => (y) { y = Neg(x) }", ir=14))

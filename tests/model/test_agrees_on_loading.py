@@ -3,16 +3,18 @@
 import json
 import os
 import re
-import subprocess
-import sys
 from collections import Counter
 from random import Random
 
 import numpy as np
 import onnx
+import pytest
 from backend_cases import backend_cases
+from load_oracle import refusals
 from onnx import AttributeProto, helper, numpy_helper, parser
 from support import dmlcheck
+
+pytestmark = pytest.mark.slow
 
 SEED = int(os.environ.get("DMLCHECK_TEST_SEED", "0"))
 COUNT = int(os.environ.get("DMLCHECK_TEST_COUNT", "300"))
@@ -31,18 +33,6 @@ STRUCTURED = (
     """(float[1,1,4,4] x) => (float[1,1,6,6] y) <float[1,1,2,2] k={1,2,3,4}, float[4] s={1,1,2,2}> {
        c = Conv<auto_pad="VALID">(x, k) r = Relu(c) y = Resize<mode="linear">(r, "", s) }""",
 )
-# In a process of its own, with the default settings, as an application loads a model.
-ORACLE = """
-import json, sys, onnxruntime
-for path in sys.stdin.read().splitlines():
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = 1, 4
-    try:
-        onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"], enable_fallback=0)
-        print(json.dumps(""), flush=True)
-    except Exception as error:
-        print(json.dumps(str(error)), flush=True)
-"""
 NO_VERDICT = "NOT_IMPLEMENTED|find kernel|Kernel not found|not a registered|No Op registered|Batchwise|locale"
 INVALID = ("invalid-node", "load-error")
 
@@ -163,16 +153,6 @@ def damaged_models(folder):
         damage(rng, model, graph, rng.choice(graph.node))
         onnx.save(model, path := folder / f"{index:05}-{damage.__name__}.onnx")
         yield path
-
-
-def refusals(paths):
-    """The runtime's reason for each, which is empty if it loads."""
-    reasons = []
-    while rest := paths[len(reasons) :]:
-        listed = "\n".join(map(str, rest))
-        result = subprocess.run([sys.executable, "-c", ORACLE], input=listed, capture_output=True, text=True)
-        reasons += [*map(json.loads, result.stdout.splitlines()), *["crash"] * bool(result.returncode)]
-    return reasons
 
 
 def verdicts(folder, *flags):

@@ -161,8 +161,6 @@ UNREADABLE = [
     ("too short", lambda folder: external(folder, length=100)),
     ("is outside the model's folder", lambda folder: external(folder, "../weights.bin")),
     ("absolute path", lambda folder: external(folder, str(folder / "weights.bin"))),
-    pytest.param("is outside the model's folder", linked_out, marks=POSIX_ONLY),
-    pytest.param("not a regular file", piped, marks=POSIX_ONLY),
     ("nested more than 30 deep", lambda _: nested(40)),
     (
         "cycle through node '[ab]'",
@@ -184,6 +182,13 @@ UNREADABLE = [
     ("local functions would take more", lambda _: under_a_long_name(m := doubling(1), m.functions[0].node)),
     ("paths of the nodes", lambda _: under_a_long_name(m := nested(1), m.graph.node[0].attribute[0].g.node)),
 ]
+if sys.platform != "win32":
+    UNREADABLE += [("is outside the model's folder", linked_out), ("not a regular file", piped)]
+BAD_TEXT = [
+    ("invalid ONNX text", "<ir_version: 8> g ("),
+    ("invalid ONNX text", "g () => () { y = Op<a=99999999999999999999999>() }"),
+    ("nested more than 30 deep", "(" * 10**5),
+]
 
 
 def write(folder, content, name="model.onnx"):
@@ -191,20 +196,19 @@ def write(folder, content, name="model.onnx"):
     return folder / name
 
 
-@pytest.mark.parametrize(("cause", "make"), UNREADABLE)
-def test_an_unreadable_file_gives_one_line_with_the_cause_and_exit_2(tmp_path, cause, make):
-    result = dmlcheck(write(tmp_path, make(tmp_path)), **CAPPED)
-    (line,) = result.stderr.splitlines()
-    assert result.returncode == 2
-    assert re.search(cause, line.partition("model.onnx")[2])
-
-
-@pytest.mark.parametrize(
-    "text", ["<ir_version: 8> g (", "g () => () { y = Op<a=99999999999999999999999>() }", "(" * 10**5]
-)
-def test_bad_text_is_refused(tmp_path, text):
-    result = dmlcheck(write(tmp_path, text.encode(), "model.onnxtxt"), "--static", **CAPPED)
-    assert (result.returncode, len(result.stderr.splitlines())) == (2, 1)
+def test_each_unreadable_file_gives_one_line_with_the_cause_and_exit_2(tmp_path):
+    causes = {}
+    for index, (cause, make) in enumerate(UNREADABLE):
+        (folder := tmp_path / f"{index:02}").mkdir()
+        causes[write(folder, make(folder))] = cause
+    for index, (cause, text) in enumerate(BAD_TEXT):
+        causes[write(tmp_path, text.encode(), f"{index}.onnxtxt")] = cause
+    result = dmlcheck(tmp_path, **CAPPED)
+    lines = result.stderr.splitlines()
+    assert (result.returncode, len(lines)) == (2, len(causes))
+    for path, cause in causes.items():
+        (line,) = [line for line in lines if str(path) in line]
+        assert re.search(cause, line.partition(str(path))[2]), line
 
 
 def in_a_hub_cache(folder):
@@ -254,6 +258,7 @@ ODD = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make", ODD.values(), ids=ODD)
 def test_odd_models_that_the_runtime_accepts_are_checked(inject, tmp_path, make):
     inject()
@@ -265,6 +270,7 @@ def test_odd_models_that_the_runtime_accepts_are_checked(inject, tmp_path, make)
     assert len({node["path"] for node in report["nodes"]}) == len(report["nodes"])
 
 
+@pytest.mark.slow
 def test_deep_nesting_is_traced(tmp_path):
     """Node by node only: the runtime's time to load the whole model doubles with each level."""
     _, report = check_json(write(tmp_path, nested(25)), "--provider", "none", "--timeout", 4, **CAPPED)
@@ -295,6 +301,7 @@ SHAPED = "(float[1] x) => (y) <int64[2] s={100000,100000}> "
         ),
     ],
 )
+@pytest.mark.slow
 def test_what_would_take_the_cpu_runtime_down_ends_the_trace_only(tmp_path, graph, cause):
     code, report = check_json(text_model(tmp_path, graph), "--provider", "none", **CAPPED)
     (stopped,) = [finding for finding in report["findings"] if finding["rule"] == "trace-incomplete"]
@@ -318,6 +325,7 @@ SCAN = """(float[3] x) => (y) { [culprit] y = Scan(x) <num_scan_inputs=922337203
         SCAN,
     ],
 )
+@pytest.mark.slow
 def test_malformed_control_flow_is_left_to_the_runtime_to_refuse(tmp_path, graph):
     code, report = check_json(text_model(tmp_path, graph), "--provider", "none", **CAPPED)
     refusals = ("trace-incomplete", "no-kernel", "load-error")
@@ -331,6 +339,7 @@ def test_a_rewrite_is_not_offered_for_a_node_of_the_wrong_type(tmp_path):
     assert not finding.fixable
 
 
+@pytest.mark.slow
 def test_paths_that_part_and_meet_again_do_not_multiply(tmp_path):
     """There are 32 to the power of 6 ways from the input to the last layer."""
     layers = [["x"], *([f"v{depth}_{index}" for index in range(32)] for depth in range(7))]

@@ -10,6 +10,8 @@ from backend_cases import backend_cases
 from onnx import AttributeProto, defs, helper, numpy_helper
 from support import dmlcheck
 
+pytestmark = pytest.mark.slow
+
 NUMBERS = (0, 0, 1, 1, -1, 2, 3, -5, 64, 2**40, 2**62, 2**63 - 1, -(2**63))
 
 

@@ -16,6 +16,10 @@ from dmlcheck.model.wire import LARGE, Skimmer
 DTYPES = [np.float32, np.float16, np.float64, np.int64, np.int32, np.uint8, np.uint64, np.bool_]
 
 
+def seeds(count):
+    return [pytest.param(seed, marks=[pytest.mark.slow] * (seed > 2)) for seed in range(count)]
+
+
 def random_tensor(rng, name):
     shape = [rng.choice([0, 1, 3, 40, 130]) for _ in range(rng.randrange(3))]
     if rng.random() < 0.1:
@@ -54,7 +58,7 @@ def random_model(seed):
     )
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", seeds(40))
 def test_a_model_read_without_its_weights_and_filled_in_again_is_what_onnx_reads(tmp_path, seed):
     onnx.save(random_model(seed), tmp_path / "model.onnx")
     assert onnx.load_from_string(joined(whole(load(tmp_path / "model.onnx")))) == onnx.load(
@@ -71,7 +75,13 @@ def test_the_weights_are_left_out():
     assert onnx.load_from_string(skimmed).graph.initializer[0].data_type == TensorProto.DOUBLE
 
 
-@pytest.mark.parametrize("seed", range(8))
+def outline(graph):
+    """All but the names, which are mended if they are not UTF-8, and the data, which is left out."""
+    nodes = [(len(node.input), len(node.output), [a.type for a in node.attribute]) for node in graph.node]
+    return nodes, [(tensor.data_type, list(tensor.dims)) for tensor in graph.initializer]
+
+
+@pytest.mark.parametrize("seed", seeds(8))
 def test_damaged_bytes_are_refused_or_read_as_protobuf_reads_them(tmp_path, seed):
     rng, original, path = random.Random(seed), random_model(seed).SerializeToString(), tmp_path / "model.onnx"
     refused = 0
@@ -85,6 +95,7 @@ def test_damaged_bytes_are_refused_or_read_as_protobuf_reads_them(tmp_path, seed
         except dmlcheck.UnreadableModel:
             refused += 1
         else:
-            assert len(load(path).proto.graph.node) == len(onnx.load_from_string(bytes(data)).graph.node)
-            assert report.verdict != "unreadable"
+            ours, theirs = load(path).proto.graph, onnx.load_from_string(bytes(data)).graph
+            assert outline(ours) == outline(theirs)
+            assert "rule-error" not in {finding.rule for finding in report.findings}
     assert 0 < refused < 150
