@@ -14,6 +14,8 @@ CASES = Path(__file__).parent.parent / "tests" / "data" / "cases"
 
 
 class Score(NamedTuple):
+    """How the rules did on one case."""
+
     expected: bool  # Whether a check without a device should name a node.
     hit: Finding | None
     controls: int  # Runs on which the finding, or for the other cases any error, would be false.

@@ -8,6 +8,8 @@ from dmlcheck.model.graph import Node, Value
 
 
 class PlacementCost(NamedTuple):
+    """The number of DirectML partitions, and the copies between CPU and GPU."""
+
     partitions: int
     copies: Counter[Node]  # Each copy counts for the first node that needs it.
 

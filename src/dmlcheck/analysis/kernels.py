@@ -28,6 +28,8 @@ def expand_types(text: str) -> frozenset[str]:
 
 
 class Kernel(NamedTuple):
+    """One row of a kernel table: the operator versions and types that a provider implements."""
+
     since: int
     end: int | None
     types: Mapping[str, str]  # Type constraint -> a cell for `expand_types`.

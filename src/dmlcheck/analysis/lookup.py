@@ -22,6 +22,8 @@ _SEQUENCE_OPS = frozenset(
 
 
 class NodePlacement(NamedTuple):
+    """Where one node runs, why, and what would move it to DirectML."""
+
     where: Placement
     reason: str = ""
     remedy: str = ""

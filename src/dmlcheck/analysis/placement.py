@@ -14,7 +14,7 @@ from dmlcheck.model.tensor_info import type_name
 
 _SMALL_INITIALIZER = 100
 _EXTENSION_DOMAINS = ("ai.onnx.contrib::", "com.microsoft.extensions::")
-_SHAPE_ARITHMETIC = NodePlacement("cpu-shape", "shape computation, kept on the CPU on purpose")
+_SHAPE_COMPUTATION = NodePlacement("cpu-shape", "shape computation, kept on the CPU on purpose")
 _FUSED_GELU = NodePlacement(
     "cpu",
     "from opset 20, onnxruntime fuses these nodes into Gelu, which DirectML does not support",
@@ -24,6 +24,8 @@ _FUSED_GELU = NodePlacement(
 
 
 class Placements(NamedTuple):
+    """The placement of every node, and the optimizations that come before it."""
+
     placed: dict[Node, NodePlacement]  # In execution order.
     optimizations: Optimizations
 
@@ -44,12 +46,12 @@ def place(model: Model, infos: TensorInfos, release: Release) -> Placements:
     plan = Placements(placed, optimizations)
     if release.version >= (1, 14):
         for graph in (model.graph, *(body for node in model.nodes for body in node.bodies.values())):
-            _hold_shape_arithmetic(graph, infos, plan)
+            _keep_shape_computations_on_cpu(graph, infos, plan)
     return plan
 
 
 class _Finder:
-    """Tries DirectML, the CPU, the operator's function body, and the CPU through casts."""
+    """Finds a node's provider. It tries DirectML, the CPU, the function body, and the CPU with casts."""
 
     def __init__(self, model: Model, infos: TensorInfos, release: Release) -> None:
         self._model, self._infos, self._release = model, infos, release
@@ -109,7 +111,7 @@ class _Finder:
         return NodePlacement("dml", "expanded into operators that DirectML supports")
 
 
-def _hold_shape_arithmetic(graph: Graph, infos: TensorInfos, plan: Placements) -> None:
+def _keep_shape_computations_on_cpu(graph: Graph, infos: TensorInfos, plan: Placements) -> None:
     """Follows CPU values from Shape and Size, as GetCpuPreferredNodes does in the runtime."""
     on_cpu: set[Value] = set()
     source, constants = plan.optimizations.source, plan.optimizations.constants
@@ -135,7 +137,7 @@ def _hold_shape_arithmetic(graph: Graph, infos: TensorInfos, plan: Placements) -
             held = all(allows(value, index, cpu_inputs) for index, value in enumerate(node.inputs))
             # Without a kernel it is on the CPU in any case. If it is arithmetic too, nothing is lost.
             if held and (kernel or (placed.where == "cpu" and _is_arithmetic(node, infos))):
-                plan.placed[node] = _SHAPE_ARITHMETIC
+                plan.placed[node] = _SHAPE_COMPUTATION
             if held or not kernel:
                 on_cpu.update(node.writes)
         if kernel and kernel.cpu_outputs:

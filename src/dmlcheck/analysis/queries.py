@@ -16,6 +16,8 @@ TensorInfos = Mapping[Value, TensorInfo]
 
 
 class Refusal(NamedTuple):
+    """Why DirectML leaves a node to the CPU, and what would avoid that."""
+
     what: str  # Completes "DirectML does not support Resize with ...".
     remedy: str = ""
 

@@ -51,6 +51,8 @@ class VersionRange(NamedTuple):
 
 
 class Release(NamedTuple):
+    """One minor release of onnxruntime: a row of opsets/releases.yaml."""
+
     version: Version
     opset: int
     ml_opset: int

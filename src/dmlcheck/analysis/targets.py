@@ -9,6 +9,8 @@ from dmlcheck.tables import table
 
 
 class WindowsML(NamedTuple):
+    """The limits of the Windows ML in one Windows build."""
+
     name: str
     opset: int | None = None
     opset_evidence: Evidence = "inferred"
@@ -18,6 +20,8 @@ class WindowsML(NamedTuple):
 
 
 class Target(NamedTuple):
+    """The kind of device, or the Windows build, that a model is checked for."""
+
     name: str
     winml: WindowsML | None = None
 

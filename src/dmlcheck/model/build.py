@@ -28,7 +28,7 @@ def build(proto: ModelProto, path: Path, *, runs_from_file: bool = False) -> Mod
 
 
 class _Builder:
-    """Slices repeated fields before it iterates over them, which protobuf does several times as fast."""
+    """Builds the graphs of one model. It slices repeated fields, which is faster than iterating."""
 
     def __init__(self, proto: ModelProto, weights: Weights) -> None:
         self.weights = weights

@@ -22,6 +22,8 @@ _ATTRIBUTE_TYPES: dict[int, type] = {
 
 
 class Constants:
+    """Checks the stored tensors of one model, and reads the small ones."""
+
     def __init__(self, weights: Weights, budget: MemoryBudget) -> None:
         self._weights, self._budget = weights, budget
         # Exporters write thousands of Constant nodes, with a few dozen values between them.

@@ -1,7 +1,7 @@
 """What the shape and the contents of each value depend on.
 
-A fault that shows only for generated inputs may never show for the user's. This tells a fact
-that the trace merely uncovered from one that it chose.
+A fault that shows only for generated inputs may never show for the user's. This separates
+what holds for all inputs from what holds only for the inputs that the trace chose.
 """
 
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from functools import cache
 
 from dmlcheck.model.graph import Graph, Model, Value
 
-# Bits: the free sizes of the model's inputs, their contents, and the inputs that have a default.
+# Bits: the dynamic dimensions of the model's inputs, their contents, and the inputs that have a default.
 # A default is no constant, since a caller can replace it. But a run that leaves it alone did not choose it.
 NOTHING, SIZES, DATA, DEFAULTS = 0, 1, 2, 4
 

@@ -25,6 +25,8 @@ _EXPANDING = "expanding the model's local functions"
 
 
 class _Size(NamedTuple):
+    """How large some nodes are once their calls are expanded."""
+
     nodes: int
     copied: int  # Bytes of function bodies.
 

@@ -25,6 +25,8 @@ MALFORMED_NODE = (ArithmeticError, AttributeError, LookupError, TypeError, Value
 
 @dataclass(eq=False, slots=True, repr=False)
 class Value:
+    """An edge of the graph: an input, an initializer, or the output of a node."""
+
     name: str
     graph: "Graph"
     producer: "Node | None" = None
@@ -54,6 +56,8 @@ class Value:
 
 @dataclass(eq=False, slots=True, repr=False)
 class Node:
+    """A NodeProto, linked to its values, its schema and its subgraphs."""
+
     proto: NodeProto
     op: str  # "Conv", or "com.microsoft::Gelu" outside the default domain.
     op_type: str  # Without the domain.
@@ -112,6 +116,8 @@ class Node:
 
 @dataclass(eq=False, slots=True, repr=False)
 class Graph:
+    """The main graph, or a subgraph of a node such as If or Loop."""
+
     prefix: str  # Of the paths of its nodes.
     owner: Node | None
     inputs: list[Value] = field(default_factory=list)
@@ -136,6 +142,8 @@ class Call(NamedTuple):
 
 @dataclass(eq=False, repr=False)
 class Model:
+    """A loaded model file."""
+
     path: Path
     proto: ModelProto  # Large tensors hold no data: ask `weights`.
     weights: Weights

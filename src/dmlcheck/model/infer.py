@@ -1,4 +1,4 @@
-"""Facts for every value of a model, without running it.
+"""Type and shape inference for every value of a model.
 
 We go node by node, not through onnx.shape_inference.infer_shapes, to keep apart what the graph
 implies from what it merely declares, and to follow shape arithmetic as the runtime's folding does.
@@ -14,6 +14,8 @@ from dmlcheck.model.tensor_info import UNKNOWN, TensorInfo, merge, union, with_n
 
 @dataclass
 class Inference:
+    """The result of type and shape inference for a whole model."""
+
     infos: dict[Value, TensorInfo] = field(default_factory=dict)
     # What was inferred of a value before its declaration fixed more of its shape.
     undeclared: dict[Value, TensorInfo] = field(default_factory=dict)
@@ -22,7 +24,7 @@ class Inference:
 
 
 def input_info(value: Value) -> TensorInfo:
-    """A model input as declared, with a name for each free size, so that it can be followed."""
+    """A model input as declared, with a name for each dynamic dimension, so that it can be followed."""
     return with_named_dims(value.declared, value.name)
 
 
@@ -38,6 +40,8 @@ def infer(
 
 
 class _Walker:
+    """Infers the nodes of a graph and of its subgraphs, in order."""
+
     def __init__(self, model: Model, declared: Mapping[Value, TensorInfo]) -> None:
         self._declared = declared
         self.result = Inference()

@@ -1,4 +1,4 @@
-"""The outputs of one node, from the facts of its inputs.
+"""Infers the types and shapes of the outputs of one node.
 
 ONNX's own inference does the work. It wants constants whole and every type known, so this adds
 shapes from partly known contents, and types for operators that ONNX does not know.
@@ -35,6 +35,7 @@ _KEEP_SHAPE = frozenset(
     "RotaryEmbedding ScaledTanh SimplifiedLayerNormalization SkipLayerNormalization "
     "SkipSimplifiedLayerNormalization".split()
 )
+_SHAPE_INPUT = {"ConstantOfShape": 0, "Expand": 1, "Reshape": 1}
 _REMEMBERED = 20_000
 # What the C++ library throws where ONNX's inference trusts a senseless attribute.
 _FROM_CPP = (IndexError, RuntimeError, ValueError)
@@ -42,6 +43,8 @@ _MATRIX_PRODUCTS = frozenset(("DynamicQuantizeMatMul", "FusedMatMul", "MatMulInt
 
 
 class Inferred(NamedTuple):
+    """The inferred outputs of one node, and what is wrong with the node."""
+
     outputs: tuple[TensorInfo, ...]
     violation: str | None = None  # How the node breaks its schema.
     shape_error: str | None = None  # Why ONNX found no shape. The runtime may be more lenient.
@@ -54,7 +57,7 @@ def _answers(opsets: object) -> dict[object, Inferred]:
 
 
 class NodeInference:
-    """Remembers its answers: nine in ten nodes of a real model repeat an earlier one."""
+    """Infers one node at a time, with a cache: nine in ten nodes of a real model repeat an earlier one."""
 
     def __init__(self, opsets: Mapping[str, int]) -> None:
         standard = tuple(standard_opsets(opsets).items())
@@ -144,7 +147,7 @@ def _safe_for_onnx(node: Node, inputs: Inputs) -> bool:
     """ONNX's inference is C++ in our own process. Keep from it what it divides by, or loops over."""
     if not all(map(_has_positive_steps, node.settings)):
         return False
-    shape_input = {"ConstantOfShape": 0, "Expand": 1, "Reshape": 1}.get(node.op)
+    shape_input = _SHAPE_INPUT.get(node.op)
     info = inputs[shape_input] if shape_input is not None and shape_input < len(inputs) else None
     return not info or (info.count or 0) <= limits.RANK
 
@@ -186,9 +189,9 @@ def _contrib_shape(node: Node, inputs: Inputs) -> Shape | None:
 
 def _shape_from_items(node: Node, inputs: Inputs, found: Shape | None) -> Shape | None:
     """The output shape where it is given by an input whose contents are only partly known."""
-    index = {"ConstantOfShape": 0, "Expand": 1, "Reshape": 1}.get(node.op)
+    index = _SHAPE_INPUT.get(node.op)
     if node.op == "Squeeze" and not node.input(1) and not node.attribute("axes") and inputs[0]:
-        return None if inputs[0].sizes is None else found  # Any free size may turn out to be 1.
+        return None if inputs[0].sizes is None else found  # Any dynamic dimension may turn out to be 1.
     if index is None or index >= len(inputs) or not (target := inputs[index]) or target.numbers is not None:
         return found
     if target.count is None or target.count > limits.RANK:

@@ -18,9 +18,7 @@ from dmlcheck.model.sniff import other_format
 from dmlcheck.model.tensor_info import info_of, with_named_dims
 from dmlcheck.model.wire import Skimmer
 
-_TOKENS = re.compile(
-    r'(?P<comment>#.*|doc_string\s*:\s*"(?:[^"\\]|\\.)*")|"(?:[^"\\]|\\.)*"|\ufffd|(?P<bracket>[{}()])'
-)
+_TOKENS = r'(?P<comment>#.*|doc_string\s*:\s*"(?:[^"\\]|\\.)*")|"(?:[^"\\]|\\.)*"|\ufffd|(?P<bracket>[{}()])'
 
 
 def load(path: str | os.PathLike[str]) -> Model:
@@ -91,7 +89,7 @@ def _parse_binary(data: bytes) -> ModelProto:
 
 def _parse_text(text: str) -> ModelProto:
     depth = 0
-    for token in _TOKENS.finditer(text):
+    for token in re.finditer(_TOKENS, text):
         if token.lastgroup == "bracket":
             depth += 1 if token[0] in "{(" else -1
             if depth > 2 * limits.NESTING:  # The parser recurses without a bound of its own.

@@ -5,7 +5,7 @@ from dmlcheck.errors import UnreadableModel
 
 
 class MemoryBudget:
-    """Charged, before the memory is taken, for whatever is larger once loaded than it is in the file."""
+    """The memory that a model may take beyond its file size. It is charged before it is allocated."""
 
     def __init__(self) -> None:
         self._left = limits.UNFOLDED_BYTES

@@ -9,9 +9,9 @@ from dmlcheck.model.graph import Node
 
 def in_execution_order(nodes: list[Node]) -> list[Node]:
     """Keeps the file's own order wherever that is possible."""
-    if _is_ordered(nodes):
+    position: dict[Node | None, int] = {node: index for index, node in enumerate(nodes)}
+    if all(position.get(v.producer, -1) < i for i, node in enumerate(nodes) for v in node.reads):
         return nodes
-    position = {node: index for index, node in enumerate(nodes)}
     sorter = graphlib.TopologicalSorter(
         {
             position[node]: [position[v.producer] for v in node.reads if v.producer in position]
@@ -32,13 +32,3 @@ def in_execution_order(nodes: list[Node]) -> list[Node]:
         order.append(nodes[index])
         sorter.done(index)
     return order
-
-
-def _is_ordered(nodes: list[Node]) -> bool:
-    to_come = set(nodes)
-    for node in nodes:
-        for value in node.reads:
-            if value.producer in to_come:
-                return False
-        to_come.remove(node)
-    return True

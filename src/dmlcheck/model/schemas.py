@@ -15,6 +15,8 @@ _STANDARD_DOMAINS = ("", "ai.onnx.ml")  # The runtime does not know the previews
 
 @dataclass(frozen=True, eq=False)
 class Schema:
+    """The signature of one version of an operator."""
+
     since: int
     inputs: tuple[str, ...]  # The type constraint of each; the last one may repeat.
     outputs: tuple[str, ...]

@@ -5,6 +5,7 @@ import re
 _EXPORT = "not an ONNX model; export it to ONNX first"
 _CONVERT = "convert it with onnx.save(onnx.load(FILE, format='{}'), 'model.onnx')"
 _SIGNATURES = (
+    (rb"\x08.\x12[^\0]", None),  # Most models start so. It spares compiling the other patterns.
     (rb"\Z", "the file is empty"),
     (rb"version https://git-lfs", "this is a Git LFS pointer, not the model; run `git lfs pull`"),
     (rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|head|\?xml)", "this is an HTML page; download the raw file"),

@@ -22,6 +22,8 @@ _INT, _NUMBERS = frozenset([int]), frozenset([bool, int, float])
 
 
 class TensorInfo(NamedTuple):
+    """The type, shape and contents of a value. None means unknown."""
+
     type: str | None = None  # As the runtime spells it, less "tensor": "float", "seq(int64)".
     shape: Shape | None = None
     items: tuple[Item, ...] | None = None  # The flat contents of a small tensor.
@@ -51,14 +53,14 @@ class TensorInfo(NamedTuple):
         return self.items  # type: ignore[return-value]
 
     def __str__(self) -> str:
-        return _spell(self.type, self.shape)
+        return _info_text(self.type, self.shape)
 
 
 UNKNOWN = TensorInfo()
 
 
 @lru_cache(4096)
-def _spell(type_: str | None, shape: Shape | None) -> str:
+def _info_text(type_: str | None, shape: Shape | None) -> str:
     return type_name(type_) + ("" if shape is None else shape_text(shape))
 
 
@@ -141,7 +143,7 @@ def type_proto(type_: str | None, shape: Shape | None = None) -> TypeProto:
 
 
 def _dim_of(dim: TensorShapeProto.Dimension) -> Dim:
-    """The runtime reads a negative size as unknown. Some exporters name every free size "?"."""
+    """The runtime reads a negative size as unknown. Some exporters name every dynamic dimension "?"."""
     if dim.HasField("dim_value"):
         return dim.dim_value if dim.dim_value >= 0 else None
     name = str(dim.dim_param)

@@ -20,6 +20,8 @@ _EXTERNAL_KEYS = ("location", "offset", "length", "checksum")
 
 
 class ByteRange(NamedTuple):
+    """A part of a file."""
+
     path: str
     offset: int
     length: int
@@ -31,6 +33,8 @@ class ByteRange(NamedTuple):
 
 
 class Weights:
+    """Finds and reads the data of a model's tensors."""
+
     def __init__(self, model_path: Path) -> None:
         self._model_path = model_path.absolute()
         self.files: dict[str, Path] = {}  # External data, by the location that the model gives.

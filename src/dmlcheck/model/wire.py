@@ -33,6 +33,8 @@ _RAW_DATA, _TYPED_DATA, _EXTERNAL_DATA = 9, (4, 5, 6, 7, 10, 11), 13
 
 
 class _Field(NamedTuple):
+    """The position of one protobuf field in the file."""
+
     number: int
     delimited: bool
     start: int  # Of the tag.
@@ -52,6 +54,8 @@ def field_header(number: int, length: int) -> bytes:
 
 
 class Skimmer:
+    """Copies a model file and skips the data of its large tensors."""
+
     def __init__(self, file: BinaryIO, size: int) -> None:
         self._file, self._size = file, size
 

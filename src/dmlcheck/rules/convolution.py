@@ -10,6 +10,8 @@ POOLS = ("AveragePool", "LpPool", "MaxPool", "com.microsoft::QLinearAveragePool"
 
 
 class Window(NamedTuple):
+    """The sliding window of a convolution or a pooling, along one axis."""
+
     axis: int
     length: int  # With dilation.
     stride: int

@@ -6,7 +6,7 @@ from dmlcheck.rules.rule import Rule
 
 _REPORT_IT = "replace the node, or update the driver and onnxruntime; for a bug report, pass --repro DIR"
 _device_fault = partial(Rule, kind="device-fault", evidence="observed", severity="error", advice=_REPORT_IT)
-_observed = partial(Rule, evidence="observed")
+_observed = partial(Rule, evidence="observed", severity="note")
 
 CREATE_ERROR = _device_fault(
     slug="device-create-error",
@@ -80,7 +80,6 @@ PREDICTION_OVERRULED = _observed(
     message="DirectML ran nodes correctly that a rule expected to fail",
     why="A result seen on DirectML replaces a prediction. Another adapter, or other inputs, may still fail.",
     advice="please report this, with the output of `dmlcheck doctor --selftest`",
-    severity="note",
 )
 TRACE_INCOMPLETE = _observed(
     slug="trace-incomplete",
@@ -97,7 +96,6 @@ NOT_REACHED = _observed(
     message="these nodes never ran, and were only checked statically",
     why="They are in a branch that the inputs did not take, or in a loop that ran zero times.",
     advice="pass inputs that reach them with --inputs or --value",
-    severity="note",
 )
 ROUNDS_NOT_TRACED = _observed(
     slug="rounds-not-traced",
@@ -106,7 +104,6 @@ ROUNDS_NOT_TRACED = _observed(
     why="onnxruntime ran the other iterations in one step. A problem in them is found only if it causes NaN "
     "or infinity in the outputs of the loop.",
     advice="to check later iterations, pass their state as inputs with --inputs",
-    severity="note",
 )
 RULE_ERROR = _observed(
     slug="rule-error",
@@ -122,7 +119,6 @@ NOT_COMPARED = _observed(
     message="the device's results could not be compared with the CPU's here",
     why="The CPU cannot run these nodes, or its result is all NaN. Comparing NaN with NaN shows nothing.",
     advice="pass realistic inputs with --inputs",
-    severity="note",
 )
 OTHER_SIZES = _observed(
     slug="other-sizes-fail",
@@ -130,5 +126,4 @@ OTHER_SIZES = _observed(
     message="a dimension is declared dynamic, but the model fails on the CPU when its size changes",
     why="Exporters often write the batch size of their example into a Reshape. DirectML is not the cause.",
     advice="export again with that dimension dynamic, or declare it fixed",
-    severity="note",
 )
