@@ -27,7 +27,7 @@ def check(
     rtol: float | None = None,
     timeout: float = DEFAULT_TIMEOUT,
 ) -> Report:
-    """Check one model. Each argument means what the command-line flag of that name means.
+    """Check one model. Each keyword does what its command-line flag does.
 
     Raises `UnreadableModel`, `UsageError`, or `ProviderUnavailable` if a named provider does not work.
     """

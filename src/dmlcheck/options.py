@@ -1,4 +1,4 @@
-"""What the user asked for, for one model. Imports nothing heavy."""
+"""The options of a check. Only the commands and the layers above them take an `Options`."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -13,6 +13,8 @@ DEFAULT_TIMEOUT = 120.0
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
+    """What the user asked for, for one model. Each field is a flag."""
+
     static: bool = False
     provider: str = "auto"
     device_id: int | None = None
@@ -36,15 +38,14 @@ class Options:
         return self.provider in ("dml", "webgpu")
 
     @property
-    def sets_tolerance(self) -> bool:
-        """If so, nothing is allowed for on top of it."""
+    def sets_tolerance(self) -> bool:  # OLD
         return self.atol is not None or self.rtol is not None
 
     def __post_init__(self) -> None:
         if self.provider not in PROVIDERS:
             raise unknown("provider", self.provider, PROVIDERS)
         if self.static and self.names_provider:
-            raise UsageError(f"--static runs nothing, so it cannot go with --provider {self.provider}")
+            raise UsageError(f"--static runs nothing, so it cannot be used with --provider {self.provider}")
         for name in ("device_id", "seed", "atol", "rtol"):
             number = getattr(self, name)
             if number is not None and not 0 <= number < math.inf:

@@ -20,6 +20,8 @@ PROVIDER_TITLES = {"dml": "DirectML", "webgpu": "WebGPU"}
 
 
 class NodeRef(NamedTuple):
+    """A node that a finding names."""
+
     name: str  # Empty for a node without one.
     op: str
     path: str  # Unique in the model, and the same when the nodes are re-ordered.
@@ -44,11 +46,15 @@ class Finding:
 
 
 class ValueReport(NamedTuple):
+    """An input or output of a node."""
+
     name: str  # Unique in the model, so it joins a producer to its consumers.
     type: str  # Such as "float32[batch,3]".
 
 
 class NodeReport(NamedTuple):
+    """One node: where it is predicted to run, and what the device did with it."""
+
     name: str
     op: str
     path: str
@@ -78,7 +84,7 @@ class Report:
     target: str | None = None
     partitions: int = 0
     crossings: int = 0
-    undecided: int = 0  # Nodes for which a rule, or placement, lacked a fact.
+    undecided: int = 0  # Nodes that could not be fully checked or placed.
     inputs: tuple[str, ...] = ()  # One line for each set of inputs that was traced.
     environment: Mapping[str, str] = field(default_factory=dict)  # Versions, adapter and driver.
     provider_error: str | None = None  # Why a provider that was named could not be used.

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from dmlcheck.analysis.lookup import Placed
-from dmlcheck.analysis.optimizer import Simplified
+from dmlcheck.analysis.lookup import NodePlacement
+from dmlcheck.analysis.optimizer import Optimizations
 from dmlcheck.analysis.placement import Placements, place
 from dmlcheck.analysis.releases import Release
 from dmlcheck.analysis.targets import Target, target
@@ -17,7 +17,7 @@ from dmlcheck.model.user_inputs import UserInputs
 from dmlcheck.options import Options
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False)
 class Analysis:
     """A model, and all that is known of it without running it."""
 
@@ -29,15 +29,15 @@ class Analysis:
     infos: Mapping[Value, TensorInfo]  # The same, with the sizes that the user gave.
     # One for each set of inputs, if the user gave several. `infos` is then what they share.
     infos_per_set: Sequence[Mapping[Value, TensorInfo]]
-    placement: dict[Node, Placed]  # In execution order.
-    optimizations: Simplified  # What onnxruntime's graph optimizer removes or fuses.
+    placement: dict[Node, NodePlacement]  # In execution order.
+    optimizations: Optimizations  # What onnxruntime's graph optimizer removes or fuses.
 
     @property
     def plan(self) -> Placements:  # OLD
         return Placements(self.placement, self.optimizations)
 
     @property
-    def simplified(self) -> Simplified:  # OLD
+    def simplified(self) -> Optimizations:  # OLD
         return self.optimizations
 
     @cached_property
@@ -70,13 +70,13 @@ def analyze(model: Model, release: Release, target_name: str | Options, user_inp
     ]
     placement, optimizations = place(model, assumed.infos, release)
     return Analysis(
-        model=model,
-        release=release,
-        target=target(target_name),
-        user_inputs=user_inputs,
-        assumed=assumed,
-        infos=infos,
-        infos_per_set=infos_per_set,
-        placement=placement,
-        optimizations=optimizations,
+        model,
+        release,
+        target(target_name),
+        user_inputs,
+        assumed,
+        infos,
+        infos_per_set,
+        placement,
+        optimizations,
     )

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dmlcheck.device.case import Case, Fault
+from dmlcheck.device.fault import Fault
+from dmlcheck.device.sub_model import SubModelRun
 from dmlcheck.model.graph import Node
 from dmlcheck.results import Finding
 from dmlcheck.rules import observed
@@ -22,9 +23,9 @@ RULES = {
 
 @dataclass(frozen=True)
 class Observation:
-    """A finding of the device stage, with what it takes to show it again."""
+    """A finding of the device stage, with what is needed to reproduce it."""
 
     finding: Finding
     nodes: Sequence[Node] = ()  # That fail alone.
     fault: Fault | None = None
-    case: Case | None = None
+    sub_model_run: SubModelRun | None = None  # The smallest run that shows the fault.

@@ -1,8 +1,8 @@
 """What a rule sees: a node, and what is known of its values.
 
 Asking for something that is not known raises Undecided, so a rule reads as if everything were. It runs
-once on inferred facts and again on traced ones. Each answer that only the trace could give is noted,
-so that a hit which rests on inputs that we made up is reported as such.
+once on inferred shapes and again on traced values. Each answer that only the trace could give is noted,
+so that a hit which depends on generated inputs is reported as such.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 
 class Undecided(Exception):
-    """A fact that the rule needs is not known, or the node is so malformed that it has none."""
+    """Something that the rule needs is not known, or the node is malformed and lacks it."""
 
 
 def paired(first: Sequence[T], second: Sequence[T]) -> list[tuple[T, T]]:
@@ -29,6 +29,8 @@ def paired(first: Sequence[T], second: Sequence[T]) -> list[tuple[T, T]]:
 
 
 class NodeContext:
+    """One node, as a rule reads it. In a trace, it also gives the values of the node's tensors."""
+
     def __init__(
         self,
         analysis: Analysis,
@@ -66,12 +68,14 @@ class NodeContext:
 
     @property
     def gpu_inputs(self) -> list["Operand"]:
-        kernel = self.analysis.plan.placed[self.node].kernel
+        kernel = self.analysis.placement[self.node].kernel
         on_cpu = kernel.cpu_inputs if kernel else ()
         return [Operand(self, v) for index, v in enumerate(self.node.inputs) if v and index not in on_cpu]
 
 
 class Operand:
+    """One input or output of the node."""
+
     __slots__ = ("_ctx", "info", "value")
 
     def __init__(self, ctx: NodeContext, value: Value | None) -> None:

@@ -1,4 +1,4 @@
-"""Applies the node rules to a model: to its inferred shapes, or to the steps of a trace."""
+"""Applies the rules, first to inferred shapes and then to traced values, and makes findings of the hits."""
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence

@@ -81,18 +81,18 @@ class Rule:
     releases: VersionRange = field(default_factory=VersionRange)
     example: Example | None = None
     ops: tuple[str, ...] = ()  # Whose nodes `check_node` is given. Empty: all.
-    # True of some value of any node that triggers it. Spares a rule of all operators a look at every node.
+    # True of some value of any node that triggers it. A rule of all operators skips the other nodes.
     only_with: Callable[[TensorInfo], bool] | None = None
-    by_value: bool = False  # Nearly any node may trigger it for some input, so not knowing is no gap.
+    by_value: bool = False  # Nearly any node may trigger it for some input, so it is never undecided.
     of_npu: bool = False  # A node rule about NPU drivers, which no run on a GPU can settle.
     check_node: NodeCheck | None = None
     check_model: ModelCheck | None = None
 
     def finding(self, stage: Stage, nodes: Iterable[Node] = (), **fields: Any) -> Finding:
         own = {name: getattr(self, name) for name in ("severity", "effect", "evidence", "message", "source")}
-        given = {name: value for name, value in fields.items() if value is not None}
+        overrides = {name: value for name, value in fields.items() if value is not None}
         refs = tuple(NodeRef(node.name, node.op_type, node.path) for node in nodes)
-        return Finding(rule=self.slug, stage=stage, nodes=refs, **{**own, "help": self.advice, **given})
+        return Finding(rule=self.slug, stage=stage, nodes=refs, **{**own, "help": self.advice, **overrides})
 
 
 def node_rule(*ops: str, releases: str = "1.12+", **fields: Any) -> Callable[[NodeCheck], Rule]:

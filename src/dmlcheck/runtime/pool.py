@@ -47,12 +47,12 @@ class WorkerPool:
         raise ProviderUnavailable(self._refusals[runner])
 
 
-def environment(cpu: Runner, device: Runner | None) -> dict[str, str]:
+def environment(cpu: Runner, runner: Runner | None) -> dict[str, str]:
     """What a bug report should say about where it ran."""
     summary = {name: cpu.environment[name] for name in ("onnxruntime", "python", "platform")}
-    if device:
-        adapter = device.adapter
-        summary["provider"] = device.provider.name
+    if runner:
+        adapter = runner.adapter
+        summary["provider"] = runner.provider.name
         summary["adapter"] = f"{adapter.get('name') or 'unknown'} (device {adapter.get('device_id', 0)})"
         summary["driver"] = adapter.get("driver") or "unknown"
         if library := adapter.get("DirectML.dll"):

@@ -1,6 +1,6 @@
-"""Has the CPU runtime load the whole file. Its answer overrides what the static rules say of validity.
+"""Loads the whole model on the CPU. onnxruntime's answer overrides what the rules say of its validity.
 
-The trace cannot stand in for this: it runs single nodes, cut out without their declarations.
+The trace cannot replace this: it runs single nodes, without their declared shapes.
 """
 
 import re
@@ -15,7 +15,7 @@ from dmlcheck.model.graph import Node
 from dmlcheck.model.tensor_info import byte_size
 from dmlcheck.results import Finding
 from dmlcheck.rules import loading, observed
-from dmlcheck.runtime.messages import essence
+from dmlcheck.runtime.messages import short_error
 from dmlcheck.runtime.providers import BUILDS
 from dmlcheck.runtime.runner import RunError, Runner
 
@@ -24,7 +24,7 @@ LoadState = Literal[
 ]
 
 # The runtime's words for failures that say nothing about the model.
-_NO_VERDICT: dict[LoadState, str] = {
+_INCONCLUSIVE: dict[LoadState, str] = {
     "too-new": r"Unsupported model IR version|official support for domain ai\.onnx(\.ml)? is",
     "unregistered": r"is not a registered function/op|No Op registered for",
     "no-kernel": r"Could not find an implementation|Failed to find kernel|Kernel not found|NOT_IMPLEMENTED"
@@ -43,7 +43,7 @@ _FOLDED_BYTES = 2**30  # A model that would fold more is loaded without optimisa
 
 @dataclass(frozen=True)
 class LoadResult:
-    """What the installed runtime made of the whole file."""
+    """Whether the installed onnxruntime loaded the whole model, and if not, why."""
 
     state: LoadState
     version: str
@@ -54,9 +54,7 @@ class LoadResult:
 def load_on_cpu(analysis: Analysis, cpu: Runner) -> LoadResult:
     version = cpu.environment["onnxruntime"]
     if not analysis.model.runs_from_file and not fits_protobuf(analysis.model):
-        return LoadResult(
-            "too-large", version, "above 2 GiB, it loads only an .onnx file with names in UTF-8"
-        )
+        return LoadResult("too-large", version, "a model above 2 GiB must be .onnx, with names in UTF-8")
     model = source(analysis.model)
 
     def load(*, optimise: bool) -> LoadResult:
@@ -64,7 +62,7 @@ def load_on_cpu(analysis: Analysis, cpu: Runner) -> LoadResult:
             cpu.load(model, optimise=optimise)
         except RunError as failure:
             reason = re.sub(r"Load model from .*? failed: ?", "", str(failure), count=1)
-            return LoadResult(_state(failure, analysis), version, essence(reason))
+            return LoadResult(_state(failure, analysis), version, short_error(reason))
         return LoadResult("loaded", version)
 
     optimise = _folded_bytes(analysis) <= _FOLDED_BYTES
@@ -113,11 +111,11 @@ def mixed_builds(cpu: Runner) -> tuple[Finding, ...]:
 
 def is_unsupported(error: str) -> bool:
     """Whether onnxruntime's error says that it lacks the opset or the kernel. No inputs can help then."""
-    return _without_verdict(error) in _REPORTED_BY
+    return _inconclusive_state(error) in _REPORTED_BY
 
 
-def _without_verdict(reason: str) -> LoadState | None:
-    return next((state for state, words in _NO_VERDICT.items() if re.search(words, reason)), None)
+def _inconclusive_state(reason: str) -> LoadState | None:
+    return next((state for state, words in _INCONCLUSIVE.items() if re.search(words, reason)), None)
 
 
 def _state(failure: RunError, analysis: Analysis) -> LoadState:
@@ -125,7 +123,7 @@ def _state(failure: RunError, analysis: Analysis) -> LoadState:
         return "cut-short"
     if failure.kind == "crash":
         return "crashed"
-    state = _without_verdict(str(failure))
+    state = _inconclusive_state(str(failure))
     if state == "unregistered" and any(
         not node.schema and "::" not in node.op and analysis.placement[node].where != "none"
         for node in analysis.model.nodes

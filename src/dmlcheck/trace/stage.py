@@ -1,7 +1,7 @@
 """The trace stage: runs the model on the CPU, and shows each step to the rules."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from dmlcheck import limits
@@ -13,13 +13,15 @@ from dmlcheck.options import Options
 from dmlcheck.results import Finding
 from dmlcheck.rules import observed
 from dmlcheck.rules.evaluate import NodeRuleEvaluator, RuleEvaluator, RuleResults
-from dmlcheck.runtime.messages import essence
-from dmlcheck.runtime.runner import Runner
+from dmlcheck.runtime.messages import short_error
+from dmlcheck.runtime.runner import Limit, Runner
 from dmlcheck.text import shell_word
+from dmlcheck.trace.inputs import Inputs, NoInputs
 from dmlcheck.trace.loading import is_unsupported
-from dmlcheck.trace.non_finite import Numbers, Watcher
-from dmlcheck.trace.search import Inputs, NoInputs, Run, Search
-from dmlcheck.trace.tracer import Limit, Step, Trace, Tracer
+from dmlcheck.trace.non_finite import NonFiniteAnalysis
+from dmlcheck.trace.search import InputSearch, Run
+from dmlcheck.trace.tracer import Step, Trace, Tracer
+from dmlcheck.trace.tracker import NonFiniteTracker
 
 _RECORDED_BYTES = 64 * 2**20
 
@@ -51,7 +53,7 @@ class _Recording:
 
     def add(self, step: Step) -> None:
         if self.steps is not None:
-            results = [step.samples[value] for value in step.node.writes]
+            results = [step.tensors[value] for value in step.node.writes]
             self._room -= sum(byte_size(result.info.type, result.info.count or 0) for result in results)
             self.steps.append(step)
             if self._room < 0 or any(result.is_in_worker for result in results):
@@ -71,27 +73,28 @@ def trace(analysis: Analysis, cpu: Runner, seed: int, progress: Progress, keep_o
     """With `keep_outputs`, keeps what a comparison needs: the outputs, and the steps of a small trace."""
     model = analysis.model
     tracer = Tracer(model, analysis.assumed.infos, cpu, keep_outputs=keep_outputs)
-    numbers = Numbers(analysis, tracer)
+    non_finite = NonFiniteAnalysis(analysis, tracer)
     # By the id of a Trace. Only those of the runs that the search keeps are read.
-    observers: dict[int, tuple[NodeRuleEvaluator, Watcher]] = {}
+    rules: dict[int, RuleResults] = {}
+    trackers: dict[int, NonFiniteTracker] = {}
 
     def attempt(inputs: Inputs) -> Trace:
-        evaluator, watcher = NodeRuleEvaluator(analysis), Watcher(numbers)
+        evaluator, tracker = NodeRuleEvaluator(analysis), non_finite.tracker()
         done, recording = set[Node](), _Recording(keep_outputs)
 
         def observe(step: Step) -> None:
-            infos = {value: sample.info for value, sample in step.samples.items()}
-            evaluator.examine_traced(step.node, infos, lambda v: step.samples[v].array, inputs.generated_bits)
-            watcher.observe(step)
+            infos = {value: tensor.info for value, tensor in step.tensors.items()}
+            evaluator.examine_traced(step.node, infos, lambda v: step.tensors[v].array, inputs.generated_bits)
+            tracker.observe(step)
             done.add(step.node)
             recording.add(step)
             progress("tracing on the CPU", len(done), len(model.nodes))
 
-        result = tracer.run(inputs.feeds, observe)
-        observers[id(result)], result.steps = (evaluator, watcher), recording.steps
+        result = replace(tracer.run(inputs.feeds, observe), steps=recording.steps)
+        rules[id(result)], trackers[id(result)] = evaluator.results(result.infos), tracker
         return result
 
-    search = Search(model, analysis.assumed.infos, attempt, seed, cpu.timeout)
+    search = InputSearch(model, analysis.assumed.infos, attempt, seed, cpu.timeout)
     runs: list[Run] = []
     findings, stop_reason = [], None
     try:
@@ -101,8 +104,10 @@ def trace(analysis: Analysis, cpu: Runner, seed: int, progress: Progress, keep_o
         if len(runs) < len(analysis.user_inputs.sets):  # Other sizes and branches are only extras.
             stop_reason = str(error)
             findings.append(observed.TRACE_INCOMPLETE.finding("trace", details=(stop_reason,)))
-    rules = tuple(observers[id(run.trace)][0].results(run.trace.infos) for run in runs)
-    findings += numbers.findings([(run, observers[id(run.trace)][1]) for run in runs]) + _long_loops(runs)
+    findings += non_finite.findings([(run, trackers[id(run.trace)]) for run in runs])
+    if loops := dict.fromkeys(node for run in runs for node in run.trace.long_loops):
+        message = f"only the first {limits.STEPPED_ROUNDS} iterations of this loop were checked node by node"
+        findings.append(observed.ROUNDS_NOT_TRACED.finding("trace", loops, message=message))
 
     stopped = {stop.node: run for run in reversed(runs) if (stop := run.trace.stop)}
     for node in filter(stopped.__contains__, model.nodes):
@@ -111,25 +116,21 @@ def trace(analysis: Analysis, cpu: Runner, seed: int, progress: Progress, keep_o
             findings.append(_stopped(stopped[node], search, cpu.timeout))
     if not stop_reason:
         findings += _gaps(analysis, runs, search.refused_batch)
-    return TraceResult(tracer, tuple(runs), rules, tuple(findings), stop_reason)
+    return TraceResult(
+        tracer, tuple(runs), tuple(rules[id(r.trace)] for r in runs), tuple(findings), stop_reason
+    )
 
 
 def _gaps(analysis: Analysis, runs: Sequence[Run], refused_batch: Run | None) -> Iterator[Finding]:
-    """What a model that ran to its end still did not run: another batch size, or some of its nodes."""
+    """For a model that ran to its end: a batch size that it refused, and the nodes that never ran."""
     if refused_batch and (stop := refused_batch.trace.stop):
-        details = (f"with {refused_batch.inputs}", f"at {stop.node.path}: {essence(stop.cause)}")
+        details = (f"with {refused_batch.inputs}", f"at {stop.node.path}: {short_error(stop.cause)}")
         yield observed.OTHER_SIZES.finding("trace", details=details)
     ran = {node for run in runs for node in run.trace.ran}
     if missed := [
         n for n in analysis.model.nodes if n not in ran and analysis.placement[n].where != "folded"
     ]:
         yield observed.NOT_REACHED.finding("trace", missed)
-
-
-def _long_loops(runs: list[Run]) -> list[Finding]:
-    loops = dict.fromkeys(node for run in runs for node in run.trace.long_loops)
-    message = f"only the first {limits.STEPPED_ROUNDS} rounds of this loop were checked node by node"
-    return [observed.ROUNDS_NOT_TRACED.finding("trace", loops, message=message)] if loops else []
 
 
 def _limit_and_advice(limit: Limit, timeout: float) -> tuple[str, str]:
@@ -144,39 +145,37 @@ def _limit_and_advice(limit: Limit, timeout: float) -> tuple[str, str]:
     }[limit]
 
 
-def _stopped(run: Run, search: Search, timeout: float) -> Finding:
-    stop, given = run.trace.stop, run.inputs.given
+def _stopped(run: Run, search: InputSearch, timeout: float) -> Finding:
+    """Says why a run stopped: a limit, the installed onnxruntime, the generated inputs, or the model."""
+    stop, user_inputs = run.trace.stop, run.inputs.user_inputs
     assert stop
-    guessed = [v for v in search.suspects(stop.node) if v not in given.data]
-    flags = [
-        f"--shape {shell_word(v.name)}=..."
-        for v in guessed
-        if not all(type(d) is int for d in given.shape(v) or [None])
-    ]
-    flags += [
-        f"--value {shell_word(v.name)}=..."
-        for v in guessed
-        if v not in given.fills and "float" not in str(v.declared)
-    ]
-    rest = "; the nodes after this one were only checked statically"
-    cause = f"the CPU says: {essence(stop.cause)}"
+    generated = [value for value in search.inputs_reaching(stop.node) if value not in user_inputs.data]
+    rest = "the nodes after this one were only checked statically"
     if stop.limit:
         limit, advice = _limit_and_advice(stop.limit, timeout)
-        message, advice, cause = (
-            f"the trace stopped at dmlcheck's limit of {limit}",
-            advice + rest,
-            stop.cause,
-        )
+        message, advice = f"the trace stopped at dmlcheck's limit of {limit}", f"{advice}; {rest}"
     elif is_unsupported(stop.cause):
         message = "the installed onnxruntime cannot run this node on the CPU"
-        advice = f"pass --python with an onnxruntime that can{rest}"
-    elif not guessed or not run.inputs.generated_bits:
-        message = "the model fails on the CPU too, which is not DirectML's fault"
-        advice = f"correct the model or the inputs first{rest}"
-    else:
-        names = ", ".join(f"'{value.name}'" for value in guessed[:3])
+        advice = f"pass --python with an onnxruntime that can; {rest}"
+    elif generated and run.inputs.generated_bits:
+        names = ", ".join(f"'{value.name}'" for value in generated[:3])
         message = f"the model fails on the CPU with every value that dmlcheck generated for {names}"
-        advice = f"pass inputs that work: {', '.join([*flags[:3], '--inputs FILE.npz'])}"
+        flags = [*_flags(generated, user_inputs)[:3], "--inputs FILE.npz"]
+        advice = f"pass inputs that work: {', '.join(flags)}"
+    else:
+        message = "the model fails on the CPU too, which is not DirectML's fault"
+        advice = f"correct the model or the inputs first; {rest}"
+    cause = stop.cause if stop.limit else f"the CPU says: {short_error(stop.cause)}"
+    details = (cause, f"inputs: {run.inputs}")
     return observed.TRACE_INCOMPLETE.finding(
-        "trace", [stop.node], message=message, help=advice, details=(cause, f"inputs: {run.inputs}")
+        "trace", [stop.node], message=message, help=advice, details=details
     )
+
+
+def _flags(inputs: list[Value], user_inputs: UserInputs) -> list[str]:
+    """The flags that would set what dmlcheck chose for these inputs."""
+    shapes = [v for v in inputs if TensorInfo(shape=user_inputs.shape(v) or None).sizes is None]
+    values = [v for v in inputs if v not in user_inputs.fills and "float" not in str(v.declared)]
+    return [f"--shape {shell_word(v.name)}=..." for v in shapes] + [
+        f"--value {shell_word(v.name)}=..." for v in values
+    ]

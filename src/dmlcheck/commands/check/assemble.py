@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from onnx import AttributeProto
 
 from dmlcheck.analysis.analyze import Analysis
-from dmlcheck.analysis.cost import traffic
+from dmlcheck.analysis.cost import placement_cost
 from dmlcheck.analysis.placement import Placements
 from dmlcheck.analysis.releases import parse_version
 from dmlcheck.commands.check.reconcile import Reconciled, reconcile, with_seen_placement, with_traced_types
@@ -107,7 +107,7 @@ def assemble(path: str, results: StageResults, *, lists_values: bool = True) -> 
         findings = with_offers(findings, replace(analysis, infos=infos))
     verdict, directml_verdict = _verdicts(results)
     stages, reasons = _stage_states(results)
-    cost = traffic(Placements(analysis.placement, analysis.optimizations))
+    cost = placement_cost(Placements(analysis.placement, analysis.optimizations))
     return Report(
         path=path,
         verdict=verdict,

@@ -14,7 +14,7 @@ from dmlcheck.commands.check.assemble import StageResults, assemble
 from dmlcheck.errors import ProviderUnavailable, UsageError
 from dmlcheck.model.graph import Model
 from dmlcheck.model.load import load
-from dmlcheck.model.user_inputs import given
+from dmlcheck.model.user_inputs import read_user_inputs
 from dmlcheck.options import Options
 from dmlcheck.results import Report
 from dmlcheck.rules.evaluate import run_rules
@@ -52,6 +52,7 @@ class Checker:
         if options.static:
             return replace(results, skip_reason="--static")
         from dmlcheck.device.stage import run_on_device, start_session
+        from dmlcheck.device.tolerances import Tolerances
         from dmlcheck.runtime.pool import environment
         from dmlcheck.trace.loading import load_on_cpu, mixed_builds, no_runtime
 
@@ -64,9 +65,9 @@ class Checker:
                 traced = self.run_trace(results, options, progress, keep_outputs=False)
                 return replace(traced, skip_reason=reason)
             # The device opens, and loads the whole model, while the CPU looks for inputs.
-            device = self._runner(options.provider, options)
-            opening = device.background.submit(self._pool.open, device)
-            session = start_session(model, opening, device)
+            runner = self._runner(options.provider, options)
+            opening = runner.background.submit(self._pool.open, runner)
+            session = start_session(model, opening, runner)
             results = self.run_trace(results, options, progress)
             opening.result()
         except ProviderUnavailable as error:
@@ -74,12 +75,14 @@ class Checker:
             notes = results.notes if results.trace else (no_runtime(error),)
             return replace(results, skip_reason=str(error), provider_error=provider_error, notes=notes)
         assert results.trace
-        run = run_on_device(results.corrected, results.trace, device, session, options, progress)
-        results = replace(results, device=run, environment=environment(cpu, device))
-        return _with_repros(results, options.repro, device, options) if options.repro else results
+        tolerances = Tolerances(options.atol, options.rtol, options.seed)
+        run = run_on_device(results.corrected, results.trace, runner, session, tolerances, progress)
+        results = replace(results, device=run, environment=environment(cpu, runner))
+        return _with_repros(results, options.repro, runner, options) if options.repro else results
 
     def run_static(self, model: Model, options: Options) -> StageResults:
-        analysis = analyze(model, self.release(options), options.target, given(model, options))
+        user_inputs = read_user_inputs(model, options.dims, options.shapes, options.values, options.inputs)
+        analysis = analyze(model, self.release(options), options.target, user_inputs)
         return StageResults(analysis, run_rules(analysis))
 
     def run_trace(
@@ -143,16 +146,18 @@ def _installed_directml() -> str | None:
     return None
 
 
-def _with_repros(results: StageResults, root: Path, device: "Runner", options: Options) -> StageResults:
+def _with_repros(results: StageResults, root: Path, runner: "Runner", options: Options) -> StageResults:
     """Writes a folder for each fault, and names the folder in the finding."""
     from dmlcheck.device.repro import sharing_notice, write_repro
 
     assert results.device
-    notice, observations = sharing_notice(options), []
+    notice, observations = sharing_notice(bool(options.inputs or options.values)), []
     for seen, finding in zip(results.device.observations, results.reconciled.observed, strict=True):
         details = seen.finding.details
-        if seen.fault and seen.case:
-            folder = write_repro(root, finding, seen.fault, seen.case, device, results.environment, notice)
+        if seen.fault and seen.sub_model_run:
+            folder = write_repro(
+                root, finding, seen.fault, seen.sub_model_run, runner, results.environment, notice
+            )
             details += (f"repro: {folder}. {notice}",)
         observations.append(replace(seen, finding=replace(seen.finding, details=details)))
     return replace(results, device=replace(results.device, observations=tuple(observations)))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from dmlcheck.analysis.analyze import Analysis
-from dmlcheck.analysis.lookup import Placed
+from dmlcheck.analysis.lookup import NodePlacement
 from dmlcheck.analysis.placement import place
 from dmlcheck.model.graph import Value
 from dmlcheck.model.tensor_info import TensorInfo
@@ -39,7 +39,7 @@ def with_seen_placement(analysis: Analysis, run: "DeviceRun") -> Analysis:
     placement = dict(analysis.placement)
     for node, result in run.nodes.items():
         if result.state == "on-cpu" and placement[node].where in ("dml", "unknown"):
-            placement[node] = Placed("cpu", f"DirectML did not take {node.op_type} on this adapter")
+            placement[node] = NodePlacement("cpu", f"DirectML did not take {node.op_type} on this adapter")
         # A node that is fused into another runs alone, and still never reaches DirectML in the model.
         elif result.state in ("passed", "failed") and node not in analysis.optimizations.gelu:
             placement[node] = placement[node]._replace(where="dml", reason="seen on DirectML")
@@ -52,7 +52,7 @@ def reconcile(predictions: list[Finding], run: "DeviceRun") -> Reconciled:
         node.path for node, result in run.nodes.items() if result.state == "passed" and run.whole_passed
     }
     seen = [observation.finding for observation in run.observations]
-    # Under a rule's name a fault can be waived, and a lost device must never be.
+    # A fault that takes a rule's name can be waived by that name. A lost device never takes one.
     unclaimed = {
         index: {node.path for node in observation.nodes}
         for index, observation in enumerate(run.observations)
