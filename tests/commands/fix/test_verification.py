@@ -2,8 +2,8 @@
 
 import onnx
 import pytest
-from fixes.oracle import assert_same
 from support import text_model
+from transforms.oracle import assert_same
 
 from dmlcheck.analysis.releases import release
 from dmlcheck.commands.fix import driver as repair_module

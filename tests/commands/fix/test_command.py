@@ -9,10 +9,10 @@ import time
 import numpy as np
 import onnx
 import pytest
-from fixes.oracle import assert_same, session
 from onnx import TensorProto, helper, numpy_helper
 from real_models import real_model
 from support import DATA, check_json, dmlcheck, text_model
+from transforms.oracle import assert_same, session
 
 RANK_5 = DATA / "cases" / "matmul-rank-5" / "model.onnxtxt"
 MATCH = "Outputs match the original model on the CPU (2 sets of inputs, largest difference"

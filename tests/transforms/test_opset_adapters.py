@@ -6,8 +6,8 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from fixes.opset_cases import CASES
 from onnx.reference import ReferenceEvaluator
+from transforms.opset_cases import CASES
 
 from dmlcheck.analysis.releases import installed_release
 from dmlcheck.model.build import build

@@ -1,7 +1,7 @@
 """Seeded random shapes and attributes for reshaping and indexing."""
 
 import pytest
-from fixes.oracle import WITH_EMPTY, assert_same, cases_for, ints, listed, some_dims
+from transforms.oracle import WITH_EMPTY, assert_same, cases_for, ints, listed, some_dims
 
 
 @cases_for("trilu-rank")

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 import yaml
-from fixes.oracle import assert_cured, assert_same, name_of
 from support import DATA, text_model
+from transforms.oracle import assert_cured, assert_same, name_of
 
 from dmlcheck.analysis.analyze import analyze
 from dmlcheck.analysis.releases import LAST_WHEEL, release, spell
@@ -65,7 +65,7 @@ def test_a_rules_example_is_cured_exactly_if_that_is_offered(slug, repair, tmp_p
 
 
 def test_every_rewrite_has_a_property_test():
-    names = (f"fixes.{path.stem}" for path in Path(__file__).parent.glob("test_rewrites_of_*.py"))
+    names = (f"transforms.{path.stem}" for path in Path(__file__).parent.glob("test_rewrites_of_*.py"))
     tests = (test for name in names for test in vars(importlib.import_module(name)).values())
     tested = {name for test in tests for name in getattr(test, "rewrites", ())}
     assert tested == set(map(name_of, rewrites.catalogue()))

@@ -3,8 +3,8 @@
 import numpy as np
 import onnx
 import pytest
-from fixes.oracle import assert_same, feeds_for, read, session
 from support import dmlcheck, text_model
+from transforms.oracle import assert_same, feeds_for, read, session
 
 from dmlcheck.model.load import load
 from dmlcheck.transforms.invariants import Invariants

@@ -3,9 +3,9 @@ from random import Random
 
 import onnx
 import pytest
-from fixes.oracle import OTHER_SIZES, assert_cured, assert_same, feeds_for, name_of
-from fixes.unseen import assert_same_where_accepted, at_every_size, at_other_shapes, disguised
 from support import text_model
+from transforms.oracle import OTHER_SIZES, assert_cured, assert_same, feeds_for, name_of
+from transforms.unseen import assert_same_where_accepted, at_every_size, at_other_shapes, disguised
 
 from dmlcheck.commands.fix.driver import Fixer
 from dmlcheck.commands.fix.look import Bench

@@ -4,8 +4,8 @@ import itertools
 
 import numpy as np
 import onnx
-from fixes.oracle import feeds_for, read, session
 from onnxruntime.capi import onnxruntime_pybind11_state as runtime
+from transforms.oracle import feeds_for, read, session
 
 REFUSALS = (runtime.Fail, runtime.InvalidArgument, runtime.RuntimeException, runtime.NotImplemented)
 SIZES = (0, 1, 2, 5)

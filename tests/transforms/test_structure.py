@@ -4,8 +4,8 @@ from random import Random
 
 import onnx
 import pytest
-from fixes.oracle import assert_cured, assert_same, ints, listed
 from support import text_model
+from transforms.oracle import assert_cured, assert_same, ints, listed
 
 SIZES = [{"n": 1}, {"n": 3}]
 

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from fixes.oracle import OTHER_SIZES, assert_same, cases_for, ints, listed, some_dims
-from fixes.unseen import not_empty
+from transforms.oracle import OTHER_SIZES, assert_same, cases_for, ints, listed, some_dims
+from transforms.unseen import not_empty
 
 
 @cases_for("matmul-rank")

@@ -1,7 +1,7 @@
 """Seeded random shapes and attributes for convolution, pooling and resampling."""
 
-from fixes.oracle import cases_for, ints, listed
-from fixes.unseen import not_empty
+from transforms.oracle import cases_for, ints, listed
+from transforms.unseen import not_empty
 
 
 @cases_for("convtranspose-1d-output-padding")

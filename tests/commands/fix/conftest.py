@@ -1,0 +1,1 @@
+from transforms.conftest import repair  # noqa: F401
