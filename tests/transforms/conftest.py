@@ -11,7 +11,7 @@ from dmlcheck.commands.fix.driver import Fixer
 from dmlcheck.commands.fix.look import Bench
 from dmlcheck.model.load import load
 from dmlcheck.options import Options
-from dmlcheck.transforms.apply import applied
+from dmlcheck.transforms.apply import apply_edits
 from dmlcheck.transforms.plan import Planner
 from dmlcheck.transforms.rewrites import catalogue
 
@@ -33,9 +33,9 @@ def rewritten(checker):
         for _ in range(2):  # The declarations, and then the nodes.
             look = bench.look(model, trace=True)
             planner = Planner(look.analysis, look.findings, [run.trace.infos for run in look.runs])
-            changes = planner.next_changes(())
-            model = applied(model, changes)
-            if any(change.patches for change in changes):
+            edits = planner.next_edits(())
+            model = apply_edits(model, edits)
+            if any(edit.patches for edit in edits):
                 onnx.save(model.proto, out := path.with_name(f"{path.stem}-rewritten.onnx"))
                 break
         return out
@@ -91,7 +91,7 @@ def holds(repair, rewritten, tmp_path, request):
 
 
 def _rewrites_in(result):
-    for change in (made.change for made in result.made):
-        for rewrite, node in itertools.product(catalogue(), change.patches):
-            if rewrite.rule == change.rule and node.op in (rewrite.ops or [node.op]) and not change.opsets:
+    for edit in (made.edit for made in result.made):
+        for rewrite, node in itertools.product(catalogue(), edit.patches):
+            if rewrite.rule == edit.rule and node.op in (rewrite.ops or [node.op]) and not edit.opsets:
                 yield name_of(rewrite)

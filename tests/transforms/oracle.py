@@ -44,7 +44,7 @@ def assert_same(original, fixed, *all_sizes, **given):
 
 
 def assert_cured(result, rule):
-    assert not result.dropped, [(change.key, why) for change, why in result.dropped]
+    assert not result.dropped, [(edit.key, why) for edit, why in result.dropped]
     assert rule in {made.edit.rule for made in result.made}, result.refusals
     assert not result.unproved, result.unproved
     assert result.equality.kind == "equal", result.equality

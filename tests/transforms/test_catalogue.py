@@ -61,7 +61,7 @@ def test_a_rules_example_is_cured_exactly_if_that_is_offered(slug, repair, tmp_p
     if has_rewrite:
         assert_cured(result, slug)
     for finding in offered(path, **settings):
-        assert finding.fixable == has_rewrite == finding.help.startswith("`dmlcheck fix` rewrites it as ")
+        assert finding.fixable == has_rewrite == (", or run `dmlcheck fix` to " in finding.help)
 
 
 def test_every_rewrite_has_a_property_test():
@@ -75,7 +75,7 @@ def test_an_offer_counts_the_nodes_that_it_holds_for(tmp_path):
     graph = """(float[65536,1,2] a, float[2,2] b, float[65536,2,2] c) => (y, z) {
         y = MatMul(a, b) z = MatMul(a, c) }"""
     (finding,) = offered(text_model(tmp_path, graph))
-    assert "rewrites 1 of these 2 nodes" in finding.help
+    assert "rewrite 1 of these 2 nodes" in finding.help
 
 
 @pytest.mark.parametrize(("name", "ort"), CASES.items())

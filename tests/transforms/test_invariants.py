@@ -138,8 +138,8 @@ def test_a_declared_rank_that_varies_is_dropped_once(tmp_path):
     ],
 )
 def test_sizes_are_equal_only_if_one_follows_from_the_other(graph, are_equal, tmp_path):
-    known = Invariants(load(text_model(tmp_path, graph)))
-    a, b = (known[value].shape for value in known.model.graph.outputs)
+    invariants = Invariants(load(text_model(tmp_path, graph)))
+    a, b = (invariants[value].shape for value in invariants.model.graph.outputs)
     assert (a == b) == are_equal
 
 
@@ -153,6 +153,6 @@ def test_sizes_are_equal_only_if_one_follows_from_the_other(graph, are_equal, tm
 def test_a_size_is_not_proved_where_the_runtime_differs_from_onnx(node, tmp_path):
     graph = f"(float[1,1,5] x) => (y) <int64[1] last={{-1}}, int64[1] most={{{2**63 - 1}}}> {{ y = {node} }}"
     path = text_model(tmp_path, graph)
-    known, (real,) = Invariants(load(path)), session(path).run(None, feeds_for(path, {}, {}))
-    proved = known[known.model.graph.outputs[0]].shape[-1]
+    invariants, (real,) = Invariants(load(path)), session(path).run(None, feeds_for(path, {}, {}))
+    proved = invariants[invariants.model.graph.outputs[0]].shape[-1]
     assert isinstance(proved, str) or proved == real.shape[-1]

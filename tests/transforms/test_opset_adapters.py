@@ -12,14 +12,14 @@ from transforms.opset_cases import CASES
 from dmlcheck.analysis.releases import installed_release
 from dmlcheck.model.build import build
 from dmlcheck.model.schemas import since_version
-from dmlcheck.transforms.apply import applied
+from dmlcheck.transforms.apply import apply_edits
 from dmlcheck.transforms.edit import Edit, NoRewrite
 from dmlcheck.transforms.invariants import Invariants
-from dmlcheck.transforms.opset.adapters import STEPS
+from dmlcheck.transforms.opset.adapters import DOWNGRADE_ADAPTERS
 from dmlcheck.transforms.opset.decompositions import DECOMPOSITIONS, EXACT_BODIES
-from dmlcheck.transforms.opset.downgrade import lowered
+from dmlcheck.transforms.opset.downgrade import downgrade_node
 from dmlcheck.transforms.opset.unchanged import SAME_MEANING, versions_between
-from dmlcheck.transforms.opset.upgrade import STEPS_UP, raised
+from dmlcheck.transforms.opset.upgrade import UPGRADE_ADAPTERS, upgrade_node
 
 OLDEST, NEWEST, LOADABLE = 7, onnx.defs.onnx_opset_version(), installed_release(onnxruntime.__version__).opset
 RAISED_TO = (11, 16)
@@ -36,8 +36,8 @@ NO_REFERENCE = ("Bernoulli", "MaxRoiPool", "Multinomial", "Optional", "Random")
 def steps_of(op):
     """Those that must be seen to work: an operator's version, and whether the way is down or up."""
     same = {version for name, version in SAME_MEANING if name == op}
-    down = same | {version for name, version in STEPS if name == op}
-    up = same | {version for name, version in STEPS_UP if name == op}
+    down = same | {version for name, version in DOWNGRADE_ADAPTERS if name == op}
+    up = same | {version for name, version in UPGRADE_ADAPTERS if name == op}
     if op in EXACT_BODIES or op in DECOMPOSITIONS:
         down.add(versions_between(op, OLDEST, NEWEST)[0] if op != "GroupNormalization" else 21)
     return {("down", v) for v in down} | {("up", v) for v in up if v <= max(RAISED_TO)}
@@ -60,9 +60,9 @@ def model_at(graph, opset):
 
 def converted(proto, opset, path):
     model = build(proto, path)
-    convert, known = lowered if opset < model.opsets[""] else raised, Invariants(model)
-    patches = {n: convert(n, known, opset) for n in model.nodes if since_version(n.op, opset) != n.since}
-    return applied(model, [Edit(rule="", what="", patches=patches, opsets={"": opset})]).proto
+    convert, invariants = downgrade_node if opset < model.opsets[""] else upgrade_node, Invariants(model)
+    patches = {n: convert(n, invariants, opset) for n in model.nodes if since_version(n.op, opset) != n.since}
+    return apply_edits(model, [Edit(rule="", description="", patches=patches, opsets={"": opset})]).proto
 
 
 def session(model):
@@ -146,10 +146,10 @@ def test_every_step_keeps_the_results(op, tmp_path):
 
 
 def test_every_step_is_a_real_version_and_has_a_case():
-    steps = {*SAME_MEANING, *STEPS, *STEPS_UP}
+    steps = {*SAME_MEANING, *DOWNGRADE_ADAPTERS, *UPGRADE_ADAPTERS}
     assert [(op, version) for op, version in steps if since_version(op, version) != version] == []
     assert {op for op, _ in steps} | EXACT_BODIES | DECOMPOSITIONS.keys() <= CASES.keys()
-    assert SAME_MEANING.isdisjoint({*STEPS, *STEPS_UP})
+    assert SAME_MEANING.isdisjoint({*DOWNGRADE_ADAPTERS, *UPGRADE_ADAPTERS})
 
 
 @pytest.mark.parametrize(

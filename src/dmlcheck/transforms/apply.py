@@ -1,6 +1,7 @@
-"""Makes a changed copy of a model. Whatever no change names stays as it is, and weights stay on disk."""
+"""Applies edits to a copy of a model. What no edit names stays as it is, and weights stay on disk."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from copy import deepcopy
 from typing import Any
 
 from onnx import GraphProto, ModelProto, NodeProto, helper
@@ -15,9 +16,8 @@ _IR_WITH_CONSTANT_INITIALIZERS, _IR_WITH_FUNCTIONS = 4, 8
 _OPSET_WITH_SHORT_CONSTANTS = 12  # Such as value_ints.
 
 
-def applied(model: Model, edits: Sequence[Edit]) -> Model:
-    proto = ModelProto()
-    proto.CopyFrom(model.proto)
+def apply_edits(model: Model, edits: Sequence[Edit]) -> Model:
+    proto = deepcopy(model.proto)
     proto.ir_version = next((edit.ir for edit in edits if edit.ir), proto.ir_version)
     opsets = {domain: version for edit in edits for domain, version in edit.opsets.items()}
     editor = _Editor(edits, proto.ir_version)
@@ -48,6 +48,8 @@ def _drop_functions(proto: ModelProto, model: Model) -> None:
 
 
 class _Editor:
+    """Writes the patches and the new declarations into a graph and its subgraphs."""
+
     def __init__(self, edits: Sequence[Edit], ir_version: int) -> None:
         self.patches = {node: patch for edit in edits for node, patch in edit.patches.items()}
         self.shapes = {value: shape for edit in edits for value, shape in edit.shapes.items()}
@@ -67,7 +69,9 @@ class _Editor:
             nodes += self.patches[node] if node and is_patched else [source]
         unused = self._constants_of_patched_nodes(graph) - declared_inputs - set(_names_read(nodes))
         nodes[:0] = self._initializers_as_nodes(proto, declared_inputs)
-        kept = [_copy(node) for node in nodes if node.op_type != "Constant" or node.output[0] not in unused]
+        kept = [
+            deepcopy(node) for node in nodes if node.op_type != "Constant" or node.output[0] not in unused
+        ]
         del proto.node[:]
         proto.node.extend(kept)
         _remove(proto.initializer, unused)
@@ -94,7 +98,7 @@ class _Editor:
             if value.name not in stored:
                 yield helper.make_node("Constant", [], [value.name], value=value.initializer), None
         for node in graph.nodes:
-            source = _copy(node.proto)
+            source = deepcopy(node.proto)
             if node.name or not node.label.startswith(f"{node.op_type}("):  # Every node keeps its path.
                 source.name = node.label
             yield source, node
@@ -130,9 +134,3 @@ def _names_read(nodes: Iterable[NodeProto]) -> Iterator[str]:
 def _remove(field: Any, names: set[str]) -> None:
     for index in reversed([index for index, item in enumerate(field) if item.name in names]):
         del field[index]
-
-
-def _copy(node: NodeProto) -> NodeProto:
-    copy = NodeProto()
-    copy.CopyFrom(node)
-    return copy

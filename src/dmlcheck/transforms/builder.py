@@ -1,14 +1,15 @@
 """Builds the nodes that take one node's place.
 
-A draft knows its opset, and spells Squeeze or Slice as that opset does. It hands out each size as a
-number where that is proved, and otherwise as a value that the graph computes, so that a rewrite is
-written once for fixed and for free sizes. Asking for what is not known raises NoRewrite.
+The builder is called `g`, as in PyTorch's ONNX exporter: `g.op("Add", a, b)`. It writes Squeeze or Slice as
+its opset requires. It gives a size as a number where that is proved, and otherwise as a value that the graph
+computes, so one rewrite serves fixed and dynamic sizes. Asking for what is not proved raises NoRewrite.
 """
 
 import itertools
 import math
 from collections import ChainMap
 from collections.abc import Sequence
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -33,14 +34,14 @@ def covers(own: Dim, other: Dim) -> bool:
 class NodeBuilder:
     """The replacement of one node, while it is being built."""
 
-    def __init__(self, node: Node, known: Invariants, opset: int | None = None) -> None:
-        self.node, self.known = node, known
-        self.opset = opset or known.model.opsets.get("", 0)
+    def __init__(self, node: Node, invariants: Invariants, opset: int | None = None) -> None:
+        self.node, self.invariants = node, invariants
+        self.opset = opset or invariants.model.opsets.get("", 0)
         self.inputs = list(node.proto.input)
         self.nodes: Patch = []
-        self.what = ""  # Set by a rewrite that has several ways, to say which it took.
-        self._opsets = ChainMap({"": self.opset}, known.model.opsets)
-        self._infos = {value.name: known[value] for value in node.reads}
+        self.description = ""  # Set by a rewrite that has several ways, to say which it took.
+        self._opsets = ChainMap({"": self.opset}, invariants.model.opsets)
+        self._infos = {value.name: invariants[value] for value in node.reads}
         self._computed: dict[bytes, str] = {}
         self._serials = itertools.count()
         self._is_kept = False
@@ -54,7 +55,7 @@ class NodeBuilder:
 
     def shape(self, name: str) -> Shape:
         if (shape := self.info(name).shape) is None:
-            raise NoRewrite(f"the rank of '{name}' is not known for every input")
+            raise NoRewrite(f"the rank of '{name}' is not known, or depends on the model's inputs")
         return shape
 
     def rank(self, name: str) -> int:
@@ -67,7 +68,7 @@ class NodeBuilder:
 
     def fixed_size(self, name: str, axis: int) -> int:
         if not isinstance(size := self.shape(name)[axis], int):
-            raise NoRewrite(f"the size of '{name}' is not fixed")
+            raise NoRewrite(f"'{name}' has a dynamic size on axis {axis}")
         return size
 
     def op(self, op_type: str, /, *inputs: str, **attributes: Any) -> str:
@@ -79,10 +80,9 @@ class NodeBuilder:
             self._computed[key] = self._add(proto)
         return self._computed[key]
 
-    def same(self, /, *inputs: str, **attributes: Any) -> str:
-        """Adds the node itself, on other inputs. An attribute that is set to None is dropped."""
-        proto = NodeProto()
-        proto.CopyFrom(self.node.proto)
+    def copy(self, /, *inputs: str, **attributes: Any) -> str:
+        """Adds a copy of the node, on other inputs. An attribute that is set to None is dropped."""
+        proto = deepcopy(self.node.proto)
         proto.input[:] = inputs
         while proto.input and not proto.input[-1]:
             proto.input.pop()
@@ -102,7 +102,7 @@ class NodeBuilder:
         if type_ is None or type_ not in ELEMENT_CODES:
             raise NoRewrite(f"the type of '{like}' is not known")
         if type_ == "string":
-            raise NoRewrite(f"'{like}' holds text")
+            raise NoRewrite(f"'{like}' is a tensor of strings")
         return self.tensor(np.array(data, dtype_of(type_)), type_)
 
     def tensor(self, array: Any, type_: str) -> str:
@@ -128,10 +128,10 @@ class NodeBuilder:
 
     def product(self, sizes: Sequence[Size]) -> Size:
         fixed = math.prod(size for size in sizes if isinstance(size, int))
-        free = [size for size in sizes if isinstance(size, str)]
-        if not free or not fixed:
+        dynamic = [size for size in sizes if isinstance(size, str)]
+        if not dynamic or not fixed:
             return fixed
-        result, *others = free + ([self.constant([fixed])] if fixed > 1 else [])
+        result, *others = dynamic + ([self.constant([fixed])] if fixed > 1 else [])
         for other in others:
             result = self.op("Mul", result, other)
         return result
@@ -199,7 +199,7 @@ class NodeBuilder:
         """What to put after the node's path, or after its name, to get a name that nothing has."""
         path, label = self.node.path, self.node.label
         suffixes = (f"{MARK}{word}_{serial}" for serial in self._serials)
-        return next(s for s in suffixes if self.known.names.isdisjoint((path + s, label + s)))
+        return next(s for s in suffixes if self.invariants.names.isdisjoint((path + s, label + s)))
 
     def _on_axes(self, op_type: str, name: str, axes: Sequence[int]) -> str:
         if not axes:

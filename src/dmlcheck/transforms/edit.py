@@ -1,4 +1,4 @@
-"""One edit of a model, as plain data. It is planned, then proved, and only then applied."""
+"""One edit of a model, as plain data. It is planned, compared with the original, and then applied."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -16,18 +16,20 @@ MARK = "/dmlcheck/"  # In the name of a new node, after the name of the one that
 
 
 class NoRewrite(Exception):
-    """Says why nothing is known to be exact here."""
+    """No rewrite is known to give the same results here. The message says why."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Edit:
+    """Changes of nodes, declarations or versions that are applied together or not at all."""
+
     rule: str
-    what: str  # Completes "rewritten as ...".
-    subject: str = ""  # The path of the one node that it is about, or else a name for the change.
-    cures: frozenset[Key] = frozenset()
+    description: str  # Completes "rewritten as ...".
+    subject: str = ""  # The path of the one node that it is about, or else a name such as "opset 17".
+    cures: frozenset[Key] = frozenset()  # The findings that it should remove.
     patches: Mapping[Node, Patch] = field(default_factory=dict)
     # Nodes that stay as they are, under an older or newer version of their operator that means the same.
-    relabelled: frozenset[Node] = frozenset()
+    unchanged: frozenset[Node] = frozenset()
     shapes: Mapping[Value, Shape | None] = field(default_factory=dict)  # New declarations; None for none.
     opsets: Mapping[str, int] = field(default_factory=dict)
     ir: int | None = None
@@ -36,6 +38,10 @@ class Edit:
     @property
     def key(self) -> Key:
         return self.rule, self.subject
+
+    @property
+    def is_of_one_node(self) -> bool:
+        return bool(self.patches) and not self.opsets
 
 
 def origin(path: str) -> str:
@@ -49,4 +55,4 @@ def malformed_is_refused() -> Iterator[None]:
     try:
         yield
     except MALFORMED_NODE as error:
-        raise NoRewrite(f"its inputs and attributes do not fit each other ({error})") from None
+        raise NoRewrite(f"the node's inputs and attributes do not fit each other ({error})") from None

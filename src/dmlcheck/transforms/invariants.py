@@ -1,4 +1,4 @@
-"""What a rewrite may rely on: facts that hold for every input that the model accepts.
+"""What a rewrite may rely on: the types, shapes and constants that hold for every valid input.
 
 The runtime enforces the ranks and fixed sizes of the model's inputs, and the type of every value. All else
 is derived from those and from the weights. Other declared shapes, the names of dimensions and the shapes
@@ -47,9 +47,9 @@ class Invariants:
 class _Prover:
     """Shape inference that takes nothing on trust, where `model.infer` assumes what the runtime does."""
 
-    def __init__(self, known: Invariants) -> None:
+    def __init__(self, invariants: Invariants) -> None:
         self.infos: dict[Value, TensorInfo] = {}
-        self._known, self._infer_node = known, NodeInference(known.model.opsets)
+        self._invariants, self._infer_node = invariants, NodeInference(invariants.model.opsets)
         self._serials = itertools.count()
         self._carried: dict[Node, list[TensorInfo]] = {}  # Kept, so that nested Loops do not start over.
 
@@ -68,7 +68,7 @@ class _Prover:
         return [self.infos[value] for value in graph.outputs]
 
     def _record(self, value: Value, info: TensorInfo) -> None:
-        types = (other.type for other in (info, value.declared, *self._known.seen(value)))
+        types = (other.type for other in (info, value.declared, *self._invariants.seen(value)))
         shape = info.shape and tuple(f"d{next(self._serials)}" if dim is None else dim for dim in info.shape)
         self.infos[value] = TensorInfo(next(filter(None, types), None), shape, info.items)
 

@@ -1,4 +1,4 @@
-"""From findings to the changes that would cure them. Nothing is run here."""
+"""Plans the edits that would cure a list of findings. Nothing is run here."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -12,7 +12,7 @@ from dmlcheck.transforms import declarations
 from dmlcheck.transforms.builder import NodeBuilder
 from dmlcheck.transforms.edit import Edit, Key, NoRewrite, malformed_is_refused
 from dmlcheck.transforms.invariants import Invariants
-from dmlcheck.transforms.opset.choose import Versions
+from dmlcheck.transforms.opset.choose import VersionChooser
 from dmlcheck.transforms.rewrites import catalogue
 
 _DECLARATIONS: Key = declarations.RULE, ""
@@ -23,7 +23,7 @@ def keys_of(finding: Finding) -> list[Key]:
 
 
 class Planner:
-    """Chooses the next changes for a model, and keeps the reason for each that it cannot make."""
+    """Chooses the next edits for a model, and keeps the reason for each that it cannot make."""
 
     def __init__(
         self,
@@ -32,46 +32,46 @@ class Planner:
         seen: Sequence[Mapping[Value, TensorInfo]],
         loadable: int = 0,
     ) -> None:
-        """`seen` has the facts of each run; `loadable` is the highest opset that can be run here."""
+        """`seen` has the types and shapes of each run. `loadable` is the highest opset that runs here."""
         self._analysis, self._findings = analysis, findings
-        self.known = Invariants(analysis.model, seen)
-        self.versions = Versions(analysis, self.known, findings, loadable)
+        self.invariants = Invariants(analysis.model, seen)
+        self.versions = VersionChooser(analysis, self.invariants, findings, loadable)
         self.refusals = self.versions.refusals
-        self.stale = frozenset(key for f in findings if f.rule == declarations.RULE for key in keys_of(f))
+        self._stale = frozenset(key for f in findings if f.rule == declarations.RULE for key in keys_of(f))
 
-    def next_edits(self, barred: Container[Key]) -> list[Edit]:
-        """Changes that can be made together. Each kind goes alone, since it decides what the next may do."""
-        usable = (c for c in self.versions.edits() if c.key not in barred and self._can_measure(c, barred))
+    def next_edits(self, dropped: Container[Key]) -> list[Edit]:
+        """Edits that can be applied together. Each kind goes alone, since it decides what the next may do."""
+        usable = (e for e in self.versions.edits() if e.key not in dropped and self._can_measure(e, dropped))
         edits = [*islice(usable, 1)]
         if not edits:
             by_node: dict[str, Edit] = {}
             for edit in self.rewrites():
-                if edit.key not in barred and self._can_measure(edit, barred):
+                if edit.key not in dropped and self._can_measure(edit, dropped):
                     by_node.setdefault(edit.subject, edit)
             edits = list(by_node.values())
         measured = [value for edit in edits for value in _measured(edit)]
-        if (self.stale or measured) and _DECLARATIONS not in barred:
-            shapes = declarations.corrected(self.known, measured)
-            if shapes:
-                return [
-                    Edit(rule=declarations.RULE, what=declarations.OFFER, cures=self.stale, shapes=shapes)
-                ]
+        if (self._stale or measured) and _DECLARATIONS not in dropped:
+            shapes = declarations.corrected(self.invariants, measured)
+            return [self.redeclare(shapes)] if shapes else edits
         return edits
 
-    def _can_measure(self, edit: Edit, barred: Container[Key]) -> bool:
-        """Whether the declarations that the runtime would fold into the change can be freed first."""
-        if _DECLARATIONS not in barred and not self._stacked:
+    def redeclare(self, shapes: declarations.Shapes) -> Edit:
+        return Edit(rule=declarations.RULE, description=declarations.OFFER, cures=self._stale, shapes=shapes)
+
+    def _can_measure(self, edit: Edit, dropped: Container[Key]) -> bool:
+        """Whether the declarations that the runtime would fold into the edit can be corrected first."""
+        if _DECLARATIONS not in dropped and not self._stacked:
             return True
-        doubted = declarations.unproved(self.known, _measured(edit))
-        staying = [value for value in doubted if _DECLARATIONS in barred or value in self._stacked]
+        doubted = declarations.unproved(self.invariants, _measured(edit))
+        staying = [value for value in doubted if _DECLARATIONS in dropped or value in self._stacked]
         if staying:
-            why = f"the declared shape of '{staying[0].name}' is not proved, and cannot be removed"
+            why = f"the declared shape of '{staying[0].name}' may be wrong, and cannot be removed"
             self.refusals.update(dict.fromkeys(edit.cures, why))
         return not staying
 
     @cached_property
     def _stacked(self) -> set[Value]:
-        return set(filter(declarations.shapes_an_empty_loop, self.known.values))
+        return set(filter(declarations.shapes_an_empty_loop, self.invariants.values))
 
     def rewrites(self) -> Iterator[Edit]:
         nodes = {node.path: node for node in self._analysis.model.nodes}
@@ -86,16 +86,16 @@ class Planner:
         key = rule, node.path
         try:
             with malformed_is_refused():
-                if rule == "cpu-fallback" and not self._analysis.plan.placed[node].kernel:
+                if rule == "cpu-fallback" and not self._analysis.placement[node].kernel:
                     return None  # Its version or its types are the cause, not its attributes.
-                builder = NodeBuilder(node, self.known)
+                builder = NodeBuilder(node, self.invariants)
                 patch = builder.finish(found.build(builder))
         except NoRewrite as refusal:
             self.refusals.setdefault(key, str(refusal))
             return None
         return Edit(
             rule=rule,
-            what=builder.what or found.what,
+            description=builder.description or found.description,
             subject=node.path,
             cures=frozenset({key}),
             patches={node: patch},

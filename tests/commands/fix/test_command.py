@@ -48,7 +48,7 @@ def test_it_says_what_changed_and_the_result_checks_clean(tmp_path):
     out = tmp_path / "new folder" / "out.onnx"
     result = dmlcheck("fix", RANK_5, "-o", out)
     assert result.returncode == 0
-    assert result.stdout.startswith("fixed[matmul-rank]: rewritten as a product of rank 4 or less")
+    assert result.stdout.startswith("fixed[matmul-rank]: rewritten as a matrix product of rank 4 or less")
     assert MATCH in result.stdout
     assert "not run on DirectML" in result.stdout
     assert check_json(out)[1]["findings"] == []
@@ -91,7 +91,7 @@ def test_what_cannot_be_fixed_is_left_with_its_reason(tmp_path):
     result = dmlcheck("fix", path, "-o", tmp_path / "out.onnx")
     assert result.returncode == 1
     assert "fixed[transpose-scalar]" in result.stdout
-    assert "no exact rewrite: DirectML has nothing like Affine" in result.stdout
+    assert "no exact rewrite: DirectML has no Affine" in result.stdout
     assert (tmp_path / "out.onnx").exists()
 
 
@@ -280,7 +280,7 @@ def test_kokoro_comes_out_clean_with_the_same_outputs(tmp_path):
     out = tmp_path / "kokoro.onnx"
     result = dmlcheck("fix", real_model("kokoro"), "-o", out, "--dim", "sequence_length=4")
     assert result.returncode == 0
-    assert "rewritten as opset 17, from 20" in result.stdout
+    assert "rewritten as opset 17 (was 20)" in result.stdout
     assert "fixed[convtranspose-1d-output-padding]" in result.stdout
     assert MATCH in result.stdout
     assert {finding["severity"] for finding in check_json(out, "--static")[1]["findings"]} == {"note"}

@@ -20,9 +20,9 @@ TWO_FAULTS = """(float[n,2,2,3,3] x) => (y, z) <float zero={0}> {
 @pytest.mark.parametrize(
     ("build", "why"),
     [
-        (lambda d: d.op("Neg", d.input(0)), "changes the result"),  # Which the model's outputs do not show.
-        (lambda d: d.reshape(d.input(0), [7]), "fails on the CPU"),
-        (lambda d: d.same(*d.inputs), "would remain"),
+        (lambda g: g.op("Neg", g.input(0)), "changes the result"),  # Which the model's outputs do not show.
+        (lambda g: g.reshape(g.input(0), [7]), "fails on the CPU"),
+        (lambda g: g.copy(*g.inputs), "would remain"),
     ],
 )
 def test_a_bad_rewrite_is_dropped_and_the_others_are_kept(repair, tmp_path, monkeypatch, build, why):
@@ -30,16 +30,16 @@ def test_a_bad_rewrite_is_dropped_and_the_others_are_kept(repair, tmp_path, monk
     path = text_model(tmp_path, TWO_FAULTS)
     result, out = repair(path)
     assert [made.edit.rule for made in result.made] == ["matmul-rank"]
-    ((change, reason),) = result.dropped
-    assert change.rule == "trilu-rank"
+    ((edit, reason),) = result.dropped
+    assert edit.rule == "trilu-rank"
     assert why in reason
     assert_same(path, out, {"n": 3})
 
 
 def test_a_rewrite_that_only_the_whole_model_shows_up_is_found(repair, tmp_path, monkeypatch):
-    def slightly_off(d):
-        exact = next(r for r in catalogue() if r.rule == "trilu-rank").build(d)
-        return d.op("Add", exact, d.constant(1e-6, like=d.input(0)))
+    def slightly_off(g):
+        exact = next(r for r in catalogue() if r.rule == "trilu-rank").build(g)
+        return g.op("Add", exact, g.constant(1e-6, like=g.input(0)))
 
     wrong = Rewrite("trilu-rank", "wrong", (), slightly_off)
     monkeypatch.setattr(plan, "catalogue", lambda: (wrong, *catalogue()))

@@ -19,7 +19,7 @@ from dmlcheck.commands.fix.verify_nodes import NodeComparison, Regions
 from dmlcheck.model.graph import Model, Node
 from dmlcheck.results import Finding, by_severity
 from dmlcheck.trace.loading import LoadResult, load_stage, with_load_result
-from dmlcheck.transforms.apply import applied
+from dmlcheck.transforms.apply import apply_edits
 from dmlcheck.transforms.edit import Edit, Key, origin
 from dmlcheck.transforms.plan import Planner, keys_of
 
@@ -35,7 +35,7 @@ class AppliedEdit(NamedTuple):
 
     @property
     def unproved(self) -> list[Node]:
-        return [n for n, proof in self.proofs.items() if not proof.matches and n not in self.edit.relabelled]
+        return [n for n, proof in self.proofs.items() if not proof.matches and n not in self.edit.unchanged]
 
 
 @dataclass
@@ -105,7 +105,7 @@ class Fixer:
             if edits and not made:
                 continue
             result.made += made
-            model = applied(look.analysis.model, [m.edit for m in made]) if made else look.analysis.model
+            model = apply_edits(look.analysis.model, [m.edit for m in made]) if made else look.analysis.model
             # A model that was too new to run may run now.
             is_unlocked = any(m.edit.opsets for m in made) and not self._first.ran_to_the_end
             result.final = self._bench.look(model, trace=not made or is_unlocked)
@@ -128,7 +128,7 @@ class Fixer:
                 feeds, lambda done, total: bench.progress("comparing nodes", done, total)
             )
         if look.analysis.model.opsets.get("", 0) <= self._loadable:
-            regions.compare_the_rest_alone(planner.known)
+            regions.compare_the_rest_alone(planner.invariants)
         made = []
         for edit in edits:
             proofs = {node: regions.proofs[node] for node in edit.patches if node in regions.proofs}
@@ -162,7 +162,7 @@ class Fixer:
     def _first_to_differ(self, made: list[AppliedEdit], path: Path) -> Edit:
         def differs(last: int) -> bool:
             base = made[last].base
-            save.write(applied(base, [m.edit for m in made[: last + 1] if m.base is base]), path)
+            save.write(apply_edits(base, [m.edit for m in made[: last + 1] if m.base is base]), path)
             return self._compare(path, self._bench.load(path)).kind == "different"
 
         return made[bisect.bisect_left(range(len(made) - 1), True, key=differs)].edit

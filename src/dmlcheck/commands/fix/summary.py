@@ -16,9 +16,11 @@ _SHOWN_DECLARATIONS = 3
 def lines(result: FixResult, model: str, out: Path | None, *, is_written: bool) -> Iterator[str]:
     groups: dict[tuple[str, str], list[AppliedEdit]] = {}
     for made in result.made:
-        groups.setdefault((made.edit.rule, made.edit.what), []).append(made)
-    for (rule, what), group in groups.items():
-        yield from _block(f"fixed[{rule}]: rewritten as {what}", [m.edit for m in group], list(_proof(group)))
+        groups.setdefault((made.edit.rule, made.edit.description), []).append(made)
+    for (rule, description), group in groups.items():
+        yield from _block(
+            f"fixed[{rule}]: rewritten as {description}", [m.edit for m in group], list(_proof(group))
+        )
     for edit, why in result.dropped:
         yield from _block(f"dropped[{edit.rule}]: not rewritten as {edit.what}", [edit], [why])
 

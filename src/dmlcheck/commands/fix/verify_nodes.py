@@ -90,23 +90,23 @@ class Regions:
         with contextlib.suppress(_AllSeen):
             Tracer(self._model, self._analysis.assumed.infos, self._cpu).run(given, observe)
 
-    def compare_the_rest_alone(self, known: Invariants) -> None:
+    def compare_the_rest_alone(self, invariants: Invariants) -> None:
         """A node that no run reached is cut out, and gets inputs of its own."""
         for node, proof in self.proofs.items():
-            if not proof.matches and not proof.fault and node not in self._edits[node].relabelled:
+            if not proof.matches and not proof.fault and node not in self._edits[node].unchanged:
                 with contextlib.suppress(NoInputs, UnreadableModel):
-                    self._compare_alone(node, known)
+                    self._compare_alone(node, invariants)
 
-    def _compare_alone(self, node: Node, known: Invariants) -> None:
+    def _compare_alone(self, node: Node, invariants: Invariants) -> None:
         constants: dict[Value, Any] = {v: v.initializer for v in node.reads if v.is_constant}
         for value in node.reads:
-            if (info := known[value]).numbers is not None and value not in constants:
+            if (info := invariants[value]).numbers is not None and value not in constants:
                 constants[value] = np.array(info.numbers, dtype_of(str(info.type))).reshape(info.sizes or ())
 
         def likely(value: Value) -> TensorInfo:
             """Only inputs are generated from it, so a declared shape is good enough."""
             info = self._analysis.infos[value]
-            return info if info.type and info.shape is not None else known[value]
+            return info if info.type and info.shape is not None else invariants[value]
 
         piece = cut(self._model, [node], likely, constants)
         if len(piece.outputs) != len(node.writes) or any(not likely(value).type for value in piece.inputs):

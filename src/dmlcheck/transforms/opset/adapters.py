@@ -1,4 +1,4 @@
-"""The versions of an operator that changed more than its schema shows, each with the way back."""
+"""Adapters that write a node for the version before its own, where more changed than the schema shows."""
 
 from collections.abc import Callable
 from typing import Any
@@ -11,32 +11,32 @@ from dmlcheck.transforms.edit import NoRewrite, Patch
 from dmlcheck.transforms.rewrites.resampling import for_all_axes
 from dmlcheck.transforms.rewrites.reshaping import shape_without_allowzero, shape_without_minus_one
 
-AttributeEdits = dict[str, Any]  # Attributes to set, or with None to drop. Inputs are edited in the draft.
+Attributes = dict[str, Any]  # Attributes to set, or with None to drop. Inputs are edited in the builder.
 Epilogue = Callable[[str], str]  # Adds the nodes that must follow.
-Step = Callable[[NodeBuilder, AttributeEdits], Epilogue | None]
+Adapter = Callable[[NodeBuilder, Attributes], Epilogue | None]
 
 
-def converted(d: NodeBuilder, edits: AttributeEdits, epilogue: Epilogue | None) -> Patch:
-    """The node as its steps have left it."""
+def converted(g: NodeBuilder, attrs: Attributes, epilogue: Epilogue | None) -> Patch:
+    """The node as its adapters have left it."""
     # An older version may not take a last input that is left out. Control flow always does.
-    if d.node.bodies or (not edits and d.inputs == d.node.proto.input and all(d.inputs[-1:])):
-        return [d.node.proto]
-    result = d.same(*d.inputs, **edits)
-    return d.finish(epilogue(result) if epilogue else result)
+    if g.node.bodies or (not attrs and g.inputs == g.node.proto.input and all(g.inputs[-1:])):
+        return [g.node.proto]
+    result = g.copy(*g.inputs, **attrs)
+    return g.finish(epilogue(result) if epilogue else result)
 
 
-def _to_attributes(*names: str) -> Step:
+def _to_attributes(*names: str) -> Adapter:
     """For the inputs after the first, which were attributes of these names."""
 
-    def step(d: NodeBuilder, edits: AttributeEdits) -> None:
-        for name, value in zip(names, d.inputs[1:], strict=False):
-            if value and (numbers := d.numbers(value)):
+    def adapter(g: NodeBuilder, attrs: Attributes) -> None:
+        for name, value in zip(names, g.inputs[1:], strict=False):
+            if value and (numbers := g.numbers(value)):
                 if name in ("max", "min", "value") and not _fits_float32(numbers[0]):
-                    raise NoRewrite(f"opset {d.opset} has no {d.node.op} with {name}={numbers[0]}")
-                edits[name] = numbers[0] if name in ("axis", "k", "max", "min", "value") else numbers
-        d.inputs[1 : 1 + len(names)] = [""] * len(d.inputs[1 : 1 + len(names)])
+                    raise NoRewrite(f"opset {g.opset} has no {g.node.op} with {name}={numbers[0]}")
+                attrs[name] = numbers[0] if name in ("axis", "k", "max", "min", "value") else numbers
+        g.inputs[1 : 1 + len(names)] = [""] * len(g.inputs[1 : 1 + len(names)])
 
-    return step
+    return adapter
 
 
 def _fits_float32(number: float) -> bool:
@@ -44,142 +44,142 @@ def _fits_float32(number: float) -> bool:
         return bool(np.isnan(number)) or float(np.float32(number)) == number
 
 
-def _refuse_if(condition: Callable[[NodeBuilder], Any], what: str) -> Step:
-    def step(d: NodeBuilder, edits: AttributeEdits) -> None:
-        if condition(d):
-            raise NoRewrite(f"opset {d.opset} has no {d.node.op} {what}")
+def _refuse_if(condition: Callable[[NodeBuilder], Any], case: str) -> Adapter:
+    def adapter(g: NodeBuilder, attrs: Attributes) -> None:
+        if condition(g):
+            raise NoRewrite(f"opset {g.opset} has no {g.node.op} {case}")
 
-    return step
+    return adapter
 
 
-def count_axes_from_the_front(d: NodeBuilder, edits: AttributeEdits) -> None:
-    if d.node.op.startswith(("Reduce", "Arg")) and not d.info(d.input(0)).count:
+def count_axes_from_the_front(g: NodeBuilder, attrs: Attributes) -> None:
+    if g.node.op.startswith(("Reduce", "Arg")) and not g.info(g.input(0)).count:
         return  # Their kernels take a negative axis in every opset, and treat it apart on an empty input.
     for name in ("axis", "axes"):
-        axes = edits.get(name, d.node.attribute(name) if d.node.has_attribute(name) else None)
+        axes = attrs.get(name, g.node.attribute(name) if g.node.has_attribute(name) else None)
         if axes is not None and np.min(axes) < 0:
-            rank = d.rank(d.input(0)) + (len(axes) if d.node.op == "Unsqueeze" else d.node.op == "OneHot")
-            edits[name] = (np.array(axes) % rank).tolist()
+            rank = g.rank(g.input(0)) + (len(axes) if g.node.op == "Unsqueeze" else g.node.op == "OneHot")
+            attrs[name] = (np.array(axes) % rank).tolist()
 
 
-def _reduction(d: NodeBuilder, edits: AttributeEdits) -> None:
-    if d.node.op == "ReduceLogSumExp" and d.info(d.input(0)).type == "float16":
+def _reduction(g: NodeBuilder, attrs: Attributes) -> None:
+    if g.node.op == "ReduceLogSumExp" and g.info(g.input(0)).type == "float16":
         # Without a kernel for the type, the runtime uses the function body, which version 18 added.
-        raise NoRewrite(f"opset {d.opset} has no float16 ReduceLogSumExp that overflows in the same way")
-    _to_attributes("axes")(d, edits)
-    if "axes" in edits:
-        edits["noop_with_empty_axes"] = None
+        raise NoRewrite(f"opset {g.opset} has no float16 ReduceLogSumExp that overflows in the same way")
+    _to_attributes("axes")(g, attrs)
+    if "axes" in attrs:
+        attrs["noop_with_empty_axes"] = None
 
 
-def _softmax(d: NodeBuilder, edits: AttributeEdits) -> Epilogue | None:
+def _softmax(g: NodeBuilder, attrs: Attributes) -> Epilogue | None:
     """The older one works on all axes from `axis` on, as one. That is the same only for the last."""
-    axis = edits["axis"] = d.node.attribute("axis")
-    if axis == -1 or axis == d.rank(d.input(0)) - 1:
+    axis = attrs["axis"] = g.node.attribute("axis")
+    if axis == -1 or axis == g.rank(g.input(0)) - 1:
         return None
-    swap = list(range(d.rank(d.input(0))))
+    swap = list(range(g.rank(g.input(0))))
     swap[axis], swap[-1] = swap[-1], swap[axis]
-    d.inputs, edits["axis"] = [d.op("Transpose", d.input(0), perm=swap)], len(swap) - 1
-    return lambda result: d.op("Transpose", result, perm=swap)
+    g.inputs, attrs["axis"] = [g.op("Transpose", g.input(0), perm=swap)], len(swap) - 1
+    return lambda result: g.op("Transpose", result, perm=swap)
 
 
-def _shape(d: NodeBuilder, edits: AttributeEdits) -> Epilogue | None:
-    start, end = d.node.attribute("start"), d.node.attribute("end")
+def _shape(g: NodeBuilder, attrs: Attributes) -> Epilogue | None:
+    start, end = g.node.attribute("start"), g.node.attribute("end")
     if not start and end is None:
         return None
-    edits.update(start=None, end=None)
-    return lambda result: d.crop(result, [start], [limits.RANK if end is None else end], [0])
+    attrs.update(start=None, end=None)
+    return lambda result: g.crop(result, [start], [limits.RANK if end is None else end], [0])
 
 
-def _split(d: NodeBuilder, edits: AttributeEdits) -> None:
+def _split(g: NodeBuilder, attrs: Attributes) -> None:
     """The older one wants equal parts, or their sizes."""
-    edits["num_outputs"] = None
-    if d.input(1):
+    attrs["num_outputs"] = None
+    if g.input(1):
         return
-    parts, size = len(d.node.outputs), d.size(d.input(0), d.node.attribute("axis"))
+    parts, size = len(g.node.outputs), g.size(g.input(0), g.node.attribute("axis"))
     if isinstance(size, int):
         part = -(-size // parts)
-        sizes = d.constant([part] * (parts - 1) + [size - part * (parts - 1)])
+        sizes = g.constant([part] * (parts - 1) + [size - part * (parts - 1)])
     else:
-        each = d.op("Div", d.op("Add", size, d.constant(parts - 1)), d.constant(parts))
-        sizes = d.vector([each] * (parts - 1) + [d.op("Sub", size, d.op("Mul", each, d.constant(parts - 1)))])
-    d.inputs[1:] = [sizes]
+        each = g.op("Div", g.op("Add", size, g.constant(parts - 1)), g.constant(parts))
+        sizes = g.vector([each] * (parts - 1) + [g.op("Sub", size, g.op("Mul", each, g.constant(parts - 1)))])
+    g.inputs[1:] = [sizes]
 
 
-def _pad_axes(d: NodeBuilder, edits: AttributeEdits) -> None:
-    if d.input(3):
-        rank, axes, given = d.rank(d.input(0)), d.numbers(d.input(3)), d.numbers(d.input(1))
+def _pad_axes(g: NodeBuilder, attrs: Attributes) -> None:
+    if g.input(3):
+        rank, axes, given = g.rank(g.input(0)), g.numbers(g.input(3)), g.numbers(g.input(1))
         pads = np.zeros((2, rank), int)
         pads[:, axes] = np.reshape(given, (2, -1))
-        d.inputs[1], d.inputs[3] = d.constant(pads.ravel()), ""
+        g.inputs[1], g.inputs[3] = g.constant(pads.ravel()), ""
 
 
-def _resize_axes(d: NodeBuilder, edits: AttributeEdits) -> None:
-    if d.node.attribute("axes"):
-        d.inputs, edits["axes"] = for_all_axes(d), None
+def _resize_axes(g: NodeBuilder, attrs: Attributes) -> None:
+    if g.node.attribute("axes"):
+        g.inputs, attrs["axes"] = for_all_axes(g), None
 
 
-def _resize_placeholders(d: NodeBuilder, edits: AttributeEdits) -> None:
-    d.inputs[1:3] = [d.input(index) or d.tensor(np.zeros(0, np.float32), "float") for index in (1, 2)]
+def _resize_placeholders(g: NodeBuilder, attrs: Attributes) -> None:
+    g.inputs[1:3] = [g.input(index) or g.tensor(np.zeros(0, np.float32), "float") for index in (1, 2)]
 
 
-def _grid_sample(d: NodeBuilder, edits: AttributeEdits) -> None:
-    if len(d.info(d.input(1)).shape or d.shape(d.input(0))) != 4:
-        raise NoRewrite(f"opset {d.opset} has no GridSample at this rank")
-    if d.node.has_attribute("mode") and (mode := d.node.attribute("mode")) in ("linear", "cubic"):
-        edits["mode"] = f"bi{mode}"
+def _grid_sample(g: NodeBuilder, attrs: Attributes) -> None:
+    if len(g.info(g.input(1)).shape or g.shape(g.input(0))) != 4:
+        raise NoRewrite(f"opset {g.opset} has no GridSample at this rank")
+    if g.node.has_attribute("mode") and (mode := g.node.attribute("mode")) in ("linear", "cubic"):
+        attrs["mode"] = f"bi{mode}"
 
 
-def _dft(d: NodeBuilder, edits: AttributeEdits) -> None:
-    axis = d.numbers(d.input(2))[0] if d.input(2) else -2
-    d.inputs[2:], edits["axis"] = [], axis % d.rank(d.input(0))
+def _dft(g: NodeBuilder, attrs: Attributes) -> None:
+    axis = g.numbers(g.input(2))[0] if g.input(2) else -2
+    g.inputs[2:], attrs["axis"] = [], axis % g.rank(g.input(0))
 
 
-def _reshape(d: NodeBuilder, edits: AttributeEdits) -> Epilogue | None:
-    if not d.node.attribute("allowzero"):
+def _reshape(g: NodeBuilder, attrs: Attributes) -> Epilogue | None:
+    if not g.node.attribute("allowzero"):
         return None
-    edits["allowzero"] = None
-    if shape := shape_without_allowzero(d):
-        d.inputs[1] = shape
+    attrs["allowzero"] = None
+    if shape := shape_without_allowzero(g):
+        g.inputs[1] = shape
         return None
-    target = shape_without_minus_one(d)
-    d.inputs[1] = d.without_zeros(target, d.fixed_size(d.input(1), 0))
-    return lambda result: d.op("Expand", result, target)
+    target = shape_without_minus_one(g)
+    g.inputs[1] = g.without_zeros(target, g.fixed_size(g.input(1), 0))
+    return lambda result: g.op("Expand", result, target)
 
 
-def _slice(d: NodeBuilder, edits: AttributeEdits) -> None:
-    if d.input(4) and set(d.numbers(d.input(4))) == {1}:
-        d.inputs[4] = ""
-    _to_attributes("starts", "ends", "axes")(d, edits)
-    count_axes_from_the_front(d, edits)
+def _slice(g: NodeBuilder, attrs: Attributes) -> None:
+    if g.input(4) and set(g.numbers(g.input(4))) == {1}:
+        g.inputs[4] = ""
+    _to_attributes("starts", "ends", "axes")(g, attrs)
+    count_axes_from_the_front(g, attrs)
 
 
-def _roi_align(d: NodeBuilder, edits: AttributeEdits) -> None:
-    if d.node.attribute("coordinate_transformation_mode") != "output_half_pixel":
-        raise NoRewrite(f"opset {d.opset} has no RoiAlign with half_pixel")
-    edits["coordinate_transformation_mode"] = None
+def _roi_align(g: NodeBuilder, attrs: Attributes) -> None:
+    if g.node.attribute("coordinate_transformation_mode") != "output_half_pixel":
+        raise NoRewrite(f"opset {g.opset} has no RoiAlign with half_pixel")
+    attrs["coordinate_transformation_mode"] = None
 
 
-def _clip(d: NodeBuilder, edits: AttributeEdits) -> None:
-    _to_attributes("min", "max")(d, edits)
-    if edits.get("min", -np.inf) > edits.get("max", np.inf):
-        raise NoRewrite(f"opset {d.opset} has no Clip whose min is above its max")
+def _clip(g: NodeBuilder, attrs: Attributes) -> None:
+    _to_attributes("min", "max")(g, attrs)
+    if attrs.get("min", -np.inf) > attrs.get("max", np.inf):
+        raise NoRewrite(f"opset {g.opset} has no Clip whose min is above its max")
 
 
-def _dropout(d: NodeBuilder, edits: AttributeEdits) -> None:
+def _dropout(g: NodeBuilder, attrs: Attributes) -> None:
     """Outside training, the ratio and the seed have no effect."""
-    NO_MASK(d, edits)
-    if d.input(2) and any(d.numbers(d.input(2))):
-        raise NoRewrite(f"opset {d.opset} has no Dropout for training")
-    d.inputs[1:], edits["seed"] = [], None
+    NO_MASK(g, attrs)
+    if g.input(2) and any(g.numbers(g.input(2))):
+        raise NoRewrite(f"opset {g.opset} has no Dropout for training")
+    g.inputs[1:], attrs["seed"] = [], None
 
 
-def _gemm(d: NodeBuilder, edits: AttributeEdits) -> None:
-    d.inputs[2:] = [d.input(2) or d.constant([0], like=d.input(0))]
+def _gemm(g: NodeBuilder, attrs: Attributes) -> None:
+    g.inputs[2:] = [g.input(2) or g.constant([0], like=g.input(0))]
 
 
-def _average_pool(d: NodeBuilder, edits: AttributeEdits) -> None:
+def _average_pool(g: NodeBuilder, attrs: Attributes) -> None:
     """With count_include_pad, the older kernel also counts the part of a window that is beyond the pads."""
-    node, rank = d.node, len(d.node.attribute("kernel_shape"))
+    node, rank = g.node, len(g.node.attribute("kernel_shape"))
     auto_pad, pads = node.attribute("auto_pad"), node.attribute("pads") or [0] * 2 * rank
     source = node.reads[0].producer
     while source and source.op == "Cast":
@@ -188,62 +188,64 @@ def _average_pool(d: NodeBuilder, edits: AttributeEdits) -> None:
     if auto_pad.startswith("SAME") or not (node.attribute("count_include_pad") or follows_pad):
         return
     pads = [0] * 2 * rank if auto_pad == "VALID" else pads
-    if not any(_may_overhang(d, axis, pads[axis] + pads[rank + axis]) for axis in range(rank)):
+    if not any(_may_overhang(g, axis, pads[axis] + pads[rank + axis]) for axis in range(rank)):
         return
     # With ceil_mode, the newer kernel itself differs between releases.
     if any(pads) or follows_pad or node.attribute("ceil_mode"):
-        raise NoRewrite(f"in opset {d.opset}, AveragePool gives another value for a window beyond the pads")
-    edits["count_include_pad"] = None
+        raise NoRewrite(f"in opset {g.opset}, AveragePool gives another value for a window beyond the pads")
+    attrs["count_include_pad"] = None
 
 
-def _may_overhang(d: NodeBuilder, axis: int, padding: int) -> bool:
+def _may_overhang(g: NodeBuilder, axis: int, padding: int) -> bool:
     """With ceil_mode the last window can, and in any mode the only window of an input that is too short."""
-    kernel, strides = d.node.attribute("kernel_shape")[axis], d.node.attribute("strides")
-    stride, shape = strides[axis] if strides else 1, d.info(d.input(0)).shape
-    rounds_up = d.node.attribute("ceil_mode")
+    kernel, strides = g.node.attribute("kernel_shape")[axis], g.node.attribute("strides")
+    stride, shape = strides[axis] if strides else 1, g.info(g.input(0)).shape
+    rounds_up = g.node.attribute("ceil_mode")
     if shape and isinstance(size := shape[2 + axis], int):
         room = size + padding - kernel
         return bool(room < 0 or (rounds_up and room % stride))
     return bool(stride > 1 and (rounds_up or kernel > 1 + padding))
 
 
-def _may_broadcast(d: NodeBuilder) -> bool:
-    shapes = {d.shape(name) for name in d.inputs}
-    return len(shapes) > 1 or (None in shapes.pop() and len(set(d.inputs)) > 1)
+def _may_broadcast(g: NodeBuilder) -> bool:
+    shapes = {g.shape(name) for name in g.inputs}
+    return len(shapes) > 1 or (None in shapes.pop() and len(set(g.inputs)) > 1)
 
 
-def _branches_may_differ(d: NodeBuilder) -> bool:
-    branches = (body.outputs for body in d.node.bodies.values())
-    pairs = ((d.known[one].shape, d.known[other].shape) for one, other in zip(*branches, strict=True))
+def _branches_may_differ(g: NodeBuilder) -> bool:
+    branches = (body.outputs for body in g.node.bodies.values())
+    pairs = (
+        (g.invariants[one].shape, g.invariants[other].shape) for one, other in zip(*branches, strict=True)
+    )
     return any(one is None or None in one or one != other for one, other in pairs)
 
 
-def _gemm_of_any_rank(d: NodeBuilder, edits: AttributeEdits) -> None:
-    if d.rank(d.input(0)) != 2:
-        raise NoRewrite(f"opset {d.opset} has no Gemm at this rank")
+def _gemm_of_any_rank(g: NodeBuilder, attrs: Attributes) -> None:
+    if g.rank(g.input(0)) != 2:
+        raise NoRewrite(f"opset {g.opset} has no Gemm at this rank")
 
 
-def _scatter_nd(d: NodeBuilder, edits: AttributeEdits) -> None:
-    uses("reduction", "mean")(d, edits)
-    if not d.fixed_size(d.input(1), -1):
-        raise NoRewrite(f"opset {d.opset} has no ScatterND with empty index tuples")
+def _scatter_nd(g: NodeBuilder, attrs: Attributes) -> None:
+    uses("reduction", "mean")(g, attrs)
+    if not g.fixed_size(g.input(1), -1):
+        raise NoRewrite(f"opset {g.opset} has no ScatterND with empty index tuples")
 
 
-def uses(attribute: str, *values: str) -> Step:
-    return _refuse_if(lambda d: d.node.attribute(attribute) in values, f"with this {attribute}")
+def uses(attribute: str, *values: str) -> Adapter:
+    return _refuse_if(lambda g: g.node.attribute(attribute) in values, f"with this value of '{attribute}'")
 
 
 _REDUCTIONS = ("L1", "L2", "LogSum", "LogSumExp", "Max", "Mean", "Min", "Prod", "SumSquare")
-_PER_AXIS = _refuse_if(lambda d: d.info(d.input(1)).count != 1, "with a scale for each channel")
+_PER_AXIS = _refuse_if(lambda g: g.info(g.input(1)).count != 1, "with a scale for each channel")
 _BROADCASTS = _refuse_if(_may_broadcast, "that broadcasts")
-NO_MASK = _refuse_if(lambda d: d.node.output(1), "with the same mask")
-ONE_OUTPUT = _refuse_if(lambda d: len(d.node.outputs) > 1, "with the same statistics")
+NO_MASK = _refuse_if(lambda g: g.node.output(1), "with the same mask")
+ONE_OUTPUT = _refuse_if(lambda g: len(g.node.outputs) > 1, "with the same statistics")
 # From version 12, a bound that is left out is the largest float16, so that infinity is clipped too.
 FLOAT16_CLIP = _refuse_if(
-    lambda d: d.info(d.input(0)).type == "float16" and not (d.input(1) and d.input(2)),
+    lambda g: g.info(g.input(0)).type == "float16" and not (g.input(1) and g.input(2)),
     "that treats a float16 infinity in the same way",
 )
-STEPS: dict[tuple[str, int], Step] = {
+DOWNGRADE_ADAPTERS: dict[tuple[str, int], Adapter] = {
     **{(op, 8): _BROADCASTS for op in ("Max", "Mean", "Min", "Sum")},
     ("BatchNormalization", 9): ONE_OUTPUT,
     ("Upsample", 9): _to_attributes("scales"),
@@ -277,8 +279,8 @@ STEPS: dict[tuple[str, int], Step] = {
     ("DFT", 20): _dft,
     ("GridSample", 20): _grid_sample,
     ("Mod", 28): _refuse_if(
-        lambda d: not d.node.attribute("fmod") and "int" not in str(d.info(d.input(0)).type),
-        "that floors floats",
+        lambda g: not g.node.attribute("fmod") and "int" not in str(g.info(g.input(0)).type),
+        "for floats with fmod=0",
     ),
     ("Gemm", 29): _gemm_of_any_rank,
     ("ScatterElements", 29): uses("reduction", "mean"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
+from typing import Any
 
 from onnx import defs
 
@@ -13,8 +14,8 @@ from dmlcheck.model.tensor_info import ELEMENT_CODES
 from dmlcheck.results import Finding
 from dmlcheck.transforms.edit import Edit, Key, NoRewrite, Patch, malformed_is_refused
 from dmlcheck.transforms.invariants import Invariants
-from dmlcheck.transforms.opset.downgrade import lowered
-from dmlcheck.transforms.opset.upgrade import raised
+from dmlcheck.transforms.opset.downgrade import downgrade_node
+from dmlcheck.transforms.opset.upgrade import upgrade_node
 
 _ML = "ai.onnx.ml"
 _OLDEST, _OLDEST_BY_CHOICE = 7, 11  # The runtime has nothing below 7, and several faults below 11.
@@ -23,22 +24,22 @@ _FIRST_SOUND_OPSET = {"resize-legacy-coordinates": 11, "roialign-legacy-coordina
 _LAST_ELEMENT_CODE = {3: 15, 4: 16, 9: 20, 10: 22, 11: 23, 12: 24, 13: 26}  # From that IR version on.
 
 OFFERS = {
-    "ir-version": "a model of a lower IR version",
-    "opset-version": "a model of a lower opset",
-    "winml-version": "a model of a lower opset and IR version",
-    "cpu-fallback": "a model of a lower opset",
-    "quantize-axis": "a model of a lower opset",
-    **dict.fromkeys(_FIRST_SOUND_OPSET, "a model of a higher opset"),
+    "ir-version": "a model with a lower IR version",
+    "opset-version": "a model with a lower opset",
+    "winml-version": "a model with a lower opset and IR version",
+    "cpu-fallback": "a model with a lower opset",
+    "quantize-axis": "a model with a lower opset",
+    **dict.fromkeys(_FIRST_SOUND_OPSET, "a model with a higher opset"),
 }
 
 
-class Versions:
-    """Each method gives changes, the best first. `refusals` has the reason for each that it could not."""
+class VersionChooser:
+    """Proposes edits of the opset and IR version, the best first. `refusals` explains the others."""
 
     def __init__(
-        self, analysis: Analysis, known: Invariants, findings: Sequence[Finding], loadable: int
+        self, analysis: Analysis, invariants: Invariants, findings: Sequence[Finding], loadable: int
     ) -> None:
-        self._analysis, self._known, self._model = analysis, known, analysis.model
+        self._analysis, self._invariants, self._model = analysis, invariants, analysis.model
         self._opset, self._loadable = analysis.model.opsets.get("", 0), loadable
         self._found = {(f.rule, node.path) for f in findings for node in f.nodes}
         self._rules = {finding.rule for finding in findings}
@@ -74,12 +75,11 @@ class Versions:
         types = {info.type for info in self._analysis.assumed.infos.values() if info.type}
         newer = sorted(t for t in types if ELEMENT_CODES.get(t, 0) > last or ("optional" in t and limit < 8))
         if newer:
-            self.refusals[rule, ""] = f"IR version {limit} has no {newer[0]}"
+            self.refusals[rule, ""] = f"IR version {limit} does not have the type {newer[0]}"
         elif limit < 4 and len(model.inputs) < len(model.graph.inputs):
             self.refusals[rule, ""] = f"IR version {limit} has no inputs with defaults"
         else:
-            what, cures = f"IR version {limit}, from {model.proto.ir_version}", frozenset({(rule, "")})
-            yield Edit(rule=rule, what=what, subject="IR version", cures=cures, ir=limit, is_required=True)
+            yield _required(rule, "IR version", model.proto.ir_version, limit, ir=limit)
 
     def _ml_opset(self) -> Iterator[Edit]:
         rule, limit, opset = "opset-version", self._analysis.release.ml_opset, self._model.opsets.get(_ML, 0)
@@ -88,24 +88,23 @@ class Versions:
         if newer := [n for n in self._model.nodes if n.op.startswith(f"{_ML}::") and n.since > limit]:
             self.refusals[rule, ""] = f"{_ML} opset {limit} has no {newer[0].op_type}-{newer[0].since}"
         else:
-            what, cures = f"{_ML} opset {limit}, from {opset}", frozenset({(rule, "")})
-            yield Edit(rule=rule, what=what, subject=_ML, cures=cures, opsets={_ML: limit}, is_required=True)
+            yield _required(rule, f"{_ML} opset", opset, limit, opsets={_ML: limit})
 
     def _lower(self) -> Iterator[Edit]:
         """The opsets at which DirectML gains the most nodes, and among equals the highest."""
-        placed = self._analysis.plan.placed
-        wishes = {
+        placed = self._analysis.placement
+        wanted = {
             (rule, node.path): opsets
             for node in self._model.nodes
             for rule in ("cpu-fallback", "quantize-axis")
             if (rule, node.path) in self._found and (opsets := self._good_opsets(rule, node))
         }
-        if not wishes:
+        if not wanted:
             return
         held = {node.op for node in placed if placed[node].kernel and "::" not in node.op}
         cures, gains = {}, {}
         for opset in range(self._opset - 1, _OLDEST_BY_CHOICE - 1, -1):
-            cures[opset] = frozenset(key for key, opsets in wishes.items() if opset in opsets)
+            cures[opset] = frozenset(key for key, opsets in wanted.items() if opset in opsets)
             loses = any(schema(op, opset) and opset not in self._on_directml(op) for op in held)
             gains[opset] = 0 if loses else len(cures[opset])
         for gain in sorted(set(gains.values()) - {0}, reverse=True):
@@ -115,9 +114,9 @@ class Versions:
     def _good_opsets(self, rule: str, node: Node) -> Sequence[int]:
         if rule == "quantize-axis":
             return range(_OLDEST, _LAST_QUANTIZE_BY_AXIS + 1)
-        if node.op == "Gelu" or node in self._analysis.plan.simplified.gelu:
+        if node.op == "Gelu" or node in self._analysis.simplified.gelu:
             return range(_OLDEST, _LAST_WITHOUT_GELU + 1)
-        return self._on_directml(node.op) if self._analysis.plan.placed[node].opset else ()
+        return self._on_directml(node.op) if self._analysis.placement[node].opset else ()
 
     def _to(self, opset: int, rule: str, cures: frozenset[Key], is_required: bool = False) -> Iterator[Edit]:
         patches: dict[Node, Patch] = {}
@@ -128,16 +127,16 @@ class Versions:
             try:
                 patches[node] = self._converted(node, opset)
             except NoRewrite as refusal:
-                self.refusals.update(dict.fromkeys(cures, f"{refusal}, which {node.path} needs"))
+                self.refusals.update(dict.fromkeys(cures, f"{refusal} (at {node.path})"))
                 return
         yield Edit(
             rule=rule,
-            what=f"opset {opset}, from {self._opset}",
+            description=f"opset {opset} (was {self._opset})",
             subject=f"opset {opset}",
             cures=cures,
             patches=patches,
-            relabelled=frozenset(
-                node for node, patch in patches.items() if is_known and _is_relabelled(node, patch)
+            unchanged=frozenset(
+                node for node, patch in patches.items() if is_known and _is_unchanged(node, patch)
             ),
             opsets={"": opset},
             is_required=is_required,
@@ -147,10 +146,15 @@ class Versions:
         if not node.schema or not node.schema.onnx:  # The runtime's own, which no opset changes.
             return [node.proto]
         with malformed_is_refused():
-            return (lowered if opset < self._opset else raised)(node, self._known, opset)
+            return (downgrade_node if opset < self._opset else upgrade_node)(node, self._invariants, opset)
 
 
-def _is_relabelled(node: Node, patch: Patch) -> bool:
+def _required(rule: str, name: str, old: int, new: int, **changes: Any) -> Edit:
+    text, cures = f"{name} {new} (was {old})", frozenset({(rule, "")})
+    return Edit(rule=rule, description=text, subject=name, cures=cures, is_required=True, **changes)
+
+
+def _is_unchanged(node: Node, patch: Patch) -> bool:
     """At most, it has lost attributes that were at their defaults."""
     same_inputs = list(filter(None, patch[0].input)) == list(filter(None, node.proto.input))
     same_attributes = all(attribute in node.proto.attribute for attribute in patch[0].attribute)

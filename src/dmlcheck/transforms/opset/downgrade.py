@@ -4,7 +4,7 @@ onnx.version_converter is not used in this direction: it has no way down for Gri
 and it relabels a Softmax-13 on an inner axis, which then computes something else.
 
 A node goes down one version of its operator at a time. Each version must be known to mean the same as the
-one before (`relabelling`), or have a step that makes it so (`steps`).
+one before (`unchanged.py`), or have an adapter (`adapters.py`).
 """
 
 from onnx import defs, helper
@@ -16,47 +16,52 @@ from dmlcheck.model.tensor_info import type_name
 from dmlcheck.transforms.builder import NodeBuilder
 from dmlcheck.transforms.edit import NoRewrite, Patch
 from dmlcheck.transforms.invariants import Invariants
-from dmlcheck.transforms.opset.adapters import STEPS, AttributeEdits, converted, count_axes_from_the_front
+from dmlcheck.transforms.opset.adapters import (
+    DOWNGRADE_ADAPTERS,
+    Attributes,
+    converted,
+    count_axes_from_the_front,
+)
 from dmlcheck.transforms.opset.decompositions import DECOMPOSITIONS, EXACT_BODIES
 from dmlcheck.transforms.opset.unchanged import check_same_meaning, versions_between
 
 _SINGLE = defs.OpSchema.FormalParameterOption.Single
 
 
-def lowered(node: Node, known: Invariants, opset: int) -> Patch:
+def downgrade_node(node: Node, invariants: Invariants, opset: int) -> Patch:
     """For a node whose operator has changed since `opset`."""
     old = schema(node.op, opset)
-    d, edits, epilogue = NodeBuilder(node, known, opset), AttributeEdits(), None
+    g, attrs, epilogue = NodeBuilder(node, invariants, opset), Attributes(), None
     if not old or not old.onnx or node.op == "GroupNormalization":
         if node.op in DECOMPOSITIONS:
-            return d.finish(DECOMPOSITIONS[node.op](d))
-        return _expanded(node, known, opset)
+            return g.finish(DECOMPOSITIONS[node.op](g))
+        return _expanded(node, invariants, opset)
     for version in reversed(versions_between(node.op, old.since, node.since)):
-        if step := STEPS.get((node.op, version)):
-            epilogue = step(d, edits) or epilogue
+        if adapter := DOWNGRADE_ADAPTERS.get((node.op, version)):
+            epilogue = adapter(g, attrs) or epilogue
         else:
             check_same_meaning(node.op, version)
         if version == 11:
-            count_axes_from_the_front(d, edits)
+            count_axes_from_the_front(g, attrs)
     for attribute in node.proto.attribute:
-        if attribute.name not in old.attributes and attribute.name not in edits:
+        if attribute.name not in old.attributes and attribute.name not in attrs:
             default = node.schema.attribute(attribute.name)[1] if node.schema else None
             value = attribute_value(attribute)
             is_neutral = attribute.name == "dilations" and set(value) == {1}
             if not is_neutral and (default is None or attribute_value(default) != value):
                 raise NoRewrite(f"opset {opset} has no {node.op} with {attribute.name}={value}")
-            edits[attribute.name] = None
-    _check_signature(d, old.onnx)
-    return converted(d, edits, epilogue)
+            attrs[attribute.name] = None
+    _check_signature(g, old.onnx)
+    return converted(g, attrs, epilogue)
 
 
-def _expanded(node: Node, known: Invariants, opset: int) -> Patch:
+def _expanded(node: Node, invariants: Invariants, opset: int) -> Patch:
     """The nodes by which ONNX defines an operator that the opset lacks."""
-    infos = {value: known[value] for value in node.reads}
-    body = function_body(known.model, node, infos) if node.op in EXACT_BODIES else None
+    infos = {value: invariants[value] for value in node.reads}
+    body = function_body(invariants.model, node, infos) if node.op in EXACT_BODIES else None
     if body is None:
         raise NoRewrite(f"opset {opset} has no {node.op}")
-    inner, d = Invariants(body), NodeBuilder(node, known, opset)
+    inner, g = Invariants(body), NodeBuilder(node, invariants, opset)
     patch = [
         helper.make_node("Constant", [], [value.name], value=value.initializer)
         for value in body.graph.initializers
@@ -64,29 +69,29 @@ def _expanded(node: Node, known: Invariants, opset: int) -> Patch:
     for part in body.graph.nodes:
         if part.bodies:
             raise NoRewrite(f"opset {opset} has no {node.op}")
-        patch += lowered(part, inner, opset) if part.since > opset else [part.proto]
+        patch += downgrade_node(part, inner, opset) if part.since > opset else [part.proto]
     for proto in patch:
-        proto.name = node.label + d.fresh(proto.op_type)
+        proto.name = node.label + g.fresh(proto.op_type)
     return patch
 
 
-def _check_signature(d: NodeBuilder, old: defs.OpSchema) -> None:
-    outputs = [d.known[value].type if value else "" for value in d.node.outputs]
-    inputs = [d.info(name).type if name else "" for name in d.inputs]
+def _check_signature(g: NodeBuilder, old: defs.OpSchema) -> None:
+    outputs = [g.invariants[value].type if value else "" for value in g.node.outputs]
+    inputs = [g.info(name).type if name else "" for name in g.inputs]
     if len(inputs) < old.min_input:
-        raise NoRewrite(f"opset {d.opset} has no {d.node.op} with so few inputs")
+        raise NoRewrite(f"opset {g.opset} has no {g.node.op} with so few inputs")
     bound: dict[str, str] = {}
     for formal, types, most in ((old.inputs, inputs, old.max_input), (old.outputs, outputs, old.max_output)):
         required = [index for index, parameter in enumerate(formal) if parameter.option == _SINGLE]
         if set(types[most:]) - {""} or any(types[index : index + 1] in ([], [""]) for index in required):
-            raise NoRewrite(f"opset {d.opset} has no {d.node.op} with these inputs and outputs")
+            raise NoRewrite(f"opset {g.opset} has no {g.node.op} with these inputs and outputs")
         for index, type_ in enumerate(types[:most]):
             parameter = formal[min(index, len(formal) - 1)]
-            if type_ and _plain(type_) not in map(_plain, parameter.types):
-                raise NoRewrite(f"opset {d.opset} has no {d.node.op} for {type_name(type_)}")
+            if type_ and _bare(type_) not in map(_bare, parameter.types):
+                raise NoRewrite(f"opset {g.opset} has no {g.node.op} for {type_name(type_)}")
             if type_ and parameter.is_homogeneous and bound.setdefault(parameter.type_str, type_) != type_:
-                raise NoRewrite(f"opset {d.opset} has no {d.node.op} for mixed types")
+                raise NoRewrite(f"opset {g.opset} has no {g.node.op} for mixed types")
 
 
-def _plain(type_: str) -> str:
+def _bare(type_: str) -> str:
     return type_.replace("tensor(", "").replace(")", "").replace(" ", "")

@@ -1,7 +1,7 @@
 """The operator versions that compute what the version before them computes, on the runtime's kernels.
 
 Each of these only adds types, or an attribute or input whose default is the old behaviour, which the
-schemas show. A version that is neither here nor among the steps is never crossed: new versions do change
+schemas show. A version that is neither here nor among the adapters is never crossed: new versions do change
 results without a trace in the schema, as HammingWindow-29 changes its coefficients.
 """
 

@@ -13,9 +13,9 @@ from dmlcheck.transforms.opset.adapters import (
     FLOAT16_CLIP,
     NO_MASK,
     ONE_OUTPUT,
-    AttributeEdits,
+    Adapter,
+    Attributes,
     Epilogue,
-    Step,
     converted,
     uses,
 )
@@ -25,84 +25,84 @@ _LEGACY_RESIZES = ("Resize", "Upsample")
 _FLOAT_ATTRIBUTES = ("max", "min", "value")
 
 
-def raised(node: Node, known: Invariants, opset: int) -> Patch:
-    d, edits, epilogue = NodeBuilder(node, known, opset), AttributeEdits(), None
+def upgrade_node(node: Node, invariants: Invariants, opset: int) -> Patch:
+    g, attrs, epilogue = NodeBuilder(node, invariants, opset), Attributes(), None
     if node.op in _LEGACY_RESIZES and node.since < 11:
-        return _resize(d)
+        return _resize(g)
     if node.op == "Scatter":
-        return d.finish(d.op("ScatterElements", *d.inputs, axis=node.attribute("axis")))
+        return g.finish(g.op("ScatterElements", *g.inputs, axis=node.attribute("axis")))
     for version in versions_between(node.op, node.since, opset):
-        if step := STEPS_UP.get((node.op, version)):
-            epilogue = step(d, edits) or epilogue
+        if adapter := UPGRADE_ADAPTERS.get((node.op, version)):
+            epilogue = adapter(g, attrs) or epilogue
         else:
             check_same_meaning(node.op, version)
-    return converted(d, edits, epilogue)
+    return converted(g, attrs, epilogue)
 
 
-def _resize(d: NodeBuilder) -> Patch:
+def _resize(g: NodeBuilder) -> Patch:
     """Says what the old operator left unsaid. It rounds down where it enlarges, and up where it shrinks."""
-    listed, mode = d.node.attribute("scales"), d.node.attribute("mode").lower()
-    scales = d.tensor(np.array(listed, np.float32), "float") if listed else d.input(1)
-    shrinks = mode == "nearest" and d.node.op == "Resize" and min(d.numbers(scales)) < 1
-    if shrinks and max(d.numbers(scales)) > 1:
-        raise NoRewrite("it both enlarges and shrinks, which no later Resize rounds in the same way")
+    listed, mode = g.node.attribute("scales"), g.node.attribute("mode").lower()
+    scales = g.tensor(np.array(listed, np.float32), "float") if listed else g.input(1)
+    shrinks = mode == "nearest" and g.node.op == "Resize" and min(g.numbers(scales)) < 1
+    if shrinks and max(g.numbers(scales)) > 1:
+        raise NoRewrite("it enlarges one axis and shrinks another, which a newer Resize rounds differently")
     attributes = {
         "coordinate_transformation_mode": "asymmetric",
         "nearest_mode": "ceil" if shrinks else "floor",
     }
-    roi = d.tensor(np.zeros(0, np.float32), "float")
-    return d.finish(d.op("Resize", d.input(0), roi, scales, mode=mode, **attributes))
+    roi = g.tensor(np.zeros(0, np.float32), "float")
+    return g.finish(g.op("Resize", g.input(0), roi, scales, mode=mode, **attributes))
 
 
-def _to_inputs(*names: str) -> Step:
+def _to_inputs(*names: str) -> Adapter:
     """For the attributes that became the inputs after the first."""
 
-    def step(d: NodeBuilder, edits: AttributeEdits) -> None:
+    def adapter(g: NodeBuilder, attrs: Attributes) -> None:
         for name in names:
-            if not d.node.has_attribute(name):
-                d.inputs.append("")
+            if not g.node.has_attribute(name):
+                g.inputs.append("")
                 continue
-            value, edits[name] = d.node.attribute(name), None
-            like = d.input(0) if name in _FLOAT_ATTRIBUTES else None
-            d.inputs.append("" if value == [] else d.constant([value] if name == "k" else value, like))
+            value, attrs[name] = g.node.attribute(name), None
+            like = g.input(0) if name in _FLOAT_ATTRIBUTES else None
+            g.inputs.append("" if value == [] else g.constant([value] if name == "k" else value, like))
 
-    return step
-
-
-def _batch_normalization(d: NodeBuilder, edits: AttributeEdits) -> None:
-    if not d.node.attribute("spatial"):
-        raise NoRewrite(f"opset {d.opset} has no BatchNormalization with spatial=0")
-    if d.node.has_attribute("spatial"):
-        edits["spatial"] = None
+    return adapter
 
 
-def _dropout(d: NodeBuilder, edits: AttributeEdits) -> None:
+def _batch_normalization(g: NodeBuilder, attrs: Attributes) -> None:
+    if not g.node.attribute("spatial"):
+        raise NoRewrite(f"opset {g.opset} has no BatchNormalization with spatial=0")
+    if g.node.has_attribute("spatial"):
+        attrs["spatial"] = None
+
+
+def _dropout(g: NodeBuilder, attrs: Attributes) -> None:
     """Outside training, the ratio has no effect."""
-    NO_MASK(d, edits)
-    if d.node.has_attribute("ratio"):
-        edits["ratio"] = None
+    NO_MASK(g, attrs)
+    if g.node.has_attribute("ratio"):
+        attrs["ratio"] = None
 
 
-def _softmax(d: NodeBuilder, edits: AttributeEdits) -> Epilogue | None:
+def _softmax(g: NodeBuilder, attrs: Attributes) -> Epilogue | None:
     """The older one works on all axes from `axis` on, as one."""
-    x, axis = d.input(0), d.node.attribute("axis")
-    edits["axis"], shape = -1, d.info(x).shape
+    x, axis = g.input(0), g.node.attribute("axis")
+    attrs["axis"], shape = -1, g.info(x).shape
     if axis == -1 or (shape and axis == len(shape) - 1):
         return None
-    d.inputs = [d.op("Flatten", x, axis=axis)]
+    g.inputs = [g.op("Flatten", x, axis=axis)]
     # Where the input is empty, a 0 must not copy a size of the flattened result.
-    return lambda result: d.op("Reshape", result, d.op("Shape", x), allowzero=1)
+    return lambda result: g.op("Reshape", result, g.op("Shape", x), allowzero=1)
 
 
-def _roi_align(d: NodeBuilder, edits: AttributeEdits) -> None:
-    edits["coordinate_transformation_mode"] = "output_half_pixel"
+def _roi_align(g: NodeBuilder, attrs: Attributes) -> None:
+    attrs["coordinate_transformation_mode"] = "output_half_pixel"
 
 
-def _only_accepts_more(d: NodeBuilder, edits: AttributeEdits) -> None:
-    """Just the way down needs a step."""
+def _only_accepts_more(g: NodeBuilder, attrs: Attributes) -> None:
+    """Only the downgrade needs an adapter."""
 
 
-STEPS_UP: dict[tuple[str, int], Step] = {
+UPGRADE_ADAPTERS: dict[tuple[str, int], Adapter] = {
     **{(op, 8): _only_accepts_more for op in ("Max", "Mean", "Min", "Sum")},
     **{(op, 11): _only_accepts_more for op in ("Gemm", "If")},
     **{(op, 13): _only_accepts_more for op in ("DequantizeLinear", "QuantizeLinear")},

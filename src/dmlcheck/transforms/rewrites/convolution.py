@@ -1,4 +1,4 @@
-"""Transposed convolution, pooling, and the other operators that slide a window."""
+"""Rewrites of transposed convolution, pooling, and the other operators that slide a window."""
 
 from dmlcheck.transforms.builder import NodeBuilder
 from dmlcheck.transforms.edit import NoRewrite
@@ -9,56 +9,56 @@ _POOLS = ("AveragePool", "LpPool", "MaxPool")
 _HEIGHT_OF_ONE = {"dilations": 1, "kernel_shape": 1, "output_padding": 0, "output_shape": 1, "strides": 1}
 
 
-def _in_two_dimensions(d: NodeBuilder) -> str:
-    given = d.node.attribute
+def _in_two_dimensions(g: NodeBuilder) -> str:
+    given = g.node.attribute
     widened = {name: [height, given(name)[-1]] for name, height in _HEIGHT_OF_ONE.items() if given(name)}
     if pads := given("pads"):
         widened["pads"] = [0, pads[0], 0, pads[1]]
-    data, weights, *bias = d.inputs
-    return d.squeeze(d.same(d.unsqueeze(data, [2]), d.unsqueeze(weights, [2]), *bias, **widened), [2])
+    data, weights, *bias = g.inputs
+    return g.squeeze(g.copy(g.unsqueeze(data, [2]), g.unsqueeze(weights, [2]), *bias, **widened), [2])
 
 
 @rewrite("convtranspose-1d-output-padding", "a 2-D ConvTranspose")
-def convtranspose_1d(d: NodeBuilder) -> str:
-    if any(d.node.attribute("output_padding")):
-        return _in_two_dimensions(d)
-    d.what = "a ConvTranspose without its output_padding of 0"
-    return d.same(*d.inputs, output_padding=None)
+def convtranspose_1d(g: NodeBuilder) -> str:
+    if any(g.node.attribute("output_padding")):
+        return _in_two_dimensions(g)
+    g.description = "a ConvTranspose without its output_padding of 0"
+    return g.copy(*g.inputs, output_padding=None)
 
 
 @rewrite("npu-operator", "a 2-D Conv", "Conv")
-def conv_1d(d: NodeBuilder) -> str:
-    if len(d.node.attribute("kernel_shape") or (d.info(d.input(0)).shape or d.shape(d.input(1)))[2:]) != 1:
+def conv_1d(g: NodeBuilder) -> str:
+    if len(g.node.attribute("kernel_shape") or (g.info(g.input(0)).shape or g.shape(g.input(1)))[2:]) != 1:
         raise NoRewrite("it is not a 1-D Conv")
-    return _in_two_dimensions(d)
+    return _in_two_dimensions(g)
 
 
-def _windows(d: NodeBuilder) -> list[tuple[int, int]]:
+def _windows(g: NodeBuilder) -> list[tuple[int, int]]:
     """The dilated length and the stride on each spatial axis."""
-    kernel = d.node.attribute("kernel_shape") or [
-        d.fixed_size(d.input(1), axis) for axis in range(2, d.rank(d.input(1)))
+    kernel = g.node.attribute("kernel_shape") or [
+        g.fixed_size(g.input(1), axis) for axis in range(2, g.rank(g.input(1)))
     ]
-    strides, dilations = (d.node.attribute(name) or [1] * len(kernel) for name in ("strides", "dilations"))
+    strides, dilations = (g.node.attribute(name) or [1] * len(kernel) for name in ("strides", "dilations"))
     return [((k - 1) * dilation + 1, s) for k, dilation, s in zip(kernel, dilations, strides, strict=True)]
 
 
-def _with_explicit_pads(d: NodeBuilder) -> str:
-    windows, wanted = _windows(d), d.node.attribute("output_shape")
-    extras = d.node.attribute("output_padding") or [0] * len(windows)
+def _with_explicit_pads(g: NodeBuilder) -> str:
+    windows, wanted = _windows(g), g.node.attribute("output_shape")
+    extras = g.node.attribute("output_padding") or [0] * len(windows)
     begins, ends = [], []
     for axis, (length, stride) in enumerate(windows):
         surplus = extras[axis] + length - stride  # Over the input times the stride, which SAME asks for.
         if wanted:
-            surplus += d.fixed_size(d.input(0), 2 + axis) * stride - wanted[axis - len(windows)]
+            surplus += g.fixed_size(g.input(0), 2 + axis) * stride - wanted[axis - len(windows)]
             extras[axis] += max(-surplus, 0)
         if extras[axis] >= stride > 0 < extras[axis]:
-            raise NoRewrite("output_shape is larger than any padding gives")
+            raise NoRewrite("no pads or output_padding can give this output_shape")
         half, rest = max(surplus, 0) // 2, (max(surplus, 0) + 1) // 2
-        begin, end = (half, rest) if d.node.attribute("auto_pad") == "SAME_UPPER" else (rest, half)
+        begin, end = (half, rest) if g.node.attribute("auto_pad") == "SAME_UPPER" else (rest, half)
         begins.append(begin)
         ends.append(end)
     padding = {"pads": begins + ends, "output_padding": extras if any(extras) else None}
-    return d.same(*d.inputs, auto_pad=None, output_shape=None, **padding)
+    return g.copy(*g.inputs, auto_pad=None, output_shape=None, **padding)
 
 
 _EXPLICIT = "a ConvTranspose with explicit pads"
@@ -67,36 +67,36 @@ same_padding = rewrite("convtranspose-same-padding", _EXPLICIT)(_with_explicit_p
 dilated_output_shape = rewrite("convtranspose-dilated-output-shape", _EXPLICIT)(_with_explicit_pads)
 
 
-def _pool_that_fits(d: NodeBuilder) -> str:
+def _pool_that_fits(g: NodeBuilder) -> str:
     """Every window keeps the elements that it had, and none reaches beyond the padding."""
-    windows, kernel = _windows(d), d.node.attribute("kernel_shape")
-    count, pads = len(windows), d.node.attribute("pads") or [0] * 2 * len(windows)
-    rounds_up = d.node.attribute("ceil_mode")
+    windows, kernel = _windows(g), g.node.attribute("kernel_shape")
+    count, pads = len(windows), g.node.attribute("pads") or [0] * 2 * len(windows)
+    rounds_up = g.node.attribute("ceil_mode")
     for axis, (length, stride) in enumerate(windows):
-        filled = pads[axis] + d.fixed_size(d.input(0), 2 + axis)
+        filled = pads[axis] + g.fixed_size(g.input(0), 2 + axis)
         room = filled + pads[count + axis] - length
         if room <= -stride:
             raise NoRewrite("its result is empty")
         last = (-(-room // stride) if rounds_up else max(room, 0) // stride) * stride
         last -= stride if last >= filled else 0
         end = max(last + length - filled, 0)
-        if end > pads[count + axis] and d.node.attribute("count_include_pad"):
+        if end > pads[count + axis] and g.node.attribute("count_include_pad"):
             raise NoRewrite("more padding would change the average")
         if end >= kernel[axis]:
-            raise NoRewrite("it would need more padding than its kernel is long")
+            raise NoRewrite("it would need pads as large as its kernel")
         pads[count + axis] = end
-    return d.same(*d.inputs, auto_pad=None, ceil_mode=None, pads=pads)
+    return g.copy(*g.inputs, auto_pad=None, ceil_mode=None, pads=pads)
 
 
-_FITTING = "a pooling whose padding fits its windows"
+_FITTING = "a pooling node whose padding fits its windows"
 window_too_large = rewrite("pool-window-too-large", _FITTING, *_POOLS)(_pool_that_fits)
 window_in_padding = rewrite("pool-ceil-window-in-padding", _FITTING, *_POOLS)(_pool_that_fits)
 
 
 @rewrite("col2im-uneven-pads", "a Col2Im onto the padded image, and a Slice")
-def col2im(d: NodeBuilder) -> str:
-    pads = d.node.attribute("pads")
+def col2im(g: NodeBuilder) -> str:
+    pads = g.node.attribute("pads")
     begins, ends = pads[: len(pads) // 2], pads[len(pads) // 2 :]
-    columns, image, block = d.inputs
-    padded = d.op("Add", image, d.constant([begin + end for begin, end in zip(begins, ends, strict=True)]))
-    return cropped(d, d.same(columns, padded, block, pads=None), begins, ends, range(2, 2 + len(ends)))
+    columns, image, block = g.inputs
+    padded = g.op("Add", image, g.constant([begin + end for begin, end in zip(begins, ends, strict=True)]))
+    return cropped(g, g.copy(columns, padded, block, pads=None), begins, ends, range(2, 2 + len(ends)))

@@ -1,19 +1,21 @@
-"""A rewrite is one declaration. `fix`, the offers in a report and the tests all read it."""
+"""The `@rewrite` decorator. `fix`, the help of a finding and the tests all read what it declares."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 from dmlcheck.transforms.builder import NodeBuilder
 
-Builder = Callable[[NodeBuilder], str]  # Returns the name of what replaces the node's first output.
+Build = Callable[[NodeBuilder], str]  # Returns the name of what replaces the node's first output.
 
 
 class Rewrite(NamedTuple):
+    """A way to replace a node that a rule reports by nodes that give the same results."""
+
     rule: str
-    what: str  # Completes "rewrites it as ...".
+    description: str  # Completes "rewrites it as ...".
     ops: tuple[str, ...]  # Empty: every node that the rule names.
-    build: Builder
+    build: Build
 
 
-def rewrite(rule: str, what: str, *ops: str) -> Callable[[Builder], Rewrite]:
-    return lambda build: Rewrite(rule, what, ops, build)
+def rewrite(rule: str, description: str, *ops: str) -> Callable[[Build], Rewrite]:
+    return lambda build: Rewrite(rule, description, ops, build)

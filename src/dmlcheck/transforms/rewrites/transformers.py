@@ -1,4 +1,4 @@
-"""The fused operators of com.microsoft that optimised language models use."""
+"""Rewrites of the fused operators of com.microsoft that optimised language models use."""
 
 from dmlcheck.transforms.builder import NodeBuilder
 from dmlcheck.transforms.edit import NoRewrite
@@ -6,31 +6,31 @@ from dmlcheck.transforms.rewrites.rewrite import rewrite
 
 
 @rewrite("matmulnbits-extra-inputs", "a MatMulNBits and an Add")
-def matmulnbits_bias(d: NodeBuilder) -> str:
-    if d.input(4):
+def matmulnbits_bias(g: NodeBuilder) -> str:
+    if g.input(4):
         raise NoRewrite("its weights are reordered by g_idx")
-    return d.op("Add", d.same(*d.inputs[:4]), d.input(5))
+    return g.op("Add", g.copy(*g.inputs[:4]), g.input(5))
 
 
-@rewrite("attention-packed-qkv", "a GroupQueryAttention of three slices")
-def attention_packed_qkv(d: NodeBuilder) -> str:
-    packed, heads, shared = d.input(0), d.node.attribute("num_heads"), d.node.attribute("kv_num_heads")
-    head = d.fixed_size(packed, 2) // (heads + 2 * shared)
+@rewrite("attention-packed-qkv", "a GroupQueryAttention with separate query, key and value")
+def attention_packed_qkv(g: NodeBuilder) -> str:
+    packed, heads, shared = g.input(0), g.node.attribute("num_heads"), g.node.attribute("kv_num_heads")
+    head = g.fixed_size(packed, 2) // (heads + 2 * shared)
     edges = [head * count for count in (0, heads, heads + shared, heads + 2 * shared)]
-    return d.same(*(d.crop(packed, [edges[i]], [edges[i + 1]], [2]) for i in range(3)), *d.inputs[3:])
+    return g.copy(*(g.crop(packed, [edges[i]], [edges[i + 1]], [2]) for i in range(3)), *g.inputs[3:])
 
 
-@rewrite("attention-bias-broadcast", "an attention with its bias expanded")
-def attention_bias(d: NodeBuilder) -> str:
-    batch = d.size(d.input(0), 0, rank=3)
-    bias = d.op("Expand", d.input(5), d.vector([batch, d.node.attribute("num_heads"), 1, 1]))
-    return d.same(*d.inputs[:5], bias, *d.inputs[6:])
+@rewrite("attention-bias-broadcast", "an attention node with its bias expanded")
+def attention_bias(g: NodeBuilder) -> str:
+    batch = g.size(g.input(0), 0, rank=3)
+    bias = g.op("Expand", g.input(5), g.vector([batch, g.node.attribute("num_heads"), 1, 1]))
+    return g.copy(*g.inputs[:5], bias, *g.inputs[6:])
 
 
-@rewrite("skiplayernorm-broadcast", "a normalisation with its skip input expanded")
-def skip_layer_norm(d: NodeBuilder) -> str:
-    data, skip, *weights = d.inputs
-    if d.rank(skip) == 3 and d.shape(skip)[0] != 1:  # The CPU repeats a batch of any size.
-        own, wanted = (d.squeeze(d.dimensions(name, 0, 1), [0]) for name in (skip, data))
-        skip = d.op("Gather", skip, d.op("Mod", d.op("Range", d.constant(0), wanted, d.constant(1)), own))
-    return d.same(data, d.op("Expand", skip, d.op("Shape", data)), *weights)
+@rewrite("skiplayernorm-broadcast", "a normalisation node with its skip input expanded")
+def skip_layer_norm(g: NodeBuilder) -> str:
+    data, skip, *weights = g.inputs
+    if g.rank(skip) == 3 and g.shape(skip)[0] != 1:  # The CPU repeats a batch of any size.
+        own, wanted = (g.squeeze(g.dimensions(name, 0, 1), [0]) for name in (skip, data))
+        skip = g.op("Gather", skip, g.op("Mod", g.op("Range", g.constant(0), wanted, g.constant(1)), own))
+    return g.copy(data, g.op("Expand", skip, g.op("Shape", data)), *weights)
