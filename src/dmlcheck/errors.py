@@ -1,5 +1,6 @@
 """Errors whose text is written for the user: one line that names the cause."""
 
+import os
 from collections.abc import Iterable
 
 
@@ -19,16 +20,25 @@ class ProviderUnavailable(DmlcheckError):
     """A provider that was asked for by name cannot be used."""
 
 
-def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
+def describe_bug(error: Exception) -> str:
+    """One line for an exception that nobody expected."""
+    if os.environ.get("DMLCHECK_DEBUG"):
+        raise error
+    if isinstance(error, MemoryError):
+        return "out of memory"
+    return f"a bug in dmlcheck ({type(error).__name__}: {error}); set DMLCHECK_DEBUG=1 to see the traceback"
+
+
+def unknown(kind: str, name: str, names: Iterable[str]) -> UsageError:
     """The error for a misspelt name: suggests the nearest one, or lists what there is."""
     import difflib
 
-    choices = sorted(set(known))
+    choices = sorted(set(names))
     folded = {choice.lower(): choice for choice in choices}
     if nearest := difflib.get_close_matches(name.lower(), folded, n=1):
         hint = f"did you mean '{folded[nearest[0]]}'?"
     elif choices:
         hint = "choose from " + ", ".join(choices[:12]) + (", ..." if len(choices) > 12 else "")
     else:
-        hint = "there is none"
+        hint = f"there is no {kind} to choose from"
     return UsageError(f"unknown {kind} '{name}'; {hint}")

@@ -99,20 +99,20 @@ def replacing(path: Path) -> Iterator[Path]:
             return
         target = Path(os.path.realpath(path))  # A link stays a link.
         target.parent.mkdir(parents=True, exist_ok=True)
-        builder = target.with_name(f".dmlcheck-{os.urandom(6).hex()}{target.suffix}")
+        temporary = target.with_name(f".dmlcheck-{os.urandom(6).hex()}{target.suffix}")
         try:
-            yield builder
+            yield temporary
             if target.exists():
-                shutil.copymode(target, builder)
-            builder.replace(target)
+                shutil.copymode(target, temporary)
+            temporary.replace(target)
         finally:
             with suppress(OSError):
-                builder.unlink()
+                temporary.unlink()
 
 
 def write_text(path: Path, text: str) -> None:
-    with replacing(path) as builder:
-        builder.write_bytes(text.encode("utf-8", "backslashreplace"))
+    with replacing(path) as temporary:
+        temporary.write_bytes(text.encode("utf-8", "backslashreplace"))
 
 
 def real_location(path: str | Path) -> Path:

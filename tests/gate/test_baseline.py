@@ -25,7 +25,7 @@ def record(*models):
 
 
 def passes(baseline, one):
-    return Policy().judge(one, baseline.known(one.path)).passed
+    return Policy().apply(one, baseline.accepted(one.path)).passed
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -87,7 +87,9 @@ def test_a_run_without_a_device_keeps_the_devices_findings():
 def test_what_was_accepted_of_webgpu_is_new_on_directml():
     baseline = Baseline(Path("baseline.json"), {})
     baseline.record([webgpu_report()])
-    assert not passes(baseline, replace(webgpu_report(), provider="dml"))
+    (seen,) = webgpu_report().findings
+    assert passes(baseline, webgpu_report())
+    assert not passes(baseline, report(replace(seen, provider="dml"), provider="dml"))
 
 
 def test_a_warning_that_became_an_error_is_new():
@@ -154,7 +156,7 @@ def test_an_update_does_not_erase_a_comment(before):
     text = FROZEN.read_text().replace(before, f'"why": "ticket 12", {before}')
     write("baseline.json", text)
     assert run(*FLAGS, broken("models/broken.onnx")).exit_code == 0
-    assert "would lose its key 'why'" in refusal(*FLAGS, "--update-baseline", broken())
+    assert "would delete your key 'why'" in refusal(*FLAGS, "--update-baseline", broken())
     assert Path("baseline.json").read_text() == text
 
 

@@ -91,7 +91,7 @@ def test_folders_and_globs_give_each_model_once():
     assert sorted(found("m/**")) == sorted(found("m/*")) == sorted(found("m"))
 
 
-@pytest.mark.parametrize(("argument", "cause"), [(".", "holds no .onnx"), ("*.onnx", "no model matches")])
+@pytest.mark.parametrize(("argument", "cause"), [(".", "contains no .onnx"), ("*.onnx", "no model matches")])
 def test_finding_no_model_is_not_a_pass(argument, cause):
     assert cause in refusal(argument)
 

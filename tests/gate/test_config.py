@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gate.kit import broken, good, refusal, run, run_json, slow, write
+from gate.kit import broken, good, model, refusal, run, run_json, slow, write
 
-from dmlcheck.gate import config, windows_toml
+from dmlcheck.gate import windows_toml
 
 FROZEN = Path(__file__).parent / "frozen"
 
@@ -198,8 +198,9 @@ def test_paths_are_relative_to_the_file(monkeypatch):
 
 
 def test_a_dotted_input_name_needs_no_quotes():
-    write("dmlcheck.toml", 'shape = { input.1 = "1x3" }')
-    assert config.load(None).layers[0].settings == {"shapes": {"input.1": (1, 3)}}
+    write("dmlcheck.toml", 'shape = { input.1 = "37x3" }')
+    path = model("dotted.onnx", 'float[n,3] "input.1"', {"relu": 'Relu("input.1")'})
+    assert "input.1 float32[37,3]" in run_json(path, "--provider=none")[1][0]["inputs"][0]
 
 
 @pytest.mark.parametrize(

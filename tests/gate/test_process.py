@@ -102,8 +102,8 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(project):
     write("report.txt", "old")
 
     def write_half():
-        with files.replacing(Path("report.txt")) as builder:
-            builder.write_text("half")
+        with files.replacing(Path("report.txt")) as temporary:
+            temporary.write_text("half")
             raise OSError(28, "No space left on device")
 
     with pytest.raises(UsageError, match="No space left"):

@@ -1,8 +1,8 @@
-"""Reports made by hand, so that each format is tested on outcomes that no small model would give."""
+"""Reports made by hand, so that each format is tested on results that no small model would give."""
 
 from dataclasses import replace
 
-from dmlcheck.gate.policy import Policy
+from dmlcheck.gate.policy import IgnoreList, Policy
 from dmlcheck.results import Finding, NodeRef, NodeReport, Report, ValueReport, verdict_of
 
 HOSTILE_NAMES = [
@@ -109,5 +109,5 @@ def hostile_report(name):
     )
 
 
-def judged(*reports, **policy):
-    return [Policy(**policy).judge(one) for one in reports]
+def gated(*reports, ignore=(), **policy):
+    return [Policy(ignore=(IgnoreList(ignore),), **policy).apply(one) for one in reports]

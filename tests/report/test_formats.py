@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import jsonschema
 import pytest
 from markdown_it import MarkdownIt
-from report.samples import HOSTILE_NAMES, finding, hostile_report, judged, report, webgpu_report
+from report.samples import HOSTILE_NAMES, finding, gated, hostile_report, report, webgpu_report
 from support import ROOT
 
 from dmlcheck.gate.policy import Ignore
@@ -15,10 +15,10 @@ from dmlcheck.results import Report
 
 WARNING = finding("c", rule="cpu-fallback", severity="warning", effect="cpu-fallback", source=None)
 EVERY_KIND = [
-    *judged(report(), report(finding("a", "b"), WARNING, finding(rule="ir-version")), webgpu_report()),
-    *judged(Report.unreadable("lfs.onnx", "a Git LFS pointer"), report(provider_error="no adapter")),
-    *judged(report(WARNING), ignore=(Ignore("cpu-fallback"),), require="device", max_cpu_nodes=0),
-    *judged(*map(hostile_report, HOSTILE_NAMES)),
+    *gated(report(), report(finding("a", "b"), WARNING, finding(rule="ir-version")), webgpu_report()),
+    *gated(Report.unreadable("lfs.onnx", "a Git LFS pointer"), report(provider_error="no adapter")),
+    *gated(report(WARNING), ignore=(Ignore("cpu-fallback"),), require="device", max_cpu_nodes=0),
+    *gated(*map(hostile_report, HOSTILE_NAMES)),
 ]
 
 
@@ -37,7 +37,7 @@ def test_json_follows_the_published_schema():
 
 @pytest.mark.parametrize("name", HOSTILE_NAMES, ids=ascii)
 def test_json_gives_back_a_name_exactly(name):
-    (model,) = json.loads(render("json", judged(hostile_report(name))))["models"]
+    (model,) = json.loads(render("json", gated(hostile_report(name))))["models"]
     assert model["nodes"][0]["name"] == model["findings"][0]["nodes"][0]["path"] == name
 
 
@@ -51,7 +51,7 @@ def test_sarif_follows_the_oasis_schema():
 
 
 def fingerprints(*reports):
-    (run,) = json.loads(render("sarif", judged(*reports)))["runs"]
+    (run,) = json.loads(render("sarif", gated(*reports)))["runs"]
     return [result["partialFingerprints"]["dmlcheck/v1"] for result in run["results"]]
 
 
@@ -68,7 +68,7 @@ def test_different_findings_have_different_fingerprints():
 
 
 def test_junit_fails_what_blocks_and_skips_what_did_not_run():
-    root = ElementTree.fromstring(render("junit", judged(report(finding("a"), WARNING))))
+    root = ElementTree.fromstring(render("junit", gated(report(finding("a"), WARNING))))
     states = {case.get("name"): [child.tag for child in case] for case in root.iter("testcase")}
     assert states == {
         "static stage ran": [],
@@ -83,12 +83,12 @@ def test_junit_fails_what_blocks_and_skips_what_did_not_run():
 def test_junit_is_red_exactly_where_the_gate_is():
     root = ElementTree.fromstring(render("junit", EVERY_KIND))
     green = [suite.get("failures") == suite.get("errors") == "0" for suite in root]
-    assert green == [outcome.passed for outcome in EVERY_KIND]
+    assert green == [each.passed for each in EVERY_KIND]
 
 
 def test_an_annotation_escapes_its_properties_and_its_message():
     one = report(finding("a", severity="note", message="100% sure"), path="a,b.onnx")
-    assert render("github", judged(one)).splitlines()[0] == (
+    assert render("github", gated(one)).splitlines()[0] == (
         "::notice file=a%2Cb.onnx,title=note[matmul-rank]::100%25 sure%0Aat a%0Ainput float32[1,8]"
         "%0Ahelp: `dmlcheck fix` rewrites it"
     )
@@ -96,26 +96,26 @@ def test_an_annotation_escapes_its_properties_and_its_message():
 
 @pytest.mark.parametrize("name", ["sarif", "github", "markdown"])
 def test_a_waived_finding_raises_no_alert(name):
-    waived = judged(report(finding("a")), ignore=(Ignore("matmul-rank"),))
-    assert "rejects" in render(name, judged(report(finding("a"))))
+    waived = gated(report(finding("a")), ignore=(Ignore("matmul-rank"),))
+    assert "rejects" in render(name, gated(report(finding("a"))))
     assert "rejects" not in render(name, waived)
 
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_every_format_says_that_a_finding_is_webgpus(name):
-    text = render(name, judged(webgpu_report()))
+    text = render(name, gated(webgpu_report()))
     assert "wrong values (on WebGPU, not a DirectML result)" in text
     assert "expected to fail" not in text
 
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_every_format_says_why_no_device_ran(name):
-    assert "DirectML needs Windows" in render(name, judged(report()))
+    assert "DirectML needs Windows" in render(name, gated(report()))
 
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_no_name_reaches_a_terminal_or_a_runner_as_a_command(name):
-    text = render(name, judged(*map(hostile_report, HOSTILE_NAMES)), "verbose")
+    text = render(name, gated(*map(hostile_report, HOSTILE_NAMES)), "verbose")
     assert text.replace("\n", "").isprintable()
     assert "##[" not in text
     assert "##vso[" not in text
@@ -129,7 +129,7 @@ def test_a_name_adds_no_markup_to_markdown(name):
     def parse(name):
         one = hostile_report(name)
         one = replace(one, findings=(replace(one.findings[0], help=""),))
-        blocks = MarkdownIt().enable(["table", "strikethrough"]).parse(render("markdown", judged(one, one)))
+        blocks = MarkdownIt().enable(["table", "strikethrough"]).parse(render("markdown", gated(one, one)))
         return [token for block in blocks for token in (block, *(block.children or ()))]
 
     def markup(tokens):

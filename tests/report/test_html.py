@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from playwright.sync_api import sync_playwright
-from report.samples import HOSTILE_NAMES, finding, hostile_report, judged, node, report, webgpu_report
+from report.samples import HOSTILE_NAMES, finding, gated, hostile_report, node, report, webgpu_report
 from support import missing
 
 from dmlcheck.report.formats import render
@@ -32,7 +32,7 @@ def show(browser, tmp_path):
         page.on("pageerror", lambda error: errors.append(error))
         page.on("console", lambda message: message.type == "error" and errors.append(message.text))
         page.on("request", lambda request: requests.append(request.url))
-        file.write_text(render("html", judged(*reports)), encoding="ascii")
+        file.write_text(render("html", gated(*reports)), encoding="ascii")
         page.goto(file.as_uri())
         return page
 

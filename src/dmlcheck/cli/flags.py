@@ -98,47 +98,38 @@ def _outputs(texts: tuple[str, ...]) -> list[Output]:
 
 SECTIONS = {
     "What to run": [
-        _switch("--static", "Only read the file; run nothing."),
-        choice("--provider", PROVIDERS, "The device. auto (default): DirectML where it works, else none."),
-        choice("--require", ("trace", "device"), "Exit 3 unless that stage ran to its end."),
-        flag("--device-id", "N", "The adapter to use.", type=int),
-        flag("--python", "EXE", "The interpreter whose onnxruntime to test.", type=os.path.expanduser),
-        flag(
-            "--ort", "VERSION", "The release to predict for. Default: the DirectML build in use, else 1.24."
-        ),
-        flag("--target", "gpu|npu|winml-BUILD", "What the model will run on. Default: gpu."),
-        flag("--timeout", "SECONDS", f"When a run counts as hung. Default: {DEFAULT_TIMEOUT:g}.", type=float),
+        _switch("--static", "Only read the model. Do not run it."),
+        choice("--provider", PROVIDERS, "The execution provider. Default: auto (dml, if available)."),
+        choice("--require", ("trace", "device"), "Exit with 3 if this stage did not finish."),
+        flag("--device-id", "N", "The number of the GPU to use.", type=int),
+        flag("--python", "EXE", "Test the onnxruntime of this Python.", type=os.path.expanduser),
+        flag("--ort", "VERSION", "The onnxruntime to predict for. Default: your DirectML build, or 1.24."),
+        flag("--target", "gpu|npu|winml-BUILD", "The platform to predict for. Default: gpu."),
+        flag("--timeout", "SECONDS", f"The time limit of a run. Default: {DEFAULT_TIMEOUT:g}.", type=float),
     ],
     "Inputs and tolerances": [
-        _repeated("--dim dims", "NAME=N", "The size of a named dimension. Repeatable.", _dims),
+        _repeated("--dim dims", "NAME=N", "The size of a dynamic dimension. Repeatable.", _dims),
         _repeated("--shape shapes", "INPUT=1x3x224x224", "The shape of an input. Repeatable.", _shapes),
-        _repeated("--value values", "INPUT=16000", "The contents of an input. Repeatable.", _values),
-        flag(
-            "--inputs",
-            "PATH",
-            "Real inputs: an .npz, a folder of .npy, or a test_data_set_N.",
-            type=user_path,
-        ),
+        _repeated("--value values", "INPUT=16000", "The values of an input. Repeatable.", _values),
+        flag("--inputs", "PATH", "Real inputs: an .npz, or a folder of .npy or .pb.", type=user_path),
         flag("--seed", "N", "The seed of the generated inputs. Default: 0.", type=int),
-        flag("--atol", "X", "The absolute tolerance. Default: by type.", type=float),
-        flag("--rtol", "X", "The relative tolerance. Default: by type.", type=float),
+        flag("--atol", "X", "The absolute tolerance. Default: depends on the type.", type=float),
+        flag("--rtol", "X", "The relative tolerance. Default: depends on the type.", type=float),
     ],
     "Output": [
-        choice("--format format_name", FORMATS, "Default: by the suffix of --output, else text."),
-        flag("-o --output", "FILE", "Write the report here, not to stdout.", type=user_path),
+        choice("--format format_name", FORMATS, "Default: from the suffix of --output, or text."),
+        flag("-o --output", "FILE", "Write the report to this file.", type=user_path),
         _repeated("--also", "FORMAT=FILE", "Write one more format to a file. Repeatable.", _outputs),
-        flag("--repro", "DIR", "Write a small reproduction of each device finding.", type=user_path),
-        _switch("-q --quiet", "Print only what fails the gate or was not checked."),
-        _switch("-v --verbose", "Also print every node's placement, and the waived findings."),
+        flag("--repro", "DIR", "Save a reproduction of each device failure.", type=user_path),
+        _switch("-q --quiet", "Print only failures, and what could not be checked."),
+        _switch("-v --verbose", "Also print every node, and the ignored and baseline findings."),
     ],
-    "Gate": [
-        choice("--fail-on", FAIL_ON, "The lowest severity that exits 1. Default: error."),
-        _repeated(
-            "--ignore", "RULE[:NODE]", "Do not fail on this rule, or only not at NODE. Repeatable.", _ignores
-        ),
+    "The gate (what makes the exit code 1)": [
+        choice("--fail-on", FAIL_ON, "The lowest severity that fails. Default: error."),
+        _repeated("--ignore", "RULE[:NODE]", "Ignore a rule (only at NODE, if given). Repeatable.", _ignores),
         flag("--baseline", "FILE", "Fail only on findings that are not in this file.", type=user_path),
-        _switch("--update-baseline", "Record today's findings in the baseline."),
-        flag("--max-cpu-nodes", "N", "Exit 1 if more nodes fall back to the CPU.", type=click.IntRange(0)),
+        _switch("--update-baseline", "Record the current findings in the baseline."),
+        flag("--max-cpu-nodes", "N", "Fail if more nodes fall back to the CPU.", type=click.IntRange(0)),
         flag("--config", "FILE", "Default: the nearest dmlcheck.toml or pyproject.toml.", type=user_path),
     ],
 }

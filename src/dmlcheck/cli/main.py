@@ -15,21 +15,23 @@ from click.exceptions import Exit
 
 from dmlcheck._version import __version__
 from dmlcheck.cli import streams
-from dmlcheck.errors import DmlcheckError, ProviderUnavailable, unknown
+from dmlcheck.errors import DmlcheckError, ProviderUnavailable, describe_bug, unknown
 
 COMMANDS = ("check", "explain", "doctor", "fix")  # Each is a module beside this one.
 EXAMPLES = """\b
 Examples:
-  dmlcheck model.onnx                  the same as `dmlcheck check model.onnx`
-  dmlcheck --static models             a folder, without running anything
-  dmlcheck model.onnx -o report.html   a report to look at
-  dmlcheck explain 80070057            what an error means
-  dmlcheck fix model.onnx -o new.onnx  rewrite it so that DirectML can run it
-  dmlcheck check --help                every flag of the check
+  dmlcheck model.onnx                  check a model
+  dmlcheck --static models             check a folder without running it
+  dmlcheck model.onnx -o report.html   write a report for a browser
+  dmlcheck explain 80070057            say what an error code means
+  dmlcheck fix model.onnx -o new.onnx  rewrite a model for DirectML
+  dmlcheck check --help                list the flags of a check
 """
 
 
 class Commands(click.Group):
+    """The subcommands. Arguments that name none of them go to `check`."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -116,11 +118,11 @@ def _no_traceback() -> Iterator[None]:
             streams.complain(f"{error.filename or 'input or output failed'}: {error.strerror or error}")
         raise Exit(2) from None
     except Exception as error:
-        streams.complain(streams.describe_bug(error))
+        streams.complain(describe_bug(error))
         raise Exit(2) from None
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]}, epilog=EXAMPLES)
 @click.version_option(__version__, prog_name="dmlcheck")
 def main() -> None:
-    """Find the ONNX node that breaks on DirectML, why, and what to do about it."""
+    """Find which node of an ONNX model fails on DirectML, why it fails, and how to fix it."""

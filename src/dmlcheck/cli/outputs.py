@@ -26,9 +26,10 @@ class Output(NamedTuple):
 
 def choose(format_name: str | None, file: Path | None, also: Sequence[Output]) -> list[Output]:
     if any(output.file in _STDOUT for output in also):
-        raise UsageError("--also needs a file; --format chooses what goes to stdout")
+        raise UsageError("--also needs a file; use --format to choose what goes to stdout")
     file = None if file in _STDOUT else file
-    return [*also, Output(format_name or formats.format_of(file), file)]
+    by_suffix = formats.BY_SUFFIX.get(file.suffix.lower()) if file else None
+    return [*also, Output(format_name or by_suffix or "text", file)]
 
 
 def check_destinations(outputs: Iterable[Output], keep: Iterable[Path]) -> None:
@@ -57,7 +58,7 @@ def deliver(outputs: Iterable[Output], gated_reports: Sequence[GatedReport], det
 
 def _check_destination(file: Path, keep: Iterable[Path] = ()) -> None:
     files.check_text_destination(file, keep)
-    files.check_replaceable(file, "a report of dmlcheck", is_report)
+    files.check_replaceable(file, "a dmlcheck report", is_report)
 
 
 def _print(format_name: str, gated_reports: Sequence[GatedReport], detail: Detail) -> None:

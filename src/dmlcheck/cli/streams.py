@@ -30,26 +30,18 @@ def print_lines(lines: Iterable[text.Line]) -> None:
         print(text.render(lines), end="", flush=True)
 
 
-def complain(message: str) -> None:
-    _to_stderr(f"error: {message}")
+def complain(*messages: str) -> None:
+    _to_stderr("error", messages)
 
 
-def warn(message: str) -> None:
-    _to_stderr(f"warning: {message}")
+def warn(*messages: str) -> None:
+    _to_stderr("warning", messages)
 
 
-def _to_stderr(line: str) -> None:
+def _to_stderr(severity: str, messages: Iterable[str]) -> None:
     with suppress(OSError):  # With stderr gone too, the exit code is all that is left.
-        click.echo(plain(line), err=True)
-
-
-def describe_bug(error: Exception) -> str:
-    """One line for an exception that nobody expected."""
-    if os.environ.get("DMLCHECK_DEBUG"):
-        raise error
-    if isinstance(error, MemoryError):
-        return "out of memory"
-    return f"a bug in dmlcheck ({type(error).__name__}: {error}); set DMLCHECK_DEBUG=1 to see the traceback"
+        for message in dict.fromkeys(messages):
+            click.echo(plain(f"{severity}: {message}"), err=True)
 
 
 def abandon_stdout() -> None:

@@ -1,6 +1,6 @@
 """Findings that a team has accepted, so that only new ones fail the gate.
 
-A finding is known by its rule and its nodes' paths, which survive a re-ordering of the graph and a
+A finding is identified by its rule and its nodes' paths, which survive a re-ordering of the graph and a
 rewording of the message. Every later release must go on reading version 1, in which an entry's
 `effect`, `ort` and `target` are optional.
 """
@@ -18,10 +18,11 @@ from dmlcheck.results import SEVERITIES, Finding, NodeRef, Report, Stage
 
 VERSION = 1
 _CHOICES = {"severity": SEVERITIES, "stage": get_args(Stage)}
+_OPTIONAL = {"effect": "", "ort": "", "target": ""}
 _WHOLE_MODEL = None  # Stands among the nodes' paths for a finding that names no node.
 
 
-class Cause(NamedTuple):
+class EntryKey(NamedTuple):
     """An entry of the baseline, without its nodes. What the entry does not say is empty."""
 
     rule: str
@@ -34,11 +35,11 @@ class Cause(NamedTuple):
     target: str = ""
 
     @classmethod
-    def of(cls, report: Report, finding: Finding) -> "Cause":
+    def of(cls, report: Report, finding: Finding) -> "EntryKey":
         what = finding.rule, finding.severity, finding.stage, finding.provider, finding.effect
         return cls(*what, report.ort or "", report.target or "")
 
-    def excuses(self, now: "Cause") -> bool:
+    def excuses(self, now: "EntryKey") -> bool:
         """A warning that became an error is new."""
         order: Sequence[str] = SEVERITIES
         return (
@@ -56,28 +57,26 @@ class Cause(NamedTuple):
         )
 
 
-class AcceptedFindings(NamedTuple):
-    """What is accepted in one model."""
+class AcceptedFindings(dict[EntryKey, set[str | None]]):
+    """What is accepted in one model: the paths of the nodes of each entry."""
 
-    nodes: dict[Cause, set[str | None]]
-
-    def add(self, cause: Cause, paths: Iterable[str | None]) -> None:
-        self.nodes.setdefault(cause, set()).update(set(paths) or [_WHOLE_MODEL])
+    def add(self, entry: EntryKey, paths: Iterable[str | None]) -> None:
+        self.setdefault(entry, set()).update(set(paths) or [_WHOLE_MODEL])
 
     def covers(self, report: Report, finding: Finding, node: NodeRef | None) -> bool:
-        now, path = Cause.of(report, finding), node.path if node else _WHOLE_MODEL
+        now, path = EntryKey.of(report, finding), node.path if node else _WHOLE_MODEL
         return any(
             # An entry without an effect may stand for findings both with and without nodes.
             then.excuses(now) and (path in paths or not (node or then.effect))
-            for then, paths in self.nodes.items()
+            for then, paths in self.items()
         )
 
 
 class Baseline:
     """The accepted findings of every model, by its path relative to the file."""
 
-    def __init__(self, file: Path, models: dict[str, AcceptedFindings]) -> None:
-        self.file, self.models = file, models
+    def __init__(self, file: Path, models: dict[str, AcceptedFindings], *, for_update: bool = False) -> None:
+        self.file, self.models, self.for_update = file, models, for_update
         self._folder = Path(os.path.realpath(file.parent))
         self._keys: dict[str, set[str]] = {}  # By location: through links, several keys can name one model.
         for key in models:
@@ -85,24 +84,26 @@ class Baseline:
 
     @classmethod
     def read(cls, file: Path, *, for_update: bool = False) -> "Baseline":
-        if for_update and (not file.exists() or files.is_blank(file)):
-            return cls(file, {})
+        if for_update:
+            files.check_text_destination(file)
+            if not file.exists() or files.is_blank(file):
+                return cls(file, {}, for_update=True)
         if not file.exists():
-            raise UsageError(f"the baseline {file} does not exist; --update-baseline records one")
+            raise UsageError(f"the baseline {file} does not exist; pass --update-baseline to create it")
         text = files.read_text(file)
         try:
+            if "\n<<<<<<< " in f"\n{text}":
+                raise ValueError("it has a merge conflict")
             document = json.loads(text)
             models = _parse(document)
             if for_update and (added := _added_keys(document)):
-                raise ValueError(f"an update would lose its key '{min(added)}'; keep that in another file")
+                raise ValueError(f"an update would delete your key '{min(added)}'; move it to another file")
             if "\ufffd" in text:
                 raise ValueError("it has characters in an unknown encoding; save the file as UTF-8")
-            return cls(file, models)
-        except json.JSONDecodeError as error:
-            cause = "a merge conflict" if "\n<<<<<<< " in f"\n{text}" else f"invalid JSON ({error})"
-            raise UsageError(f"cannot use the baseline {file}: {cause}") from None
+            return cls(file, models, for_update=for_update)
         except (ValueError, RecursionError) as error:
-            raise UsageError(f"cannot use the baseline {file}: {error}") from None
+            cause = f"it is invalid JSON ({error})" if isinstance(error, json.JSONDecodeError) else error
+            raise UsageError(f"cannot use the baseline {file}: {cause}") from None
 
     @classmethod
     def update(cls, file: Path, reports: Iterable[Report]) -> list[str]:
@@ -113,12 +114,12 @@ class Baseline:
             baseline.write()
         return warnings
 
-    def known(self, model: str) -> AcceptedFindings:
-        known = AcceptedFindings({})
+    def accepted(self, model: str) -> AcceptedFindings:
+        accepted = AcceptedFindings()
         for key in self._keys_of(model):
-            for cause, paths in self.models[key].nodes.items():
-                known.add(cause, paths)
-        return known
+            for entry, paths in self.models[key].items():
+                accepted.add(entry, paths)
+        return accepted
 
     def record(self, reports: Iterable[Report]) -> list[str]:
         """Replaces what these runs could have seen, and keeps all else. Gives warnings."""
@@ -126,26 +127,24 @@ class Baseline:
         for report in reports:
             if report.error:
                 continue
-            old = self.known(report.path).nodes
-            new = AcceptedFindings(
-                {cause: paths for cause, paths in old.items() if not cause.is_rechecked_by(report)}
-            )
+            old = self.accepted(report.path)
+            new = AcceptedFindings((entry, old[entry]) for entry in old if not entry.is_rechecked_by(report))
             for finding in report.findings:
-                new.add(Cause.of(report, finding), (node.path for node in finding.nodes))
+                new.add(EntryKey.of(report, finding), (node.path for node in finding.nodes))
             key = self._key(report.path)
             for earlier in self._keys_of(report.path):
-                self.models[earlier] = AcceptedFindings({})
+                self.models[earlier] = AcceptedFindings()
             self.models[key] = new
             self._keys.setdefault(_location(self._folder / key), set()).add(key)
-            if rules := _dropped_without_release(AcceptedFindings(old), new):
+            if rules := _dropped_without_release(old, new):
                 warnings.append(
-                    f"{self.file}: dropped entries of {key} ({', '.join(rules)}), which named no release; "
-                    "if another --ort or --target needs them, run --update-baseline with that too"
+                    f"{self.file}: dropped entries of {key} ({', '.join(rules)}) that named no release. "
+                    "If you also check another --ort or --target, run --update-baseline with that flag too"
                 )
         return warnings
 
     def write(self) -> None:
-        models = {model: _entries(known) for model, known in sorted(self.models.items()) if known.nodes}
+        models = {model: _entries(accepted) for model, accepted in sorted(self.models.items()) if accepted}
         files.write_text(self.file, json.dumps({"version": VERSION, "models": models}, indent=2) + "\n")
 
     def _key(self, model: str) -> str:
@@ -162,19 +161,15 @@ def _location(path: str | Path) -> str:
 
 def _dropped_without_release(old: AcceptedFindings, new: AcceptedFindings) -> list[str]:
     """The rules of entries that are gone, though they may have been recorded for another release."""
-    kept = {(cause.rule, path) for cause, paths in new.nodes.items() for path in paths}
-    were = {(cause.rule, path) for cause, paths in old.nodes.items() if not cause.ort for path in paths}
+    kept = {(entry.rule, path) for entry, paths in new.items() for path in paths}
+    were = {(entry.rule, path) for entry, paths in old.items() if not entry.ort for path in paths}
     return sorted({rule for rule, _ in were - kept})
 
 
-def _entries(known: AcceptedFindings) -> list[dict[str, object]]:
+def _entries(accepted: AcceptedFindings) -> list[dict[str, object]]:
     entries: list[dict[str, object]] = []
-    for cause, paths in sorted(known.nodes.items()):
-        fields = {
-            name: value
-            for name, value in cause._asdict().items()
-            if value or name not in Cause._field_defaults
-        }
+    for entry, paths in sorted(accepted.items()):
+        fields = {name: value for name, value in entry._asdict().items() if value != _OPTIONAL.get(name)}
         if _WHOLE_MODEL in paths:
             entries.append({**fields, "nodes": []})
         if nodes := sorted(path for path in paths if path is not None):
@@ -187,28 +182,28 @@ def _parse(document: Any) -> dict[str, AcceptedFindings]:
         case {"version": 1, "models": dict(models)}:
             parsed: dict[str, AcceptedFindings] = {}
             for model, entries in models.items():
-                known = parsed.setdefault(model.replace("\\", "/"), AcceptedFindings({}))
+                accepted = parsed.setdefault(model.replace("\\", "/"), AcceptedFindings())
                 for entry in entries if isinstance(entries, list) else [None]:
-                    known.add(*_parse_entry(model, entry))
+                    accepted.add(*_parse_entry(model, entry))
             return parsed
         case {"version": int(version)} if version > VERSION:
             raise ValueError(f"it has version {version}, which needs a newer dmlcheck")
     raise ValueError("it is not a file that --update-baseline wrote")
 
 
-def _parse_entry(model: str, entry: Any) -> tuple[Cause, list[str]]:
-    fields = {**Cause._field_defaults, **entry} if isinstance(entry, dict) else {}
-    for name in Cause._fields:
+def _parse_entry(model: str, entry: Any) -> tuple[EntryKey, list[str]]:
+    fields = {**_OPTIONAL, **entry} if isinstance(entry, dict) else {}
+    for name in EntryKey._fields:
         value = fields.get(name)
         if not isinstance(value, str) or value not in _CHOICES.get(name, [value]):
             raise ValueError(f"an entry of '{model}' needs a valid {name}, not {json.dumps(value)}")
     paths = fields.get("nodes")
     if not isinstance(paths, list) or not all(isinstance(path, str) for path in paths):
         raise ValueError(f"an entry of '{model}' needs a list of names as its nodes")
-    return Cause(*(fields[name] for name in Cause._fields)), paths
+    return EntryKey(*(fields[name] for name in EntryKey._fields)), paths
 
 
 def _added_keys(document: dict[str, Any]) -> set[str]:
     """What someone added to a valid baseline, such as a comment."""
     in_entries = {key for entries in document["models"].values() for entry in entries for key in entry}
-    return (document.keys() - {"version", "models"}) | (in_entries - {*Cause._fields, "nodes"})
+    return (document.keys() - {"version", "models"}) | (in_entries - {*EntryKey._fields, "nodes"})

@@ -5,7 +5,7 @@ which also means that a repository cannot choose a program for dmlcheck to run.
 """
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
@@ -14,40 +14,49 @@ from typing import Any, NamedTuple
 from dmlcheck import files
 from dmlcheck.errors import UsageError, unknown
 from dmlcheck.gate.policy import FAIL_ON, Ignore
-from dmlcheck.gate.settings import Layer, parse_shape, parse_size
+from dmlcheck.gate.sections import Sections
+from dmlcheck.gate.settings import ModelSettings, SettingsLayer, parse_shape, parse_size, resolve
 from dmlcheck.options import Options
 
 _FLAGS_ONLY = ("static", "provider", "require", "device-id", "python", "repro", "format", "output", "also")
 _TOP_LEVEL_ONLY = ("baseline", "models")
 _MISNAMED = (".dmlcheck.toml", "dmlcheck.toml.txt")  # Windows hides the suffix that Notepad adds.
+_FILE_NAMES = (*_MISNAMED, "dmlcheck.toml", "pyproject.toml")
 
 
 class Config(NamedTuple):
+    """The configuration file that applies, if there is one."""
+
+    sections: Sections
     file: Path | None = None
-    layers: tuple[Layer, ...] = ()
+    layers: tuple[SettingsLayer, ...] = ()
     baseline: Path | None = None
     warnings: tuple[str, ...] = ()  # About settings that were written where they are not read.
+
+    def settings_for(self, models: Sequence[str], flags: Mapping[str, Any]) -> dict[str, ModelSettings]:
+        """The flags win over the file. One that was left out is None, and overrides nothing."""
+        passed = SettingsLayer({name: value for name, value in flags.items() if value is not None})
+        return resolve(models, [*self.layers, passed], self.sections)
+
+    def unused_sections(self, models: Iterable[str]) -> list[str]:
+        unmatched = self.sections.unmatched(models)
+        warning = "this section matches no model, so its settings are not used"
+        return [layer.origin + warning for layer in self.layers if layer.glob in unmatched]
 
 
 def load(named: Path | None) -> Config:
     """The file that was named, else the nearest one in or above the current folder."""
     warnings: list[str] = []
+    nearby = (folder / name for folder in (Path(), *Path.cwd().parents) for name in _FILE_NAMES)
+    # Path.is_file would raise in a folder that is another user's.
+    for file in [named] if named else filter(os.path.isfile, nearby):
+        if not named and file.name in _MISNAMED:
+            warnings.append(f"{file} is not read; rename it to dmlcheck.toml")
+        elif (table := _our_table(file, warnings)) is not None:
+            return _parse(file, table)._replace(warnings=tuple(warnings))
     if named:
-        table = _our_table(named, warnings)
-        if table is None:
-            raise UsageError(warnings[0] if warnings else f"{named} has no [tool.dmlcheck] table")
-        return _parse(named, table)._replace(warnings=tuple(warnings))
-    for folder in (Path(), *Path.cwd().parents):
-        misnamed = [folder / name for name in _MISNAMED if _is_file(folder / name)]
-        warnings += [f"{file} is not read; rename it to dmlcheck.toml" for file in misnamed]
-        for file in (folder / "dmlcheck.toml", folder / "pyproject.toml"):
-            if _is_file(file) and (table := _our_table(file, warnings)) is not None:
-                return _parse(file, table)._replace(warnings=tuple(warnings))
-    return Config(warnings=tuple(warnings))
-
-
-def _is_file(path: Path) -> bool:
-    return os.path.isfile(path)  # noqa: PTH113 (Path.is_file raises in a folder that is another user's)
+        raise UsageError(warnings[0] if warnings else f"{named} has no [tool.dmlcheck] table")
+    return Config(Sections(Path(), ()), warnings=tuple(warnings))
 
 
 def _our_table(file: Path, warnings: list[str]) -> Any:
@@ -101,10 +110,11 @@ def _parse(file: Path, table: Any) -> Config:
         with _blaming(origin):
             pattern = _portable(glob)
         layers.append(_layer(section, origin, root, pattern))
-    return Config(file, tuple(layers), baseline)
+    globs = [layer.glob for layer in layers if layer.glob is not None]
+    return Config(Sections(root, globs), file, tuple(layers), baseline)
 
 
-def _layer(table: Any, origin: str, root: Path, glob: str | None) -> Layer:
+def _layer(table: Any, origin: str, root: Path, glob: str | None) -> SettingsLayer:
     settings: dict[str, Any] = {}
     with _blaming(origin):
         for key, value in _expect(table, dict, "a table").items():
@@ -115,7 +125,7 @@ def _layer(table: Any, origin: str, root: Path, glob: str | None) -> Layer:
                 settings[name] = root / convert(value) if convert is _path else convert(value)
         # Options knows the ranges; asking it now lets the error name this file.
         Options(**{field.name: settings[field.name] for field in fields(Options) if field.name in settings})
-    return Layer(settings, origin, root, glob)
+    return SettingsLayer(settings, origin, glob)
 
 
 def _unknown_key(key: str, *, in_section: bool) -> UsageError:

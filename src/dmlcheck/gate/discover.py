@@ -54,7 +54,7 @@ class ModelFinder:
         if not os.path.lexists(argument):
             argument = os.path.expanduser(argument)  # noqa: PTH111 (Path raises on an unknown user)
         if _is_folder(argument):
-            models, reason = self.under(Path(argument)), "this folder holds no .onnx or .onnxtxt file"
+            models, reason = self.under(Path(argument)), "this folder contains no .onnx or .onnxtxt file"
         elif has_wildcard(argument) and not os.path.lexists(argument):
             models, reason = self.matching(Path(), argument), "no model matches this pattern"
         else:
@@ -114,7 +114,7 @@ class ModelFinder:
             if _is_model(path.name):
                 pass  # A model gets an error of its own.
             elif isinstance(error, PermissionError):
-                self.unreadable[str(path)] = f"cannot read it: {error.strerror}"
+                self.unreadable[str(path)] = f"cannot read this path: {error.strerror}"
             else:
                 self.warnings.append(f"{path} was skipped: it is a link to something that does not exist")
             return False

@@ -1,6 +1,6 @@
 """Decides which findings count, and the exit code. It never touches a verdict."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -16,6 +16,8 @@ _EXIT_CODES = {"unreadable": 2, "provider": 3, "require": 3, "max-cpu-nodes": 1}
 
 
 class Ignore(NamedTuple):
+    """One entry of `--ignore`."""
+
     rule: str
     node: str | None = None  # A name or a path, in which `*` and `?` are wildcards.
 
@@ -25,51 +27,46 @@ class Ignore(NamedTuple):
         rules, colon, node = text.partition(":")
         return [cls(rule.strip(), node.strip() if colon else None) for rule in rules.split(",")]
 
-    def covers(self, rule: str, node: NodeRef | None) -> bool:
-        if rule != self.rule or self.node is None:
-            return rule == self.rule
-        pattern = self.node.replace("[", "[[]")  # Brackets are common in names, so they are literal.
-        return any(name == self.node or fnmatchcase(name, pattern) for name in _names(node))
-
 
 class IgnoreList:
     """Many ignores, indexed so that a node is compared only with those that may name it."""
 
     def __init__(self, ignores: Iterable[Ignore]) -> None:
         unique = set(ignores)
-        self._whole_rules = {ignore.rule for ignore in unique if ignore.node is None}
+        self._whole_rules = {rule for rule, pattern in unique if pattern is None}
         # To the index a bracket is a wildcard, which would hide the text between two of them.
         self._by_node = PatternIndex(
-            (ignore.node.replace("[", "?"), ignore) for ignore in unique if ignore.node is not None
+            (pattern.replace("[", "?"), (rule, pattern)) for rule, pattern in unique if pattern is not None
         )
 
     def covers(self, rule: str, node: NodeRef | None) -> bool:
+        names = {node.path, node.name} - {""} if node else ()  # `RULE:` does not mean every unnamed node.
         return rule in self._whole_rules or any(
-            ignore.covers(rule, node) for name in _names(node) for ignore in self._by_node.candidates(name)
+            fnmatchcase(name, pattern.replace("[", "[[]"))  # Brackets are common in names, and literal.
+            for name in names
+            for ignored, pattern in self._by_node.candidates(name)
+            if ignored == rule
         )
-
-
-def _names(node: NodeRef | None) -> set[str]:
-    """What an ignore may call the node. `RULE:` does not mean every node without a name."""
-    return {node.path, node.name} - {""} if node else set()
 
 
 @dataclass(frozen=True, kw_only=True)
 class Policy:
+    """The gate's settings for one model."""
+
     fail_on: str = "error"
-    ignore: tuple[Ignore | IgnoreList, ...] = ()
+    ignore: tuple[IgnoreList, ...] = ()
     require: Stage | None = None
     max_cpu_nodes: int | None = None
 
-    def judge(self, report: Report, known: AcceptedFindings | None = None) -> GatedReport:
-        rulings = tuple(self._rule_on(report, finding, known) for finding in report.findings)
-        return GatedReport(report, rulings, tuple(self._problems(report)))
+    def apply(self, report: Report, accepted: AcceptedFindings | None = None) -> GatedReport:
+        findings = tuple(self._decide(report, finding, accepted) for finding in report.findings)
+        return GatedReport(report, findings, tuple(self._problems(report)))
 
-    def _rule_on(self, report: Report, finding: Finding, known: AcceptedFindings | None) -> GatedFinding:
+    def _decide(self, report: Report, finding: Finding, accepted: AcceptedFindings | None) -> GatedFinding:
         def waiver(node: NodeRef | None) -> Waiver | None:
             if any(ignore.covers(finding.rule, node) for ignore in self.ignore):
                 return "ignore"
-            return "baseline" if known and known.covers(report, finding, node) else None
+            return "baseline" if accepted and accepted.covers(report, finding, node) else None
 
         waivers = [waiver(node) for node in finding.nodes or [None]]
         if all(waivers):
@@ -88,22 +85,16 @@ class Policy:
         if report.provider_error:
             yield Problem("provider", report.provider_error)
         if self.require and (state := report.stages[self.require]) != "done":
-            what = "did not run" if state == "skipped" else "did not finish"
+            what = f"the required {self.require} stage did not {'run' if state == 'skipped' else 'finish'}"
             why = report.stage_reasons.get(self.require)
-            yield Problem(
-                "require", f"the required {self.require} stage {what}" + (f": {why}" if why else "")
-            )
+            yield Problem("require", f"{what}: {why}" if why else what)
         on_cpu = sum(node.placement == "cpu" for node in report.nodes)
         if self.max_cpu_nodes is not None and on_cpu > self.max_cpu_nodes:
-            nodes = wording.count(on_cpu, "node")
-            yield Problem(
-                "max-cpu-nodes", f"{nodes} would fall back to the CPU; max-cpu-nodes is {self.max_cpu_nodes}"
-            )
+            message = f"{wording.count(on_cpu, 'node')} would fall back to the CPU"
+            yield Problem("max-cpu-nodes", f"{message}; --max-cpu-nodes allows {self.max_cpu_nodes}")
 
 
-def exit_code(gated_reports: Iterable[GatedReport]) -> int:
-    codes = set()
-    for gated in gated_reports:
-        codes |= {_EXIT_CODES[problem.kind] for problem in gated.problems}
-        codes |= {1 for each in gated.findings if each.blocks}
+def exit_code(gated_reports: Sequence[GatedReport]) -> int:
+    codes = {_EXIT_CODES[problem.kind] for gated in gated_reports for problem in gated.problems}
+    codes |= {1 for gated in gated_reports if not gated.passed}
     return next((code for code in (2, 3, 1) if code in codes), 0)

@@ -40,9 +40,9 @@ class Sections:
             if absolute == is_absolute and path_matches(_split(path), parts)
         }
 
-    def project_models(self, glob: str | None) -> list[str]:
+    def project_models(self, glob: str | None) -> Iterator[str]:
         """The models under the file's folder, checked or not, that `glob` matches. None matches all."""
-        return self._project.get(glob, [])
+        yield from self._project.get(glob, ())  # Lazily: the search is slow.
 
     def unmatched(self, checked: Iterable[str]) -> set[str]:
         """The globs that match no model at all. A commit hook checks only those that changed."""
@@ -50,7 +50,7 @@ class Sections:
         return {
             glob
             for glob in unused
-            if not (_is_bare(glob) and self.project_models(glob))
+            if not (_is_bare(glob) and glob in self._project)
             and not any(self._finder.matching(self._root, glob))
         }
 

@@ -2,11 +2,10 @@
 
 import re
 from collections import ChainMap, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
 from functools import cache
 from itertools import chain
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from dmlcheck.errors import UnreadableModel, UsageError, unknown
@@ -19,28 +18,26 @@ _NAMED = {"dims": "dimension", "shapes": "input", "values": "input"}
 Names = dict[str, set[str]]  # A model's inputs and dimensions.
 
 
-class Layer(NamedTuple):
+class SettingsLayer(NamedTuple):
     """The flags, or one table of the configuration. Its keys are the fields of `Options` and `Policy`."""
 
     settings: Mapping[str, Any]
-    origin: str = ""  # What an error message starts with.
-    root: Path | None = None  # The folder of the configuration file.
+    origin: str = ""  # The file and the table, as an error message starts with them. Empty for the flags.
     glob: str | None = None
 
-    @classmethod
-    def of_flags(cls, flags: Mapping[str, Any]) -> "Layer":
-        """A flag that was left out is None, and overrides nothing."""
-        return cls({name: value for name, value in flags.items() if value is not None})
 
+class ModelSettings(NamedTuple):
+    """How one model is checked, and what makes it fail the gate."""
 
-class Job(NamedTuple):
     options: Options
     policy: Policy
 
 
-def plan(models: Sequence[str], layers: Sequence[Layer]) -> dict[str, Job]:
+def resolve(
+    models: Sequence[str], layers: Sequence[SettingsLayer], sections: Sections
+) -> dict[str, ModelSettings]:
     """Later layers win. A size or a value goes to the models that have its name."""
-    names, sections = cache(_names_in), _sections(layers)
+    names = cache(_names_in)
     globs_of = {model: (None, *sections.matching(model)) for model in models}
     models_of = defaultdict[str | None, list[str]](list)
     for model, globs in globs_of.items():
@@ -57,7 +54,7 @@ def plan(models: Sequence[str], layers: Sequence[Layer]) -> dict[str, Job]:
         ignores = IgnoreList(layer.settings.get("ignore", ()))
         settings_of[layer.glob][position] = {**layer.settings, "ignore": [ignores]}
 
-    jobs = {}
+    resolved = {}
     for model, globs in globs_of.items():
         applying = ChainMap(*(settings_of[glob] for glob in globs))
         merged = _merge(applying[position] for position in sorted(applying))
@@ -66,18 +63,8 @@ def plan(models: Sequence[str], layers: Sequence[Layer]) -> dict[str, Job]:
                 has = (names(model) or {}).get(kind, ())
                 merged[key] = {name: value for name, value in merged[key].items() if name in has}
         policy = {field.name: merged.pop(field.name) for field in fields(Policy) if field.name in merged}
-        jobs[model] = Job(Options(**merged), Policy(**policy))
-    return jobs
-
-
-def unused_sections(models: Sequence[str], layers: Sequence[Layer]) -> list[str]:
-    """A warning for each section that matches no model, and so gates nothing."""
-    unmatched = _sections(layers).unmatched(models)
-    return [
-        f"{layer.origin}this section matches no model, so its settings are not used"
-        for layer in layers
-        if layer.glob in unmatched
-    ]
+        resolved[model] = ModelSettings(Options(**merged), Policy(**policy))
+    return resolved
 
 
 def parse_size(text: str) -> int:
@@ -95,11 +82,6 @@ def parse_shape(text: str) -> tuple[int, ...]:
         raise ValueError(f"'{text}' is not a shape, such as 1x3x224x224") from None
 
 
-def _sections(layers: Sequence[Layer]) -> Sections:
-    root = next((layer.root for layer in layers if layer.root), Path())
-    return Sections(root, (layer.glob for layer in layers if layer.glob is not None))
-
-
 def _merge(layers: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
     merged: dict[str, Any] = {}
     for settings in layers:
@@ -113,36 +95,29 @@ def _merge(layers: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
     return merged
 
 
-def _check_rules(layer: Layer) -> None:
+def _check_rules(layer: SettingsLayer) -> None:
     if ignores := layer.settings.get("ignore"):
         from dmlcheck.rules import slugs
 
-        known = slugs()
-        for ignore in ignores:
-            if ignore.rule not in known:
-                raise unknown("rule", ignore.rule, known)
+        if misspelt := {ignore.rule for ignore in ignores}.difference(slugs()):
+            raise unknown("rule", min(misspelt), slugs())
 
 
 def _check_names(
-    layer: Layer, models: Sequence[str], sections: Sections, names: Callable[[str], Names | None]
+    layer: SettingsLayer, models: Sequence[str], sections: Sections, names: Callable[[str], Names | None]
 ) -> None:
     for key, kind in _NAMED.items():
         for name in layer.settings.get(key, ()) if models else ():
-            known: set[str] = set()
-            for model in chain(models, _neighbours(layer, sections)):
+            seen: set[str] = set()
+            # A commit hook checks only the models that changed, which makes no name in the file wrong.
+            for model in chain(models, sections.project_models(layer.glob) if layer.origin else ()):
                 found = names(model)
-                known.update(found[kind] if found else ())
+                seen.update(found[kind] if found else ())
                 # A model that cannot be read may be the one that has the name, and has its own error.
-                if name in known or (found is None and model in models):
+                if name in seen or (found is None and model in models):
                     break
             else:
-                raise unknown(kind, name, known)
-
-
-def _neighbours(layer: Layer, sections: Sections) -> Iterator[str]:
-    """The project's other models. A commit hook checks only those that changed, which makes no name wrong."""
-    if layer.root:
-        yield from sections.project_models(layer.glob)
+                raise unknown(kind, name, seen)
 
 
 def _names_in(model: str) -> Names | None:
@@ -153,3 +128,13 @@ def _names_in(model: str) -> Names | None:
     except UnreadableModel:
         return None
     return {"input": set(inputs), "dimension": set(dimensions)}
+
+
+class Layer:
+    of_flags = dict
+
+
+def plan(models: Sequence[str], layers: Sequence[Any]) -> dict[str, ModelSettings]:
+    from dmlcheck.gate.config import load
+
+    return load(None).settings_for(models, layers[-1])

@@ -2,13 +2,12 @@
 
 import importlib
 from collections.abc import Sequence
-from pathlib import Path
 
 from dmlcheck.report import text
 from dmlcheck.report.gated import GatedReport
 
 FORMATS = ("text", "json", "sarif", "junit", "github", "markdown", "html")
-_BY_SUFFIX = {
+BY_SUFFIX = {
     ".json": "json",
     ".sarif": "sarif",
     ".xml": "junit",
@@ -16,10 +15,6 @@ _BY_SUFFIX = {
     ".html": "html",
     ".htm": "html",
 }
-
-
-def format_of(file: Path | None) -> str:
-    return _BY_SUFFIX.get(file.suffix.lower(), "text") if file else "text"
 
 
 def render(name: str, gated_reports: Sequence[GatedReport], detail: text.Detail = "normal") -> str:

@@ -39,11 +39,9 @@ def render(lines: Iterable[Line]) -> str:
     return "".join(plain(line.lead + line.rest).rstrip() + "\n" for line in lines)
 
 
-def block(
-    title: str, message: str, places: Iterable[str], notes: Iterable[str], style: str
-) -> Iterator[Line]:
+def block(title: str, text: str, places: Iterable[str], notes: Iterable[str], style: str) -> Iterator[Line]:
     """The layout of a finding, and of anything else that a command says about some nodes."""
-    yield Line(title, f": {clip(message, wording.LONGEST_LINE)}", style, "bold", hang=2)
+    yield Line(title, f": {clip(text, wording.LONGEST_LINE)}", style, "bold", hang=2)
     yield from (Line("  --> ", place, GUTTER, hang=6) for place in places)
     yield from (Line("   = ", clip(note, wording.LONGEST_LINE), GUTTER, hang=5) for note in notes)
 
@@ -126,11 +124,9 @@ def _summary(gated_reports: Sequence[GatedReport], width: int | None) -> Iterato
 def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     rows = [[plain(cell) for cell in row] for row in rows]
     widths = [max(map(_cells, column)) for column in zip(*rows, strict=True)]
+    widths[-1] = 0  # The last column is not padded.
     return [
-        "".join(
-            cell + " " * (width - _cells(cell) + 2) for cell, width in zip(row[:-1], widths, strict=False)
-        )
-        + row[-1]
+        "  ".join(cell + " " * (width - _cells(cell)) for cell, width in zip(row, widths, strict=True))
         for row in rows
     ]
 

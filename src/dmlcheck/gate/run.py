@@ -1,0 +1,52 @@
+"""One run of the gate: finds the models, has each one checked, and decides which of them pass."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from dmlcheck.errors import UnreadableModel, UsageError, describe_bug
+from dmlcheck.gate.baseline import Baseline
+from dmlcheck.gate.config import Config
+from dmlcheck.gate.discover import ModelFinder
+from dmlcheck.options import Options
+from dmlcheck.report.gated import GatedReport
+from dmlcheck.results import Report
+
+Check = Callable[[str, Options], Report]
+
+
+class Gate:
+    """The models that the arguments name, with their settings. Bad usage is refused before any check."""
+
+    def __init__(self, arguments: Iterable[str], flags: Mapping[str, Any], config: Config) -> None:
+        finder = ModelFinder()
+        self._why_missing = finder.find(arguments)
+        self._settings = config.settings_for(list(self._why_missing), flags)
+        self.models = list(map(Path, self._settings))
+        self.warnings = [*finder.warnings, *config.unused_sections(self._settings)]
+
+    def run(self, check: Check, baseline: Baseline | None) -> list[GatedReport]:
+        reports = list(self._reports(check))
+        if baseline and baseline.for_update:
+            baseline.record(reports)
+        return [
+            self._settings[report.path].policy.apply(report, baseline and baseline.accepted(report.path))
+            for report in reports
+        ]
+
+    def _reports(self, check: Check) -> Iterator[Report]:
+        """Whatever goes wrong with one model, the others are still checked."""
+        misuses = []
+        for path, settings in self._settings.items():
+            try:
+                reason = self._why_missing[path]
+                yield Report.unreadable(path, reason) if reason else check(path, settings.options)
+            except UnreadableModel as error:
+                yield Report.unreadable(path, str(error))
+            except UsageError as error:  # Such as --inputs that fit only some of the models.
+                misuses.append(error)
+                yield Report.unreadable(path, str(error))
+            except Exception as error:
+                yield Report.unreadable(path, describe_bug(error))
+        if len(misuses) == len(self._settings):
+            raise misuses[0]  # The fault is in the command, not in any model.
