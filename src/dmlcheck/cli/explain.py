@@ -5,7 +5,6 @@ import re
 import stat
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -14,13 +13,12 @@ from dmlcheck.errors import UsageError, unknown
 from dmlcheck.files import MODEL_SUFFIXES
 from dmlcheck.text import clip, shell_word
 
-if TYPE_CHECKING:
-    from dmlcheck.commands.explain.with_model import CheckedModel
-
 PATH_LIKE = re.compile(r"[\\/]|\.\w+$")
 
 
 class TakesNegativeCodes(click.Command):
+    """A command whose argument may be a negative number."""
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         # The space keeps click from reading -2147024809 as a row of short options.
         return super().parse_args(ctx, [f" {arg}" if re.fullmatch(r"-\d+", arg) else arg for arg in args])
@@ -40,7 +38,7 @@ def explain(subject: str, model: str | None) -> None:
       a rule                                matmul-rank
       an operator                           ConvTranspose
     """
-    from dmlcheck.commands.explain.advice import suspected_target
+    from dmlcheck.commands.explain import summary
     from dmlcheck.commands.explain.decoding import decode
     from dmlcheck.commands.explain.explanation import explain_code, explain_log
     from dmlcheck.commands.explain.hresults import parse_code
@@ -50,16 +48,16 @@ def explain(subject: str, model: str | None) -> None:
     is_file = subject == "-" or _is_readable_path(subject)
     text = decode(_read(subject), subject) if is_file else subject
     if code := parse_code(text):
-        click.echo(explain_code(code, _check(model)))
+        streams.print_lines(summary.lines(explain_code(code, model)))
         return
     log = read_log(text)
     may_be_path = PATH_LIKE.search(subject) or os.path.isdir(subject)  # noqa: PTH112
-    if is_file or (" " in subject.strip() and (log.failures or not may_be_path)):
-        if not is_file and not log.failures:  # Windows hides the suffix of "error log.txt".
+    if is_file or (" " in subject.strip() and (log.errors or not may_be_path)):
+        if not is_file and not log.errors:  # Windows hides the suffix of "error log.txt".
             streams.warn(f"there is no file '{clip(subject)}', so these words were read as an error message")
-        click.echo(explain_log(log, _check(model, suspected_target(log))))
+        streams.print_lines(summary.lines(explain_log(log, model)))
     else:
-        click.echo(_topic(subject, model))
+        _explain_topic(subject.strip(), model)
 
 
 def _is_readable_path(subject: str) -> bool:
@@ -78,39 +76,28 @@ def _read(name: str) -> bytes:
             click.echo(f"Paste the error, then press {end} on a new line.", err=True)
         return sys.stdin.buffer.read()
     if name.lower().endswith((*MODEL_SUFFIXES, ".ort")):
-        raise UsageError(
-            f"{name} is a model, not a log; check it with `dmlcheck {shell_word(name)}`, "
-            "or pass it as --model"
-        )
+        command = f"dmlcheck {shell_word(name)}"
+        raise UsageError(f"{name} is a model, not a log; check it with `{command}`, or pass it as --model")
     try:
         return Path(name).read_bytes()
     except OSError as error:
         raise UsageError(f"cannot read {name}: {error.strerror}") from error
 
 
-def _check(model: str | None, target: str = "gpu") -> "CheckedModel | None":
-    if model is None:
-        return None
-    from dmlcheck.commands.explain.with_model import CheckedModel
-
-    return CheckedModel(model, target)
-
-
-def _topic(name: str, model: str | None) -> str:
-    name = name.strip()
+def _explain_topic(name: str, model: str | None) -> None:
     if re.fullmatch(r"-?\d+|0[xX]\w*|\d[0-9A-Fa-f]+", name):
-        raise UsageError(f"{name} is not a failure code; those look like 80070057, 0x887A0005 or -2147024809")
-    from dmlcheck.commands.explain.hresults import NAMES
-    from dmlcheck.commands.explain.topics import describe, topics
+        raise UsageError(f"{name} is not an error code, such as 80070057, 0x887A0005 or -2147024809")
+    from dmlcheck.commands.explain import hresults, topics
 
-    if (description := describe(name)) is not None:
+    if found := topics.find_topics(name):
         if model is not None:
             command = f"dmlcheck {shell_word(model)}"
-            raise UsageError(f"--model goes with a log or an error code; to check it, run `{command}`")
-        return description.rstrip("\n")
-    if os.path.isdir(name):  # noqa: PTH112
+            raise UsageError(f"--model needs a log or an error code; to check the model, run `{command}`")
+        streams.print_lines(topics.lines(found))
+    elif os.path.isdir(name):  # noqa: PTH112
         command = f"dmlcheck doctor --app {shell_word(name)}"
-        raise UsageError(f"{name} is a folder; name the log in it, or run `{command}`")
-    if PATH_LIKE.search(name):
+        raise UsageError(f"{name} is a folder; pass a log file in it, or run `{command}`")
+    elif PATH_LIKE.search(name):
         raise UsageError(f"no such file: {name}")
-    raise unknown("file, code, rule or operator", name, [*topics(), *NAMES])
+    else:
+        raise unknown("file, code, rule or operator", name, [*topics.topic_names(), *hresults.NAMES])

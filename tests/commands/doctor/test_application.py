@@ -48,7 +48,7 @@ FINE = {
     "a date for a patch": ({"onnxruntime.dll": binary("x64", "1.20.24", text="1.20.20241119.4")},
                            "1.20, x64"),
     "a version in text": ({"DirectML.dll": binary("x64", "1.15.0", text="1.15.4+241025")}, "1.15.4, x64"),
-    "no version": ({"DirectML.dll": binary("x64")}, "1 check undecided"),
+    "no version": ({"DirectML.dll": binary("x64")}, "1 item could not be checked"),
     "a runtime older than the table": ({"onnxruntime.dll": binary("x64", "1.8.0")}, "unknown DirectML.dll"),
 }
 BROKEN = {
@@ -63,11 +63,11 @@ BROKEN = {
     "copied from Windows": ({"DirectML.dll": binary("x64", "10.0.18362")}, "Windows' own copy"),
     "arm64 beside x64": ({"DirectML.dll": binary("arm64", "1.15.2")},
                          "DirectML.dll wrong architecture: it is arm64"),
-    "x86 runtime": ({"onnxruntime.dll": binary("x86", "1.20.1")}, "it is x86, and app.exe runs as x64"),
+    "x86 runtime": ({"onnxruntime.dll": binary("x86", "1.20.1")}, "it is x86, and app.exe is x64"),
     "mismatch without a program": ({"app.exe": None, "DirectML.dll": binary("x86", "1.15.2")},
                                    "wrong architecture"),
     "Prefer 32-bit": ({"app.exe": PREFER_32_BIT}, 'turn off "Prefer 32-bit"'),
-    "Any CPU with 32-bit DLLs": ({"app.exe": ANY_CPU, **X86_DLLS}, "runs as x64"),
+    "Any CPU with 32-bit DLLs": ({"app.exe": ANY_CPU, **X86_DLLS}, "app.exe is x64"),
     "left under runtimes": (
         {**NESTED_RUNTIME, "app.deps.json": b"{}", "DirectML.dll": None,
          "runtimes/win-x64/native/DirectML.dll": HEALTHY["DirectML.dll"]},
@@ -77,7 +77,7 @@ BROKEN = {
                        "There is one at lib/x/DirectML.dll"),
     "the CPU build": ({"onnxruntime.dll": binary("x64", "1.20.1", exports=WITH_DML[:1])}, "without DirectML"),
     "empty": ({"DirectML.dll": b""}, "is empty"),
-    "cut short": ({"DirectML.dll": HEALTHY["DirectML.dll"][:-100]}, "is cut short"),
+    "cut short": ({"DirectML.dll": HEALTHY["DirectML.dll"][:-100]}, "is truncated"),
     "a web page": ({"onnxruntime.dll": b"<html>" * 40}, "is not a Windows binary"),
     "an LFS pointer": ({"DirectML.dll": b"version https://git-lfs.github.com/spec/v1\n"}, "Git LFS pointer"),
 }

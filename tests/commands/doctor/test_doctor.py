@@ -37,8 +37,8 @@ def pc(site):
         library = site / folder / "DirectML.dll"
         library.parent.mkdir()
         library.write_bytes(binary("x64", dll))
-        infos = {"dll": str(library), "adapters": adapters, "has_provider": has_provider, "error": error}
-        (site / "pc.json").write_text(json.dumps(infos))
+        facts = {"dll": str(library), "adapters": adapters, "has_provider": has_provider, "error": error}
+        (site / "pc.json").write_text(json.dumps(facts))
         (site / "sitecustomize.py").write_bytes(Path(__file__).with_name("simulated_pc.py").read_bytes())
 
     return simulate
@@ -62,6 +62,7 @@ def test_a_machine_without_directml_has_no_problem(run, site):
 
 @not_on_windows
 @pytest.mark.parametrize("flags", [["--provider", "dml"], ["--selftest"]])
+@pytest.mark.slow
 def test_asking_for_directml_where_there_is_none_exits_3(run, flags):
     shown = run("doctor", *flags)
     assert shown.code == 3
@@ -88,7 +89,7 @@ def test_a_healthy_pc_shows_its_adapters_and_its_dll(run, pc):
     pc()
     shown = run("doctor")
     assert shown.code == 0, shown
-    assert "--device-id 0: Basic Render Driver; software" in shown
+    assert "--device-id 0: Basic Render Driver; a software adapter" in shown
     assert "--device-id 1: Big GPU, 8.0 GiB, driver 31.0.1.2" in shown
     assert "ok DirectML.dll 1.15.4" in shown
     assert "a trivial model ran correctly on Big GPU" in shown
@@ -104,10 +105,11 @@ def test_a_healthy_pc_shows_its_adapters_and_its_dll(run, pc):
             ["DirectML.dll 1.6.0", "System32", "fails, with 887A0004 DXGI_ERROR_UNSUPPORTED"],
         ),
         ({"adapters": [SOFTWARE]}, [], ["there is no hardware GPU"]),
-        ({"has_provider": False}, [], ["built without it", "pip install onnxruntime-directml"]),
+        ({"has_provider": False}, [], ["built without DirectML", "pip install onnxruntime-directml"]),
         ({}, ["--device-id", "7"], ["there is no adapter 7"]),
     ],
 )
+@pytest.mark.slow
 def test_a_fault_of_the_pc_is_named_and_has_a_remedy(run, pc, machine, flags, expected):
     pc(**machine)
     shown = run("doctor", *flags)
@@ -141,6 +143,7 @@ def only_rules(monkeypatch):
     return choose
 
 
+@pytest.mark.slow
 def test_a_selftest_whose_predictions_hold_exits_0(run, pc, only_rules):
     pc()
     only_rules("gemm-without-bias")  # Fixed long ago, so it is predicted to pass.
@@ -151,6 +154,7 @@ def test_a_selftest_whose_predictions_hold_exits_0(run, pc, only_rules):
     assert "31.0.1.2" in shown
 
 
+@pytest.mark.slow
 def test_a_prediction_that_does_not_hold_exits_1(run, pc, only_rules):
     pc()
     only_rules("gemm-without-bias", "matmul-rank")  # The simulated device has no faults.
@@ -167,11 +171,11 @@ def webgpu():
 
 
 @pytest.mark.webgpu
-def test_a_selftest_on_webgpu_judges_no_prediction(run, webgpu, only_rules):
+def test_a_selftest_on_webgpu_tests_no_prediction(run, webgpu, only_rules):
     only_rules("matmul-rank")
     shown = run("doctor", "--selftest", *webgpu)
     assert shown.code == 0, shown
-    assert "trigger on WebGPU" in shown
+    assert "bad model on WebGPU" in shown
     assert "neither confirms nor refutes" in shown
     assert "held" not in shown
 

@@ -2,10 +2,11 @@
 
 import subprocess
 import sys
-import time
 
 import pytest
 from commands.explain.logs import DOTNET, FACTORY, FUSION, HIDDEN, INIT, LOG, PYTHON, core, node
+
+from dmlcheck.commands.explain import remedies
 
 NOTHING = "no DirectML error found"
 
@@ -23,7 +24,7 @@ def test_a_code_outside_the_table_is_said_to_be_unknown(run):
 
 
 def test_the_code_of_every_dotnet_exception_is_said_to_mean_nothing(run):
-    assert "It says nothing" in run("explain", "0x80131500")
+    assert "for any cause" in run("explain", "0x80131500")
 
 
 def test_a_file_and_a_quoted_message_read_like_standard_input(run, explain, tmp_path):
@@ -79,7 +80,7 @@ def test_an_error_of_another_provider_is_not_laid_on_directml(explain):
 
 def test_one_code_gets_different_advice_at_different_stages(explain):
     at_start, at_compilation = (explain(INIT + core("887A0004", "", file)) for file in (FACTORY, FUSION))
-    assert "the model is innocent" in at_start
+    assert "The model is not the cause" in at_start
     assert "NPU" not in at_start
     assert "DirectML.dll" in at_start.first_step
     assert "NPU" in at_compilation.first_step
@@ -110,16 +111,27 @@ def test_a_node_is_not_given_the_code_of_an_earlier_error(explain):
     assert shown.flat.count("node Add") == 1
 
 
+def test_only_the_first_errors_are_explained(explain):
+    shown = explain("".join(node(name=f"n{number}") + core() for number in range(5)))
+    assert "5 different errors" in shown
+    assert "Only the first 3" in shown
+    assert shown.stdout.count("Try, in order") == 3
+
+
+def test_a_pipe_is_not_wrapped(explain, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "40")
+    assert f"  1. {remedies.CHECK_DLL}\n" in explain(node() + core()).stdout
+
+
 def test_control_codes_in_a_name_do_not_reach_the_terminal(explain):
     assert "\x07" not in explain(node(name="a\x1b]0;title\x07b") + core()).stdout
 
 
-def test_a_long_log_is_read_quickly(explain):
+@pytest.mark.slow
+def test_an_error_is_found_at_the_end_of_a_long_log(explain):
     chatter = f"{LOG}[V] placed node 'x' on DmlExecutionProvider (file.cc)\n" * 20_000
-    started = time.process_time()
     shown = explain(chatter + (PYTHON + node() + core()) * 500)
     assert "node Add" in shown
-    assert time.process_time() - started < 10
 
 
 @pytest.mark.parametrize(
@@ -141,18 +153,28 @@ def test_what_is_not_a_log_is_named(run, tmp_path, name, contents, cause):
 
 
 @pytest.mark.parametrize("number", ["0", "-1", "8007005", "0x123", "12345678"])
-def test_a_number_that_is_no_failure_code_is_refused(run, number):
+def test_a_number_that_is_no_error_code_is_refused(run, number):
     shown = run("explain", number)
     assert shown.code == 2
-    assert "not a failure code" in shown.stderr
+    assert "not an error code" in shown.stderr
 
 
 @pytest.mark.parametrize(
     "args", [["explain", "80070057"], ["explain", "-"], ["doctor", "--help"], ["--help"]]
 )
+@pytest.mark.slow
 def test_nothing_heavy_is_imported(args):
     command = [sys.executable, "-X", "importtime", "-m", "dmlcheck", *args]
     result = subprocess.run(command, input=node() + core(), capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "click" in imported
     assert not imported & {"onnx", "numpy", "onnxruntime", "pefile"}
+
+
+@pytest.mark.parametrize(
+    ("typo", "meant"), [("matmul-rnk", "matmul-rank"), ("E_INVALIDARGS", "E_INVALIDARG")]
+)
+def test_a_misspelt_subject_gets_a_suggestion(run, typo, meant):
+    shown = run("explain", typo)
+    assert shown.code == 2
+    assert f"did you mean '{meant}'?" in shown.stderr

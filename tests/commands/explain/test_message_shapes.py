@@ -31,21 +31,21 @@ SHAPES = {
     "fused node": (node("DmlFusedNode_0_3", "DmlFusedNode_0_3") + core("887A0001", "", FUSION),
                    "887A0001", "not in the model", "1. Turn graph fusion off"),
     "copy": (node("MemcpyToHost", "Memcpy_token_12") + core("887A0006", ""), "HUNG",
-             "where this was noticed"),
+             "an earlier node"),
     "optimiser's node": (node("FusedConv", "fused op (#1 'a') + (#2 'b')") + core("80004005", ""),
-                         "80004005 E_FAIL", "(#2 'b')'", "1. Turn graph optimisations off"),
+                         "80004005 E_FAIL", "(#2 'b')'", "1. Turn graph optimizations off"),
     "shape verification": (node() + "D:\\ort\\execution_frame.cc:173 Get shape was false. OrtValue shape "
                            "verification failed. Current shape:{1,4} Requested shape:{1,9}",
                            ADD, "{1,4}", "{1,9}", "1. If the calling program binds"),
     "expression": (node() + core() + "    [Adapter::InferAndVerifyOutputSizes(!(expected == actual))]",
                    INVALID, "contradicts the one declared"),
     "fall-back": ("EP Error " + core("887A0004", "", FACTORY) + FALLBACK,
-                  "887A0004", DEVICE, "went on with the CPU"),
+                  "887A0004", DEVICE, "fell back to the CPU"),
     "fall-back, run": (f"EP Error: {node()}{core()} using ['DmlExecutionProvider']", INVALID, ADD),
     "localised": (f"{TRACEBACK}UnicodeDecodeError: {HIDDEN}", "the real error is hidden", "mbcs"),
     "localised, alone": (f"UnicodeDecodeError: {HIDDEN}", "the real error is hidden"),
     "localised, with a log": (LOG + INIT + core(text="?").strip() + f"*****\nEP Error {HIDDEN}{FALLBACK}",
-                              INVALID, SESSION, "went on with the CPU"),
+                              INVALID, SESSION, "fell back to the CPU"),
     "bare RuntimeError": (TRACEBACK + "RuntimeError\n", "the error has no text", "DirectML.dll"),
     "C#, details": (f"OnnxRuntimeException\n  HResult=0x80131500\n  Message={node()}{core()}  Source=x",
                     INVALID, ADD),
@@ -61,7 +61,7 @@ SHAPES = {
     "C++": (core(file="AbiCustomRegistry.cpp"), INVALID, "creating one node's kernel"),
     "debugger": (core(file="DmlOperatorMatMul.cpp") + THROWN + core(kind="ReturnHr") + f"  Msg:[{core()}]\n"
                  + THROWN + INIT + core(file=FUSION), INVALID, SESSION, "(DmlOperatorMatMul.cpp)"),
-    "debug layer": ("D3D12 ERROR: Tensor 'A' has 5 dimensions.\n" + core(), INVALID, "real reason", "says"),
+    "debug layer": ("D3D12 ERROR: Tensor 'A' has 5 dimensions.\n" + core(), INVALID, "real reason", "message Tensor"),
     "DirectML's debug layer": ("[DIRECTML ERROR]: Tensor 'A' is int64.\n" + core(), INVALID, "real reason"),
     "crash": ("Exception thrown at 0x00007FF8 (directml.dll) in app.exe: 0xC0000005: Access violation",
               "C0000005 STATUS_ACCESS_VIOLATION"),
@@ -83,7 +83,7 @@ SHAPES = {
     "Windows ML, C++": (f"WinRT originate error - 0x80004005 : '{node()}{core()}'", INVALID, ADD),
     "old IR": ("The parameter is incorrect.\nFailed to load model: Unknown model file format version.",
                "too new for this Windows ML", "ir_version"),
-    "new IR": ("Unsupported model IR version: 10, max supported IR version: 9", "not DirectML's doing"),
+    "new IR": ("Unsupported model IR version: 10, max supported IR version: 9", "DirectML is not the cause"),
     "float16": ("The model has a 16-bit input (x), but the current device does not support 16-bit float.",
                 "has no float16"),
     "format characters": (node("Reshape", "r") + core("8007023E",
@@ -144,7 +144,7 @@ def test_a_shape_is_read_in_every_way_that_it_can_be_saved(explain, shape):
         assert shown.stdout.count("Try, in order") == 1, f"{way}:\n{shown}"
 
 
-@pytest.mark.parametrize(
+languages = pytest.mark.parametrize(
     ("text", "encoding"),
     [
         ("参数错误。", "gbk"),
@@ -153,15 +153,29 @@ def test_a_shape_is_read_in_every_way_that_it_can_be_saved(explain, shape):
         ("パラメーターが間違っています。", "cp932"),
         ("매개 변수가 틀립니다.", "cp949"),
         ("Paramètre incorrect.", "cp1252"),
-        ("参数错误。", "utf-16"),
         ("参数错误。", "utf-8-sig"),
     ],
 )
+
+
+@languages
 def test_the_language_of_windows_changes_nothing(explain, text, encoding):
     localised = (LOG + node() + core(text=text) + PYTHON + node() + core(text=text)).encode(encoding)
     assert explain(localised).stdout == explain(node() + core()).stdout
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le"])
+@languages
+@pytest.mark.parametrize("before", [b"", b"go\n"])
+def test_the_runtimes_utf_16_is_read_beside_pythons_code_page(explain, text, encoding, before):
+    wide = (LOG + node() + core(text=text)).encode("utf-16-le")
+    narrow = f"EP Error {text}{FALLBACK}".encode(encoding)
+    assert explain(before + wide + narrow).stdout == explain(node() + core() + FALLBACK).stdout
+
+
+def test_utf_16_that_is_cut_in_the_middle_of_a_letter_is_read(explain):
+    assert ADD in explain((node() + core()).encode("utf-16")[:-1])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_node_name_outside_ascii_survives(explain, encoding):
     assert "node Add '加法/é'" in explain((node(name="加法/é") + core()).encode(encoding))

@@ -1,4 +1,4 @@
-"""`explain` with a model, a rule or an operator; and the cases whose cause is not a node."""
+"""`explain --model`, and the cases whose cause is not a node."""
 
 import pytest
 from commands.explain.logs import DOTNET, FACTORY, FUSION, INIT, LOG, core, node
@@ -14,6 +14,7 @@ CALLER, INSTALL, UNKNOWN, NPU = (
         "npu-float32-conv1d",
     )
 )
+pytestmark = pytest.mark.slow  # Each model is run in a new worker.
 RANK_5 = CASES / "matmul-rank-5" / "model.onnxtxt"
 LOST_TEXT = core("8007023E", "{Application Error}\nThe exception %s (0x")
 
@@ -31,16 +32,16 @@ def test_the_caller_case_leads_to_the_bound_outputs(explain, with_model):
     message = node("Gemm", "classifier") + LOST_TEXT
     log = f"Running on 'A GPU '\n{LOG}{message}Failed to execute dispatchable: {message}"
     shown = explain(log, *["--model", CALLER] * with_model)
-    assert "may be innocent" in shown
-    assert "free dimension unbound" in shown.first_step
+    assert "may not be the cause" in shown
+    assert "dynamic dimension unbound" in shown.first_step
     assert "-->" not in shown
 
 
 def test_the_model_points_at_the_caller_when_the_log_does_not(explain):
     shown = explain(node("Gemm", "classifier") + core(), "--model", CALLER)
     assert "writes the output 'scores' (float32[rows,5])" in shown
-    assert "free dimension unbound" in shown.first_step
-    assert "no fault of its own" not in explain(node("Conv", "stem") + core(), "--model", CALLER)
+    assert "dynamic dimension unbound" in shown.first_step
+    assert "a correct node fails" not in explain(node("Conv", "stem") + core(), "--model", CALLER)
 
 
 @pytest.mark.parametrize("with_model", [False, True])
@@ -69,7 +70,7 @@ def test_a_log_without_a_node_gets_the_findings_of_the_whole_model(explain, run)
 
 def test_a_refusal_to_compile_is_held_against_the_rules_for_an_npu(explain):
     shown = explain(INIT + core("887A0004", "", FUSION), "--model", NPU)
-    assert "(npu)" in shown
+    assert "NPU)" in shown
     assert "--> conv1d" in shown
 
 
@@ -97,7 +98,7 @@ def test_a_name_that_the_runtime_changed_is_traced_back(explain, op, name, found
     ("op", "name", "why"),
     [
         ("DmlFusedNode_0_0", "DmlFusedNode_0_0", "DirectML made it by fusing nodes"),
-        ("MemcpyToHost", "Memcpy_token_4", "the runtime added it"),
+        ("MemcpyToHost", "Memcpy_token_4", "The runtime added it"),
         ("Conv", "elsewhere", "the log is from another model"),
         ("Softmax", "stem", "the log is from another model"),
     ],
@@ -127,19 +128,3 @@ def test_an_unreadable_model_is_named(run, tmp_path):
     shown = run("explain", "80070057", "--model", tmp_path / "gone.onnx")
     assert shown.code == 2
     assert "gone.onnx" in shown.stderr
-
-
-@pytest.mark.parametrize(("topic", "words"), [("matmul-rank", "MatMul"), ("ConvTranspose", "output-padding")])
-def test_a_rule_and_an_operator_are_described(run, topic, words):
-    shown = run("explain", topic)
-    assert shown.code == 0
-    assert words in shown
-
-
-@pytest.mark.parametrize(
-    ("typo", "meant"), [("matmul-rnk", "matmul-rank"), ("E_INVALIDARGS", "E_INVALIDARG")]
-)
-def test_a_misspelt_subject_gets_a_suggestion(run, typo, meant):
-    shown = run("explain", typo)
-    assert shown.code == 2
-    assert f"did you mean '{meant}'?" in shown.stderr

@@ -23,13 +23,15 @@ class DamagedBinary(Exception):
 
 
 class Binary(NamedTuple):
+    """A Windows program or DLL."""
+
     path: Path
     architecture: str
     version: Version | None
     exports: frozenset[str]
 
 
-def spell(version: Version | None) -> str:
+def format_version(version: Version | None) -> str:
     return ".".join(map(str, version)) if version else "unknown version"
 
 
@@ -43,7 +45,7 @@ def read_binary(path: Path) -> Binary:
     try:
         image = pefile.PE(data=data, fast_load=True)
         if any(section.PointerToRawData + section.SizeOfRawData > len(data) for section in image.sections):
-            raise DamagedBinary("is cut short")
+            raise DamagedBinary("is truncated")
         image.parse_data_directories(DIRECTORIES)
         return Binary(path, _architecture(image), _version(image), _exports(image))
     except pefile.PEFormatError as error:

@@ -1,43 +1,43 @@
-"""One line of `dmlcheck doctor`, and how a list of them is printed."""
+"""The result of `dmlcheck doctor` for a machine or an application, and its text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from dmlcheck.report.prose import paragraph
-from dmlcheck.report.wording import count
+from dmlcheck.report.text import Line
+from dmlcheck.report.wording import LONGEST_LINE, count
+from dmlcheck.text import clip
 
 State = Literal["ok", "note", "unknown", "problem"]
 
 
-class Check(NamedTuple):
+class Item(NamedTuple):
+    """What was found about one part of the installation."""
+
     state: State
     subject: str
     text: str
     remedy: str = ""
 
 
-def has_problem(checks: Sequence[Check]) -> bool:
-    return any(check.state == "problem" for check in checks)
+@dataclass(frozen=True)
+class Checkup:
+    """All that was found."""
 
+    items: tuple[Item, ...]
+    device_works: bool = False
 
-def format_checks(checks: Sequence[Check]) -> str:
-    width = max(len(check.subject) for check in checks)
-    lines = []
-    for check in checks:
-        lead = f"{check.state:<9}{check.subject:<{width}}  "
-        lines.append(paragraph(check.text, lead))
-        if check.remedy:
-            lines.append(paragraph(check.remedy, " " * len(lead) + "help: "))
-    return "\n".join([*lines, "", _conclusion(checks)])
+    def count(self, state: State) -> int:
+        return sum(item.state == state for item in self.items)
 
-
-def _conclusion(checks: Sequence[Check]) -> str:
-    states = [check.state for check in checks]
-    found = (
-        f"{count(states.count('problem'), 'problem')} found" if "problem" in states else "No problem found"
-    )
-    return (
-        f"{found}; {count(states.count('unknown'), 'check')} undecided."
-        if "unknown" in states
-        else f"{found}."
-    )
+    def lines(self) -> Iterator[Line]:
+        width = max(len(item.subject) for item in self.items)
+        for item in self.items:
+            lead = f"{item.state:<9}{item.subject:<{width}}  "
+            yield Line(lead, clip(item.text, LONGEST_LINE), hang=len(lead))
+            if item.remedy:
+                yield Line(" " * len(lead), f"help: {item.remedy}", hang=len(lead))
+        problems, unknown = self.count("problem"), self.count("unknown")
+        found = f"{count(problems, 'problem')} found." if problems else "No problem found."
+        yield Line()
+        yield Line(found, f" {count(unknown, 'item')} could not be checked." if unknown else "")

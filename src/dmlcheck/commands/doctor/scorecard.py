@@ -1,9 +1,9 @@
-"""Prints a selftest as Markdown that also reads well in a terminal, ready for a bug report."""
+"""The text of a selftest: Markdown that also reads well in a terminal, ready for a bug report."""
 
 from collections.abc import Sequence
 
 from dmlcheck._version import __version__
-from dmlcheck.commands.doctor.selftest import Row, Selftest
+from dmlcheck.commands.doctor.selftest import Selftest
 from dmlcheck.report.wording import count
 from dmlcheck.results import PROVIDER_TITLES
 from dmlcheck.text import clip, plain
@@ -11,15 +11,10 @@ from dmlcheck.text import clip, plain
 HELD = {True: "yes", False: "NO", None: "undecided"}
 
 
-def refuted(result: Selftest) -> list[Row]:
-    """Only DirectML can refute a prediction about DirectML."""
-    return [row for row in result.rows if row.held is False and result.provider == "dml"]
-
-
 def format_scorecard(result: Selftest) -> str:
     title = PROVIDER_TITLES[result.provider]
     environment = {"dmlcheck": __version__, **result.environment}
-    table = [["rule", "predicted for DirectML", f"trigger on {title}", f"twin on {title}", "held"]]
+    table = [["rule", "predicted for DirectML", f"bad model on {title}", f"good model on {title}", "held"]]
     table += [[row.rule, row.predicted, row.trigger, row.twin, HELD[row.held]] for row in result.rows]
     if result.provider == "dml":
         held = [row.held for row in result.rows]
@@ -35,7 +30,7 @@ def format_scorecard(result: Selftest) -> str:
         [f"## dmlcheck selftest on {title}"],
         [f"- {key}: {value}" for key, value in environment.items()],
         _aligned(table),
-        [f"- {row.rule}: `{clip(row.detail, 500).replace('`', '')}`" for row in remarkable],
+        [f"- {row.rule}: `{clip(row.detail, 1000).replace('`', '')}`" for row in remarkable],
         [closing],
     ]
     return "\n\n".join("\n".join(map(plain, block)) for block in blocks if block)

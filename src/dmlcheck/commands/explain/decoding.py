@@ -1,10 +1,7 @@
-"""Turns a log, however it was saved or pasted, into plain text.
+"""Turns a log, however it was saved or pasted, into plain text."""
 
-The language does not matter: what identifies an error is ASCII in every code page.
-"""
-
-import codecs
 import html
+import math
 import re
 
 from dmlcheck.errors import UsageError
@@ -17,9 +14,9 @@ NOT_TEXT = {
     (b"MDMP",): "a crash dump",
     (b"ElfFile\x00",): "a Windows event log",
 }
-COMMON_WORDS = ("onnx", "error", "exception", "failed", "tid(")
-# Bytes that are not UTF-8 are read as Windows-1252. Nothing tells which code page they really are in.
-STRAY_BYTES = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(0x80, 0x100)}
+# The runtime logs in UTF-16 and Python in 8 bits, often into one file. An 8-bit reading keeps the ASCII of
+# both. So UTF-16 needs its byte order mark here, and no reading is refused for looking messy.
+ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 # What word processors and translators make of punctuation, and the frame of a `rich` traceback.
 TYPOGRAPHY = str.maketrans(
     "\u2018\u2019\u201c\u201d\uff1a\uff08\uff09\u2212\u2502", "''\"\":()- ", "\0\u00ad\u200b\ufeff"
@@ -31,29 +28,19 @@ QUOTING = re.compile(r"^(?:>[ \t]*)+", re.MULTILINE)
 
 
 def decode(data: bytes, name: str) -> str:
-    for signatures, kind in NOT_TEXT.items():
-        if data.startswith(signatures):
-            raise UsageError(f"{name} is {kind}; explain needs the error message as text")
-    # The runtime logs in UTF-16 while Python prints in 8 bits, often into the same file. Dropping the
-    # zero bytes reads both, at the cost of the wide part's non-ASCII letters.
-    narrow = data.replace(b"\0", b"").decode("utf-8", "surrogateescape").translate(STRAY_BYTES)
-    if b"\0" not in data:
-        return narrow
-    readings = [data.decode(encoding, "replace") for encoding in ("utf-16-le", "utf-16-be")]
-    wide = max(readings, key=_familiarity)
-    if _familiarity(wide) >= max(_familiarity(narrow), 1):
-        return wide
-    return narrow[2:] if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else narrow
+    """Reading a log in the wrong code page is harmless, because what identifies an error is ASCII."""
+    from charset_normalizer import from_bytes
+
+    kind = next((kind for signatures, kind in NOT_TEXT.items() if data.startswith(signatures)), None)
+    if kind or (text := from_bytes(data, threshold=math.inf, cp_isolation=ENCODINGS).best()) is None:
+        raise UsageError(f"{name} is {kind or 'not text'}; pass the error message as text")
+    return str(text)
 
 
 def tidy(text: str) -> str:
-    """Undoes escaping, colours and quoting."""
+    """Undoes escaping, colours and quoting, and drops the zero bytes of UTF-16 amid 8-bit text."""
     text = html.unescape(ESCAPE.sub(_unescape, text)).translate(TYPOGRAPHY)
     return QUOTING.sub("", "\n".join(COLOUR.sub("", text).splitlines()))
-
-
-def _familiarity(text: str) -> int:
-    return sum(map(text.lower().count, COMMON_WORDS))
 
 
 def _unescape(match: re.Match[str]) -> str:

@@ -1,14 +1,14 @@
-"""What a log says about one failure."""
+"""What a log says about one error."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
-from dmlcheck.commands.explain.messages import KnownMessage, Stage
+from dmlcheck.commands.explain.messages import KnownMessage, RuntimeStage
 
-T = TypeVar("T")
-
+MOST_ITEMS = 8  # In each list of an error. A loop can log without end.
 DEVICE_FACTORY = "dml_provider_factory.cc"
 FUSED_GROUP = "compiling or running a fused group of nodes"
+# What the provider was doing, by the source file that threw.
 ACTIVITIES = {
     DEVICE_FACTORY: "",
     "AbiCustomRegistry.cpp": "creating one node's kernel",
@@ -24,6 +24,8 @@ ACTIVITIES = {
 
 
 class LoggedNode(NamedTuple):
+    """A node as the log names it. It may be one that the runtime renamed or added."""
+
     op: str
     name: str
 
@@ -41,15 +43,15 @@ class LoggedNode(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class LoggedError:
-    """Every field is optional, as any part of a message can be lost in a paste."""
+    """One error. Every field is optional, because any part of a message can be lost in a paste."""
 
     recorded_code: int | None = None  # From the record that DirectML's own code writes.
     mentioned_code: int | None = None  # From anywhere else: it may be a wrapper's, and then misleads.
     removal_reason: int | None = None
-    stage: Stage | None = None
+    stage: RuntimeStage | None = None
     nodes: tuple[LoggedNode, ...] = ()  # The outermost first; the last one failed.
     files: tuple[str, ...] = ()  # The source files that threw; the first is the origin.
-    signs: tuple[KnownMessage, ...] = ()
+    known_messages: tuple[KnownMessage, ...] = ()
     details: tuple[str, ...] = ()
     debug_layer: tuple[str, ...] = ()
     other_provider: str | None = None  # The provider that threw, if it is not DirectML.
@@ -70,7 +72,8 @@ class LoggedError:
     @property
     def concerns_directml(self) -> bool:
         """The words around a node's name are the same on every provider, so they do not count."""
-        return not self.other_provider and bool(self.code or self.files or self.signs or self.debug_layer)
+        evidence = (self.code, self.files, self.known_messages, self.debug_layer)
+        return any(evidence) and not self.other_provider
 
     def contradicts(self, other: "LoggedError") -> bool:
         pairs = [
@@ -85,20 +88,11 @@ class LoggedError:
         return any(ours and theirs and ours != theirs for ours, theirs in pairs)
 
     def joined(self, later: "LoggedError") -> "LoggedError":
-        return LoggedError(
-            recorded_code=self.recorded_code or later.recorded_code,
-            mentioned_code=self.mentioned_code or later.mentioned_code,
-            removal_reason=self.removal_reason or later.removal_reason,
-            stage=self.stage or later.stage,
-            nodes=max(self.nodes, later.nodes, key=len),
-            files=_union(self.files, later.files),
-            signs=_union(self.signs, later.signs),
-            details=_union(self.details, later.details),
-            debug_layer=_union(self.debug_layer, later.debug_layer),
-            other_provider=self.other_provider or later.other_provider,
-            message=self.message or later.message,
-        )
+        """This error, completed by a later message about it."""
+        fields = {name: _merged(value, getattr(later, name)) for name, value in vars(self).items()}
+        fields["nodes"] = max(self.nodes, later.nodes, key=len)
+        return LoggedError(**fields)
 
 
-def _union(first: tuple[T, ...], second: tuple[T, ...]) -> tuple[T, ...]:
-    return tuple(dict.fromkeys(first + second))[:8]  # Bounded, as a loop can log without end.
+def _merged(first: Any, second: Any) -> Any:
+    return tuple(dict.fromkeys(first + second))[:MOST_ITEMS] if isinstance(first, tuple) else first or second

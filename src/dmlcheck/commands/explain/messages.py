@@ -1,31 +1,33 @@
-"""Sentences that say what went wrong without a code, or say more than the code does."""
+"""Known messages: those that say what went wrong without a code, or say more than the code does."""
 
 from typing import Literal, NamedTuple
 
 from dmlcheck.commands.explain import remedies as do
 from dmlcheck.commands.explain.remedies import Advice
 
-Stage = Literal["install", "device", "load", "session", "bind", "run"]
+RuntimeStage = Literal["install", "device", "load", "session", "bind", "run"]
 
 
 class KnownMessage(NamedTuple):
+    """One kind of message: how to recognise it, and what it means."""
+
     title: str
-    pattern: str  # For SqueezedText. A group named `detail` is shown to the user.
+    pattern: str  # For NormalizedText. A group named `detail` is shown to the user.
     advice: Advice
-    stage: Stage | None = None
+    stage: RuntimeStage | None = None
     decisive: bool = True  # It explains more than a code beside it.
-    introduces: bool = False  # It starts a message, and the cause may follow.
+    is_start: bool = False  # It starts a message, and the cause may follow.
     generic: bool = False  # Programs that have nothing to do with DirectML print it too.
 
 
 OLD_WINML = Advice(
-    "WinMLRunner gives no reason, so no node can be blamed. It uses the Windows ML that is built into "
-    "Windows, which is frozen with it and takes only old models. An old GPU driver is the other suspect.",
+    "WinMLRunner gives no reason and names no node. It uses the Windows ML that is built into Windows, which "
+    "is not updated and accepts only old models. An old GPU driver is another possible cause.",
     (do.CHECK_WINML_LIMITS, do.UPDATE_DRIVER, do.NEWER_WINML, do.CHECK_MODEL),
 )
 NO_GPU = Advice(
     "There is no adapter that DirectML can use. The provider refuses software adapters, so it cannot run "
-    "in a virtual machine without a GPU. The model is not involved.",
+    "in a virtual machine without a GPU. The model is not the cause.",
     (do.CHOOSE_ADAPTER, do.UPDATE_DRIVER),
 )
 FAILED = r"\[ failed \]"
@@ -36,24 +38,24 @@ IR_STEP = "Export again for an older opset, and set the model's `ir_version` to 
 KNOWN_MESSAGES = (
     KnownMessage("an output has the wrong size",
          r"shape verification failed \.? (?P<detail> current shape: \{[^}]*\} requested shape: \{[^}]*\} )?",
-         Advice("A node produced an output of another shape than the buffer that was waiting for it. The "
-                "calling program usually made that buffer, so the named node is probably innocent.",
+         Advice("The shape of a node's output differs from the shape of its buffer. The calling program "
+                "usually made that buffer, so the named node is probably not the cause.",
                 (do.UNBIND_OUTPUTS, do.CHECK_DECLARED_SHAPES, do.CHECK_DLL))),
     KnownMessage("an output's shape is not the declared one",
          r"inferandverifyoutputsizes | shape mismatch attempting to re-use buffer",
          Advice("The node computed a shape that contradicts the one declared in the model. The CPU provider "
-                "often lets that pass, and DirectML does not.",
+                "often accepts that, but DirectML does not.",
                 (do.CHECK_DECLARED_SHAPES, do.UNBIND_OUTPUTS))),
     KnownMessage("the model is too new for this Windows ML", r"unknown model file format version",
          Advice("The model's IR version is above what this runtime reads. DirectML was never reached.",
                 (do.CHECK_WINML_LIMITS, IR_STEP, do.NEWER_WINML)), "load"),
     KnownMessage("the model is too new for this runtime",
          r"(?P<detail> unsupported model ir version: \d+ , max supported ir version: \d+ )",
-         Advice("This is not DirectML's doing: the runtime refuses the file on every provider.",
+         Advice("DirectML is not the cause. The runtime refuses this file on every execution provider.",
                 (IR_STEP, "Or update onnxruntime.")), "load"),
     KnownMessage("the device has no float16", r"current device does not support 16-bit float",
-         Advice("Windows ML refuses a model with any float16 value when the adapter lacks that type, and it "
-                "takes old Intel drivers to lack it.",
+         Advice("Windows ML refuses a model with any float16 value if the adapter lacks that type. It "
+                "assumes that old Intel drivers lack it.",
                 (do.UPDATE_DRIVER, "Use the float32 model, or another adapter.")), "session"),
     KnownMessage("no GPU was found", r"no devices detected that match the filter | no gpus or npus detected",
          NO_GPU, "device"),
@@ -72,50 +74,46 @@ KNOWN_MESSAGES = (
     KnownMessage("the runtime could not be loaded",
          r"unable to load dll '? (?: onnxruntime | directml ) | dll load failed while importing onnxruntime"
          r"| type initializer for '? microsoft\.ml\.onnxruntime\.nativemethods",
-         Advice("A DLL is missing, or is built for another architecture. The model is not involved.",
+         Advice("A DLL is missing, or is built for another architecture. The model is not the cause.",
                 ("Run `dmlcheck doctor --app DIR` on the output folder, or `dmlcheck doctor` for Python.",
                  do.INSTALL_VC_RUNTIME)), "install"),
     KnownMessage("the real error is hidden", r"(?: unicodedecodeerror: )? 'utf-?8' codec can't decode byte",
-         Advice("Windows words its errors in the system's code page, and Python fails to read them as UTF-8. "
-                "If onnxruntime raised this, it stands in for an error that could be anything.",
+         Advice("Windows writes its errors in the system's code page, and Python cannot read one as UTF-8. "
+                "If onnxruntime raised this, the original error could be anything.",
                 ("Catch the UnicodeDecodeError, print `error.object.decode(\"mbcs\", \"replace\")`, and give "
                  "that to `dmlcheck explain`. Pass `enable_fallback=False` to InferenceSession, or it "
-                 "swallows the error and uses the CPU.",
+                 "hides the error and uses the CPU.",
                  "Or run `dmlcheck MODEL` on that PC, which recovers the text by itself.")),
          decisive=False, generic=True),
     KnownMessage("WinMLRunner could not load the model", rf"load(?:ing)? model [^\[]{{0,300}} {FAILED}",
-         OLD_WINML, "load", decisive=False, introduces=True),
+         OLD_WINML, "load", decisive=False, is_start=True),
     KnownMessage("WinMLRunner could not create a session", rf"creating session {RUNNER_DETAILS} {FAILED}",
-         OLD_WINML, "session", decisive=False, introduces=True),
+         OLD_WINML, "session", decisive=False, is_start=True),
     KnownMessage("WinMLRunner could not bind the inputs", rf"binding {RUNNER_DETAILS} {FAILED}",
          Advice("It could not make or bind an input. Before 1.2.1.2 it refuses GPU inputs above rank 4.",
-                ("Update WinMLRunner.", do.CHECK_BINDINGS)), "bind", decisive=False, introduces=True),
+                ("Update WinMLRunner.", do.CHECK_BINDINGS)), "bind", decisive=False, is_start=True),
     KnownMessage("WinMLRunner failed without a message", rf"evaluating {RUNNER_DETAILS} {FAILED}",
-         OLD_WINML, "run", decisive=False, introduces=True),
+         OLD_WINML, "run", decisive=False, is_start=True),
     KnownMessage("DxDispatch could not create a device", r"failed to create a device:",
-         NO_GPU, "device", decisive=False, introduces=True, generic=True),
+         NO_GPU, "device", decisive=False, is_start=True, generic=True),
     KnownMessage("DxDispatch could not read its model", r"failed to parse the model:",
          Advice("The file, or DxDispatch's JSON description of it, is invalid. DirectML was never reached.",
                 ("Run `dmlcheck MODEL --static`, which names what is wrong with an ONNX file.",)),
-         "load", decisive=False, introduces=True, generic=True),
+         "load", decisive=False, is_start=True, generic=True),
     KnownMessage("DxDispatch could not initialise an operator", r"error while initializing '[^']{0,200}':",
          Advice("The message does not say why.", (do.CHECK_DLL, do.CHECK_MODEL)),
-         "session", decisive=False, introduces=True),
+         "session", decisive=False, is_start=True),
     KnownMessage("DxDispatch could not run the model", r"failed to execute dispatchable:",
          Advice("The message does not say why.", (do.UNBIND_OUTPUTS, do.CHECK_MODEL)),
-         "run", decisive=False, introduces=True),
+         "run", decisive=False, is_start=True),
 )
 # fmt: on
 
-# These two are recognised by what is absent, so `log.py` looks for them itself.
-EMPTY_MESSAGE = KnownMessage(
-    "the error has no text",
-    "",
-    Advice(
-        "The runtime failed and its message is empty. In the reports that were solved, Windows had "
-        "supplied its own, older DirectML.dll, and the model was fine.",
-        (do.CHECK_DLL, do.SHIP_DLL, "Only if the DLL is the right one, run `dmlcheck MODEL`."),
-    ),
-    decisive=False,
+OLD_DLL = Advice(
+    "The runtime failed with an empty message. In the public reports that were solved, the program had "
+    "loaded the older DirectML.dll of Windows, and the model was fine.",
+    (do.CHECK_DLL, do.SHIP_DLL, "If the DLL is the right one, run `dmlcheck MODEL`."),
 )
+# These two are recognised by what is absent, so `scan.py` looks for them itself.
+EMPTY_MESSAGE = KnownMessage("the error has no text", "", OLD_DLL, decisive=False)
 BARE_FAILED = KnownMessage("WinMLRunner failed without a message", "", OLD_WINML, decisive=False)

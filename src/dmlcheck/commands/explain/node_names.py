@@ -1,52 +1,44 @@
 """Finds the model's nodes behind a name in a log. The runtime renames, merges and adds nodes."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Literal
 
 from dmlcheck.commands.explain.logged_error import LoggedNode
 from dmlcheck.model.graph import Node
 
 FUSED_PART = re.compile(r"\(#\s*\d+\s*'(.*?)'\s*\)")  # As in: fused op (#1 'conv') + (#2 'relu')
-OPTIMISER_SUFFIX = re.compile(r"(_token_\d+|/\w*Fusion\w*(/\w*)?|_(nchwc|quant|new_reshape|\w*Fusion))$")
+OPTIMIZER_SUFFIX = re.compile(r"(_token_\d+|/\w*Fusion\w*(/\w*)?|_(nchwc|quant|new_reshape|\w*Fusion))$")
+
+MatchedBy = Literal["name", "renaming", "operator", "nothing"]
 
 
-class Match(NamedTuple):
-    nodes: list[Node]
-    by: Literal["name", "renaming", "operator", "nothing"]
-
-
-def find_nodes(logged: Sequence[LoggedNode], nodes: Sequence[Node]) -> Match:
+def find_nodes(logged: Sequence[LoggedNode], nodes: Sequence[Node]) -> tuple[list[Node], MatchedBy]:
     """`logged` is the chain from the outermost Loop or If down to the node that failed."""
     *owners, failed = logged
     if failed.is_fused_group or failed.is_copy:
-        return Match([], "nothing")
+        return [], "nothing"
     if exact := [node for node in _named(failed.name, nodes) if _same_op(failed, node)]:
-        return Match(_inside(owners, exact), "name")
+        return _inside(owners, exact), "name"
     parts = FUSED_PART.findall(failed.name) or [failed.name]
     renamed = [node for part in parts for node in _before_renaming(part, nodes)]
-    # The same name on another operator is another model's node, unless an optimiser was at work.
-    if renamed and (
-        failed.op.startswith(("Fused", "Dml")) or any(node.name != failed.name for node in renamed)
-    ):
-        return Match(_inside(owners, renamed), "renaming")
+    # The same name on another operator is another model's node, unless an optimizer was at work.
+    is_fused = failed.op.startswith(("Fused", "Dml"))
+    if any(is_fused or node.name != failed.name for node in renamed):
+        return _inside(owners, renamed), "renaming"
     # A name that was cut short, or a node without one, can still be narrowed down by its operator.
     stem = failed.name.rstrip(".\u2026")
     alike = [node for node in nodes if _same_op(failed, node) and failed.op]
     alike = [node for node in alike if (node.name.startswith(stem) if stem != failed.name else not node.name)]
     if alike and (stem != failed.name or not stem):
-        return Match(_inside(owners, alike), "operator")
-    return Match([], "nothing")
+        return _inside(owners, alike), "operator"
+    return [], "nothing"
 
 
 def _before_renaming(name: str, nodes: Sequence[Node]) -> list[Node]:
-    return next(filter(None, (_named(stem, nodes) for stem in _stems(name))), [])
-
-
-def _stems(name: str) -> Iterator[str]:
-    yield name
-    while (stem := OPTIMISER_SUFFIX.sub("", name)) != name:
-        yield (name := stem)
+    while not (found := _named(name, nodes)) and OPTIMIZER_SUFFIX.search(name):
+        name = OPTIMIZER_SUFFIX.sub("", name)
+    return found
 
 
 def _named(name: str, nodes: Sequence[Node]) -> list[Node]:
@@ -67,8 +59,7 @@ def _same_op(logged: LoggedNode, node: Node) -> bool:
 
 
 def _inside(owners: Sequence[LoggedNode], nodes: list[Node]) -> list[Node]:
-    """Names need only be unique within one graph, so the enclosing node can tell twins apart."""
+    """Names need only be unique within one graph, so the enclosing node can tell equal names apart."""
     wanted = owners[-1].name if owners else None
-    return [
-        node for node in nodes if (node.graph.owner.name if node.graph.owner else None) == wanted
-    ] or nodes
+    inside = [node for node in nodes if (node.graph.owner.name if node.graph.owner else None) == wanted]
+    return inside or nodes

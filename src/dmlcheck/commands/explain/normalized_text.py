@@ -13,17 +13,17 @@ BLOCK = 256  # Positions are mapped back one block at a time, so that a long log
 VISIBLE = re.compile(r"\S")
 
 
-def squeeze(text: str) -> str:
+def normalize(text: str) -> str:
     # The dotted capital I is the only letter whose lower case is longer than itself.
     return "".join(text.split()).replace("\u0130", "I").lower()
 
 
 class NormalizedText:
-    """Patterns are written in lower case, and their spaces are only there to be read."""
+    """A text in lower case without white space. Write patterns in lower case; their spaces are ignored."""
 
     def __init__(self, original: str) -> None:
         self.original = original
-        blocks = [squeeze(original[start : start + BLOCK]) for start in range(0, len(original), BLOCK)]
+        blocks = [normalize(original[start : start + BLOCK]) for start in range(0, len(original), BLOCK)]
         self.text = "".join(blocks)
         self._block_starts = list(accumulate(map(len, blocks), initial=0))
 
@@ -37,7 +37,7 @@ class NormalizedText:
         return self.between(*match.span(group))
 
     def between(self, start: int, end: int) -> str:
-        """A stretch of the squeezed text as it was written, but on one line."""
+        """A stretch of the normalized text as it was written, but on one line."""
         if start == end:
             return ""
         return re.sub(r"\n\s*", "", self.original[self._position(start) : self._position(end - 1) + 1])

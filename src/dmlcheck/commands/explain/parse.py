@@ -1,29 +1,31 @@
-"""Reads the failures out of a log: clues make messages, and messages that agree make one failure.
+"""Reads the errors out of a log: fragments make messages, and messages that agree make one error.
 
-One failure is often told several times: in the runtime's log, in the exception, and at each level of a
-debugger's output. Each telling can hold a part that the others lack.
+One error is often printed several times: in the runtime's log, in the exception, and at each level of a
+debugger's output. Each message can hold a part that the others lack.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from dmlcheck.commands.explain.decoding import tidy
-from dmlcheck.commands.explain.logged_error import LoggedError
+from dmlcheck.commands.explain.logged_error import MOST_ITEMS, LoggedError
 from dmlcheck.commands.explain.normalized_text import NormalizedText
 from dmlcheck.commands.explain.scan import LogFragment, find_fragments
 
 # Distances, in characters other than white space.
-HEADLINE = len("RuntimeError:HRESULT0x")  # A clue this near the start is what the whole text is about.
+HEADLINE = len("RuntimeError:HRESULT0x")  # A fragment this near the start is what the whole text is about.
 NESTED = len("Non-zerostatuscodereturnedwhile") + 4
 SAME_MESSAGE = 400
-SAME_FAILURE = 4000  # Room for a traceback.
+SAME_ERROR = 4000  # Room for a traceback.
 
 TOPIC = r"onnx | directml | dml | winml | dxdispatch | ai\.machinelearning"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Log:
-    failures: tuple[LoggedError, ...]  # In order of appearance, each once.
+    """What was read from one log."""
+
+    errors: tuple[LoggedError, ...]  # In order of appearance, each once.
     is_empty: bool = False
     adapter: str = ""
     from_dxdispatch: bool = False
@@ -35,21 +37,17 @@ def read_log(raw: str) -> Log:
     text = NormalizedText(tidy(raw))
     fragments = find_fragments(text)
     stray_code = None
-    if (
-        fragments
-        and all(fragment.generic for fragment in fragments)
-        and fragments[0].start > HEADLINE
-        and not text.find(TOPIC)
-    ):
-        stray_code, fragments = fragments[0].says.code, []
+    only_generic = fragments and all(fragment.generic for fragment in fragments)
+    if only_generic and fragments[0].start > HEADLINE and not text.find(TOPIC):
+        stray_code, fragments = fragments[0].error.code, []
     distinct: dict[object, LoggedError] = {}
-    for failure in _failures(_messages(fragments)):
-        if failure.concerns_directml or failure.stage:
-            identity = (failure.code, failure.node, failure.stage, None if failure.code else failure.signs)
-            distinct[identity] = distinct.get(identity, failure).joined(failure)
+    for error in _errors(_messages(fragments)):
+        if error.concerns_directml or error.stage:
+            identity = (error.code or error.known_messages, error.node, error.stage)
+            distinct[identity] = distinct.get(identity, error).joined(error)
     adapter = text.find(r"running on ' (?P<name> [^']{1,100} ) '")
     return Log(
-        failures=tuple(distinct.values()),
+        errors=tuple(distinct.values()),
         is_empty=not text.text,
         adapter=text.quote(adapter, "name") if adapter else "",
         from_dxdispatch=bool(text.find(r"dxdispatch | failed to execute dispatchable")),
@@ -58,49 +56,41 @@ def read_log(raw: str) -> Log:
     )
 
 
-def _messages(fragments: Iterable[LogFragment]) -> Iterator[LogFragment]:
+def _messages(fragments: Iterable[LogFragment]) -> list[LogFragment]:
     """Joins each opening, such as a node's name, to what follows it up to the code."""
-    message = None
+    messages: list[LogFragment] = []
     for fragment in fragments:
-        if message is None:
-            message = fragment
-        elif _is_nested(message, fragment):
-            inner = replace(fragment.says, nodes=(message.says.nodes + fragment.says.nodes)[-8:])
-            message = fragment._replace(start=message.start, says=inner)
-        elif _continues(message, fragment):
-            message = message._replace(end=fragment.end, says=message.says.joined(fragment.says))
+        if messages and _is_nested(outer := messages[-1], fragment):
+            inner = replace(fragment.error, nodes=(outer.error.nodes + fragment.error.nodes)[-MOST_ITEMS:])
+            messages[-1] = fragment._replace(start=outer.start, error=inner)
+        elif messages and _continues(last := messages[-1], fragment):
+            messages[-1] = last._replace(end=fragment.end, error=last.error.joined(fragment.error))
         else:
-            yield message
-            message = fragment
-    if message:
-        yield message
+            messages.append(fragment)
+    return messages
 
 
 def _is_nested(outer: LogFragment, inner: LogFragment) -> bool:
     """A Loop or an If fails with the message of the node inside it."""
-    nodes = (outer.says.node, inner.says.node)
-    return all(nodes) and not outer.says.code and nodes[0] != nodes[1] and inner.start - outer.end <= NESTED
+    nodes = (outer.error.node, inner.error.node)
+    return all(nodes) and not outer.error.code and nodes[0] != nodes[1] and inner.start - outer.end <= NESTED
 
 
 def _continues(message: LogFragment, fragment: LogFragment) -> bool:
-    if (
-        fragment.introduces
-        or fragment.start - message.end > SAME_MESSAGE
-        or message.says.contradicts(fragment.says)
-    ):
-        return False
-    return not (message.says.recorded_code and fragment.says.files)  # A file name starts the next record.
+    is_near = fragment.start - message.end <= SAME_MESSAGE
+    is_next_record = message.error.recorded_code and fragment.error.files  # A record starts with a file name.
+    starts_another = fragment.is_start or is_next_record
+    return is_near and not starts_another and not message.error.contradicts(fragment.error)
 
 
-def _failures(messages: Iterable[LogFragment]) -> Iterator[LoggedError]:
-    failure, end = None, 0
+def _errors(messages: Iterable[LogFragment]) -> list[LoggedError]:
+    """Joins neighbouring messages that agree."""
+    errors: list[LoggedError] = []
+    end = 0
     for message in messages:
-        if failure and message.start - end <= SAME_FAILURE and not failure.contradicts(message.says):
-            failure = failure.joined(message.says)
+        if errors and message.start - end <= SAME_ERROR and not errors[-1].contradicts(message.error):
+            errors[-1] = errors[-1].joined(message.error)
         else:
-            if failure:
-                yield failure
-            failure = message.says
+            errors.append(message.error)
         end = message.end
-    if failure:
-        yield failure
+    return errors

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from dmlcheck.commands.explain.hresults import DOTNET_EXCEPTION, HRESULTS, is_about_graphics, parse_code
 from dmlcheck.commands.explain.logged_error import ACTIVITIES, LoggedError, LoggedNode
 from dmlcheck.commands.explain.messages import BARE_FAILED, EMPTY_MESSAGE, KNOWN_MESSAGES
-from dmlcheck.commands.explain.normalized_text import NormalizedText, squeeze
+from dmlcheck.commands.explain.normalized_text import NormalizedText, normalize
 
 # A name can hold quotes of its own, so the words after it are the better end.
 NODE = (
@@ -39,24 +39,24 @@ WRAPPED_TEXT = re.compile(r"\S*[\\/](onnxruntime|\w+\.(cc|h|cpp))\b|Non-zero|(?!
 
 
 class LogFragment(NamedTuple):
+    """A stretch of the normalized text, and what it says about an error."""
+
     start: int
     end: int
-    says: LoggedError
-    introduces: bool = False  # It starts a message.
+    error: LoggedError
+    is_start: bool = False  # It starts a message.
     generic: bool = False  # It counts only in a text that is about ONNX or DirectML.
 
 
 def find_fragments(text: NormalizedText) -> list[LogFragment]:
-    finders = (_nodes, _initialisations, _records, _mentioned_codes, _signs, _silences, _side_remarks)
-    return sorted(
-        (fragment for find in finders for fragment in find(text)), key=lambda fragment: fragment.start
-    )
+    finders = (_nodes, _initialisations, _records, _codes, _known_messages, _empty_messages, _details)
+    return sorted((found for find in finders for found in find(text)), key=lambda found: found.start)
 
 
 def _fragment(
-    match: re.Match[str], *, introduces: bool = False, generic: bool = False, **says: Any
+    match: re.Match[str], *, is_start: bool = False, generic: bool = False, **fields: Any
 ) -> LogFragment:
-    return LogFragment(match.start(), match.end(), LoggedError(**says), introduces, generic)
+    return LogFragment(*match.span(), LoggedError(**fields), is_start, generic)
 
 
 def _nodes(text: NormalizedText) -> Iterator[LogFragment]:
@@ -65,16 +65,16 @@ def _nodes(text: NormalizedText) -> Iterator[LogFragment]:
         node = LoggedNode(text.quote(match, "op"), text.quote(match, "name" if complete else "cut"))
         if any(node):
             message = _message_after(text, match) if complete else {}
-            yield _fragment(match, introduces=True, stage="run", nodes=(node,), **message)
+            yield _fragment(match, is_start=True, stage="run", nodes=(node,), **message)
     for match in text.find_all(OLD_NODE):
         node = LoggedNode("", text.quote(match, "name"))
-        yield _fragment(match, introduces=True, stage="run", nodes=(node,), **_message_after(text, match))
+        yield _fragment(match, is_start=True, stage="run", nodes=(node,), **_message_after(text, match))
 
 
 def _initialisations(text: NormalizedText) -> Iterator[LogFragment]:
     for match in text.find_all(INITIALISATION):
         if re.search(r"ex.?ep.?ion", text.text[max(match.start() - 20, 0) : match.start()]):
-            yield _fragment(match, introduces=True, stage="session", **_message_after(text, match))
+            yield _fragment(match, is_start=True, stage="session", **_message_after(text, match))
 
 
 def _message_after(text: NormalizedText, match: re.Match[str]) -> dict[str, Any]:
@@ -83,7 +83,7 @@ def _message_after(text: NormalizedText, match: re.Match[str]) -> dict[str, Any]
         return {"message": rest}
     if WRAPPED_TEXT.match(following):
         return {"message": following}
-    return {"signs": (EMPTY_MESSAGE,)}
+    return {"known_messages": (EMPTY_MESSAGE,)}
 
 
 def _records(text: NormalizedText) -> Iterator[LogFragment]:
@@ -111,11 +111,11 @@ def _provider_file(text: NormalizedText, location: re.Match[str], path: str) -> 
     return None
 
 
-def _mentioned_codes(text: NormalizedText) -> Iterator[LogFragment]:
+def _codes(text: NormalizedText) -> Iterator[LogFragment]:
     for code, known in HRESULTS.items():
         spellings = (f"{code:08x}", str(code), str(code - 2**32), known.name, known.english)
         for spelling in filter(None, spellings if code != DOTNET_EXCEPTION else ()):
-            for match in text.find_all(re.escape(squeeze(spelling))):
+            for match in text.find_all(re.escape(normalize(spelling))):
                 if text.stands_alone(match) and not _follows_label(text, match):
                     yield _fragment(match, generic=not is_about_graphics(code), mentioned_code=code)
 
@@ -126,33 +126,33 @@ def _follows_label(text: NormalizedText, match: re.Match[str]) -> bool:
     return bool(re.search(r"(tid\([^()]*\)(\w{8})?|removedreason[=:](0x)?)$", before))
 
 
-def _signs(text: NormalizedText) -> Iterator[LogFragment]:
-    for sign in KNOWN_MESSAGES:
-        for match in text.find_all(sign.pattern):
+def _known_messages(text: NormalizedText) -> Iterator[LogFragment]:
+    for known in KNOWN_MESSAGES:
+        for match in text.find_all(known.pattern):
             details = (text.quote(match, "detail"),) if match.groupdict().get("detail") else ()
-            on_cpu = sign.introduces and re.search(r"device=cpu|modeloncpu", match[0])
+            on_cpu = known.is_start and re.search(r"device=cpu|modeloncpu", match[0])
             yield _fragment(
                 match,
-                introduces=sign.introduces,
-                generic=sign.generic,
-                signs=(sign,),
-                stage=sign.stage,
+                is_start=known.is_start,
+                generic=known.generic,
+                known_messages=(known,),
+                stage=known.stage,
                 details=details,
                 other_provider="cpu" if on_cpu else None,
             )
 
 
-def _silences(text: NormalizedText) -> Iterator[LogFragment]:
+def _empty_messages(text: NormalizedText) -> Iterator[LogFragment]:
     if text.find("onnxruntime"):
         for match in text.find_all(r"runtimeerror :?"):
             if text.fills_its_line(match):
-                yield _fragment(match, signs=(EMPTY_MESSAGE,))
+                yield _fragment(match, known_messages=(EMPTY_MESSAGE,))
     if text.find(r"winmlrunner | ^ \W* failed \W* $") and not text.find(r"(?: device = | model on ) \wpu"):
         for match in text.find_all(r"\[ failed \]"):
-            yield _fragment(match, signs=(BARE_FAILED,))
+            yield _fragment(match, known_messages=(BARE_FAILED,))
 
 
-def _side_remarks(text: NormalizedText) -> Iterator[LogFragment]:
+def _details(text: NormalizedText) -> Iterator[LogFragment]:
     for match in text.find_all(OTHER_PROVIDER):
         yield _fragment(match, other_provider=match["name"])
     for match in text.find_all(REMOVAL_REASON):
@@ -163,4 +163,4 @@ def _side_remarks(text: NormalizedText) -> Iterator[LogFragment]:
             sentence = f"{sentence} {line}".strip()
             if sentence.endswith((".", "]")):
                 break
-        yield _fragment(match, introduces=True, generic=match[0].startswith("d3d12"), debug_layer=(sentence,))
+        yield _fragment(match, is_start=True, generic=match[0].startswith("d3d12"), debug_layer=(sentence,))

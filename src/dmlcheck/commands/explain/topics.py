@@ -1,14 +1,16 @@
-"""Plain text about a rule or an operator, for `dmlcheck explain`."""
+"""`dmlcheck explain` for a rule or an operator."""
 
-import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from onnx import defs
 
 from dmlcheck.analysis.kernels import Kernel, history
-from dmlcheck.analysis.lookup import opsets_in_words, runs, schema_versions, supported_opsets
+from dmlcheck.analysis.lookup import consecutive_ranges, opsets_in_words, schema_versions, supported_opsets
 from dmlcheck.analysis.releases import release
 from dmlcheck.model.schemas import qualified
 from dmlcheck.model.tensor_info import type_name
+from dmlcheck.report.text import Line
 from dmlcheck.rules import catalogue
 from dmlcheck.rules.ranks import MAX_RANK
 from dmlcheck.rules.rule import Rule
@@ -16,17 +18,33 @@ from dmlcheck.tables import table
 from dmlcheck.transforms.fixable import OFFERS
 
 
-def topics() -> list[str]:
+@dataclass(frozen=True)
+class Operator:
+    """What the tables and the rules say about one operator."""
+
+    name: str
+    kernels: tuple[Kernel, ...]  # Those of DirectML, in all releases.
+    rules: tuple[Rule, ...]
+
+
+def topic_names() -> list[str]:
     return [*catalogue(), *dict.fromkeys(op.rpartition("::")[2] for op in _operators())]
 
 
-def describe(topic: str) -> str | None:
-    if rule := catalogue().get(topic.lower()):
-        return _rule_text(rule)
-    names = {
-        op: (op.lower(), op.lower().replace("::", "."), op.lower().rpartition("::")[2]) for op in _operators()
-    }
-    return "\n\n".join(_operator_text(op) for op in names if topic.lower() in names[op]) or None
+def find_topics(name: str) -> Sequence[Rule | Operator]:
+    """The rule of that name, or else the operators of that name in every domain."""
+    if rule := catalogue().get(name.lower()):
+        return (rule,)
+    return tuple(
+        Operator(op, tuple(history("directml", op)), tuple(r for r in catalogue().values() if op in r.ops))
+        for op in _operators()
+        if name.lower() in map(str.lower, (op, op.replace("::", "."), op.rpartition("::")[2]))
+    )
+
+
+def lines(topics: Sequence[Rule | Operator]) -> list[Line]:
+    texts = (_rule_text(topic) if isinstance(topic, Rule) else _operator_text(topic) for topic in topics)
+    return [Line(line) for line in "\n\n".join(part for text in texts for part in text).splitlines()]
 
 
 def facts_line(rule: Rule) -> str:
@@ -43,45 +61,39 @@ def _operators() -> list[str]:
     return sorted({*standard, *table("directml"), *table("cpu")}, key=lambda op: ("::" in op, op))
 
 
-def _rule_text(rule: Rule) -> str:
-    parts = [f"{rule.slug}: {rule.message}\n{facts_line(rule)}", textwrap.fill(rule.why, 100)]
-    parts.append(textwrap.fill(f"What to do: {rule.advice}.", 100))
-    if rule.slug in OFFERS:
-        parts.append(textwrap.fill(offer_line(rule), 100))
+def _rule_text(rule: Rule) -> Iterator[str]:
+    yield f"{rule.slug}: {rule.message}\n{facts_line(rule)}"
+    yield " ".join(rule.why.split())
+    yield f"What to do: {rule.advice}. {offer_line(rule)}"
     if rule.example:
-        edits = "; ".join(f"{old} -> {new or '(nothing)'}" for old, new in rule.example.edits.items())
-        parts += [
-            f"Example:\n{textwrap.indent(rule.example.trigger.strip(), '    ')}",
-            f"Harmless after: {edits}",
-        ]
-    return "\n\n".join([*parts, f"Source: {rule.source}"] if rule.source else parts)
+        yield "An example that breaks the rule:\n    " + rule.example.trigger.strip().replace("\n", "\n    ")
+        edits = (f"\n    `{old}` with `{new}`" for old, new in rule.example.edits.items())
+        yield f"It passes if you replace:{''.join(edits)}"
+    if rule.source:
+        yield f"Source: {rule.source}"
 
 
-def _operator_text(op: str) -> str:
-    newest, kernels = release(), history("directml", op)
+def _operator_text(operator: Operator) -> Iterator[str]:
+    op, newest = operator.name, release()
     if not (opsets := supported_opsets(op, newest)):
-        fate = (
-            "It runs on the CPU" if history("cpu", op) else "The runtime folds or expands it, or refuses it"
-        )
-        return f"{op}: DirectML has no kernel in onnxruntime {newest}. {fate}."
+        instead = "It runs on the CPU" if history("cpu", op) else "The runtime removes, expands or refuses it"
+        yield f"{op}: DirectML has no kernel in onnxruntime {newest}. {instead}."
+        return
     where = "" if "::" in op else f" {opsets_in_words(opsets, newest)}"
-    lines = [f"{op} runs on DirectML{where} (onnxruntime {newest}). Otherwise it falls back to the CPU.", ""]
-    lines.append(f"  {'opsets':8}{'onnxruntime':13}types")
-    lines += [f"  {served:8}{k.releases!s:13}{_types(k)}" for k in kernels if (served := _opsets(op, k))]
-    lines += ["", "ints: all 8 to 64-bit integers. basic: those, bool, float16, float32 and float64."]
-    lines.append(f"Highest rank: {table('limits').get(op, {}).get('rank', MAX_RANK)}.")
-    if any(kernel.query for kernel in kernels):
-        lines.append(
-            "Some attributes or optional inputs also send it to the CPU; a check of the model says which."
-        )
-    if rules := [rule for rule in catalogue().values() if op in rule.ops]:
-        lines += ["", "Rules:", *(f"  {rule.slug} ({rule.releases}): {rule.message}" for rule in rules)]
-    return "\n".join(lines)
+    yield f"{op} runs on DirectML{where} (onnxruntime {newest}). Outside this table it falls back to the CPU."
+    rows = (f"  {text:8}{k.releases!s:13}{_types(k)}" for k in operator.kernels if (text := _opsets(op, k)))
+    yield "\n".join([f"  {'opsets':8}{'onnxruntime':13}types", *rows])
+    yield "`ints` means all 8 to 64-bit integers. `basic` means those, bool, float16, float32 and float64."
+    yield f"The highest rank is {table('limits').get(op, {}).get('rank', MAX_RANK)}."
+    if any(kernel.query for kernel in operator.kernels):
+        yield "Some attributes or optional inputs also cause a CPU fallback. Check the model to see which."
+    if operator.rules:
+        yield "\n".join(["Rules:", *(f"  {r.slug} ({r.releases}): {r.message}" for r in operator.rules)])
 
 
 def _opsets(op: str, kernel: Kernel) -> str:
     versions = schema_versions(op, release())
-    stretches = runs(opset for opset, since in versions.items() if kernel.implements(since))
+    stretches = consecutive_ranges(opset for opset, since in versions.items() if kernel.implements(since))
     return ", ".join(str(first) if first == last else f"{first}-{last}" for first, last in stretches)
 
 
