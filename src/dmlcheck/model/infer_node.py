@@ -6,7 +6,7 @@ shapes from partly known contents, and types for operators that ONNX does not kn
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from onnx import AttributeProto, NodeProto, TensorProto, checker, helper, numpy_helper, shape_inference
@@ -69,9 +69,21 @@ class NodeInference:
     def __call__(self, node: Node, inputs: Inputs) -> Inferred:
         key = (node.op, node.settings, tuple(inputs), *map(bool, node.outputs))
         if (known := self._known.get(key)) is None:
-            plain = _without_idle_contents(node.op, inputs)
-            known = self._known[key] = self._infer(node, inputs) if plain is inputs else self(node, plain)
+            known = self._known[key] = self._generalized(node, inputs)
         return known
+
+    def _generalized(self, node: Node, inputs: Inputs) -> Inferred:
+        """Drops contents that do not matter, and numbers the dimension names, so that more inputs repeat."""
+        plain = _without_idle_contents(node.op, inputs)
+        parts = [part for info in plain if info for part in (info.shape, info.items) if part]
+        names = dict.fromkeys([item for part in parts for item in part if type(item) is str])
+        numbers = {name: str(index) for index, name in enumerate(names)}
+        general = [info and _renamed(info, numbers) for info in plain] if names else plain
+        if general == inputs:
+            return self._infer(node, inputs)
+        outputs, *errors = self(node, general)
+        original = dict(zip(numbers.values(), names, strict=True))
+        return Inferred(tuple([_renamed(info, original) for info in outputs]), *errors)
 
     def _infer(self, node: Node, inputs: Inputs) -> Inferred:
         outputs, shape_error = _from_constraints(node, inputs), None
@@ -111,6 +123,13 @@ class NodeInference:
         return [parse_type(found[name].SerializeToString()) if name in found else UNKNOWN for name in results]
 
 
+def _renamed(info: TensorInfo, names: Mapping[str, str]) -> TensorInfo:
+    def rename(part: tuple[Any, ...] | None) -> tuple[Any, ...] | None:
+        return part and tuple([names.get(item) if type(item) is str else item for item in part])
+
+    return TensorInfo(info.type, rename(info.shape), rename(info.items))
+
+
 def _violation(node: Node, complaint: str) -> str | None:
     """The runtime does not hold an output to its allowed types, and keeps an operator that ONNX withdrew."""
     is_of_an_output = " has unsupported type " in complaint and "typestr" not in complaint
@@ -122,12 +141,9 @@ def _first_line(error: Exception) -> str:
 
 
 def _without_idle_contents(op: str, inputs: Inputs) -> Inputs:
-    """Drops contents that have no bearing on the outputs, so that more answers repeat."""
-    if shaping_inputs(op) or not any(info and info.items is not None for info in inputs):
+    if shaping_inputs(op) or all(not i or i.items is None for i in inputs) or is_followed(op, inputs):
         return inputs
-    return (
-        inputs if is_followed(op, inputs) else [info and TensorInfo(info.type, info.shape) for info in inputs]
-    )
+    return [info and TensorInfo(info.type, info.shape) for info in inputs]
 
 
 @lru_cache(256)

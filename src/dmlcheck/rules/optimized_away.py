@@ -30,7 +30,7 @@ def joins_reshape_chain(analysis: Analysis, node: Node | None) -> bool:
             return False
         if node.reads[0].sole_consumer is not node:
             return False
-        node = analysis.simplified.source(node.reads[0]).producer
+        node = analysis.optimizations.source(node.reads[0]).producer
         if node and _starts_reshape_chain(analysis, node):
             return True
     return True  # If nothing starts it, the nodes near its start are reported.
@@ -48,7 +48,7 @@ def _starts_reshape_chain(analysis: Analysis, node: Node) -> bool:
 
 def follows_transpose(ctx: NodeContext) -> bool:
     """The transpose optimizer may rewrite the node while it pushes the Transpose through it."""
-    producer = ctx.analysis.simplified.source(ctx.input().value).producer
+    producer = ctx.analysis.optimizations.source(ctx.input().value).producer
     return producer is not None and producer.op == "Transpose"
 
 

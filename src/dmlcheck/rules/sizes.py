@@ -1,11 +1,12 @@
 """Tensors that are empty, too large, or not of the shape that the model declares."""
 
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.model.dependence import DATA, NOTHING
 from dmlcheck.model.graph import Value
-from dmlcheck.model.tensor_info import Shape, byte_size, contradicts, shape_text
+from dmlcheck.model.tensor_info import Dim, Shape, byte_size, contradicts, shape_text
 from dmlcheck.rules.context import NodeContext, Undecided
 from dmlcheck.rules.rule import ISSUES, PROVIDER, Example, Hit, model_rule, node_rule
 
@@ -48,14 +49,13 @@ def declared_shape(ctx: NodeContext) -> Hit | None:
     analysis, assumed = ctx.analysis, ctx.analysis.assumed
     if ctx.node.bodies or not assumed.undeclared:
         return None
-    for output in ctx.node.writes:
-        value, real = _written_as(analysis, output), ctx.infos[output].shape
+    written = {output: _written_as(analysis, output) for output in ctx.node.writes}
+    if ctx.infos is assumed.infos and assumed.undeclared.keys().isdisjoint(written.values()):
+        return None
+    for output, value in written.items():
+        real = ctx.infos[output].shape
         if not contradicts(assumed.infos[value].shape, real):
-            if (
-                value in assumed.undeclared
-                and not ctx.is_traced
-                and (hit := _fixed_dynamic_dim(analysis, value))
-            ):
+            if not ctx.is_traced and (hit := _fixed_dynamic_dim(analysis, value)):
                 return hit
             continue
         stale = [v for v in ctx.node.reads if contradicts(assumed.infos[v].shape, ctx.infos[v].shape)]
@@ -63,35 +63,32 @@ def declared_shape(ctx: NodeContext) -> Hit | None:
         # A value without a declaration of its own only counts where the fault first reaches DirectML.
         if is_own or (stale and not any(analysis.on_directml(v.producer) for v in stale)):
             return _contradiction(ctx, value, real or ())
-    if not ctx.is_traced and any(
-        _is_unconfirmed(analysis, _written_as(analysis, v)) for v in ctx.node.writes
-    ):
+    if not ctx.is_traced and any(_is_unconfirmed(analysis, value) for value in written.values()):
         raise Undecided
     return None
 
 
 def _is_unconfirmed(analysis: Analysis, value: Value) -> bool:
     """Whether a size is declared that inference cannot follow from the inputs, as after a Conv."""
-    if value not in analysis.assumed.undeclared:
+    if not any(isinstance(size, int) and found is None for size, found in _declared_dims(analysis, value)):
         return False
     depends_on = analysis.dependence.shape[value]
-    varies = depends_on & DATA or (depends_on and analysis.dynamic_dims)
-    declared, inferred = analysis.assumed.infos[value].shape or (), analysis.assumed.undeclared[value].shape
-    pairs = zip(declared, inferred or (None,) * len(declared), strict=True)
-    return bool(varies) and any(isinstance(size, int) and found is None for size, found in pairs)
+    return bool(depends_on & DATA or (depends_on and analysis.dynamic_dims))
+
+
+def _declared_dims(analysis: Analysis, value: Value) -> Iterator[tuple[Dim, Dim]]:
+    """Each dimension as declared and as inferred, if the declaration adds to what was inferred."""
+    if inferred := analysis.assumed.undeclared.get(value):
+        yield from zip_longest(analysis.assumed.infos[value].shape or (), inferred.shape or ())
 
 
 def _written_as(analysis: Analysis, value: Value) -> Value:
     """Once an Identity before a graph output is removed, the node before it writes that output."""
     reader = value.sole_consumer
-    if (
-        reader
-        and reader.op == "Identity"
-        and reader in analysis.simplified.removed
-        and reader.writes[0].is_output
-    ):
-        return reader.writes[0] if reader.writes[0] in analysis.assumed.undeclared else value
-    return value
+    if not reader or reader.op != "Identity" or reader not in analysis.optimizations.removed:
+        return value
+    output = reader.writes[0]
+    return output if output.is_output and output in analysis.assumed.undeclared else value
 
 
 def _mismatch(value: Value, expected: Shape, actual: Shape) -> str:
@@ -111,13 +108,10 @@ def _contradiction(ctx: NodeContext, value: Value, real: Shape) -> Hit:
 
 
 def _fixed_dynamic_dim(analysis: Analysis, value: Value) -> Hit | None:
-    inferred, assumed = (
-        analysis.assumed.undeclared[value].shape or (),
-        analysis.assumed.infos[value].shape or (),
-    )
-    for name, size in zip(inferred, assumed, strict=False):
+    for size, name in _declared_dims(analysis, value):
         if name in analysis.dynamic_dims and isinstance(size, int):
-            return Hit(_mismatch(value, assumed, inferred), caveat=f"this works only while {name} is {size}")
+            declared, inferred = zip(*_declared_dims(analysis, value), strict=True)
+            return Hit(_mismatch(value, declared, inferred), caveat=f"this works only while {name} is {size}")
     return None
 
 
