@@ -61,6 +61,3 @@ def _copies(plan: Placements) -> Counter[Node]:
             if output:
                 on_gpu[output] = where == "dml" and index not in cpu_outputs
     return copies
-
-
-traffic = placement_cost

@@ -147,6 +147,3 @@ def opsets_in_words(opsets: list[int], release: Release) -> str:
         else:
             words.append(f"at opset {first}" + (f" to {last}" if last > first else ""))
     return " and ".join(words)
-
-
-Placed, runs = NodePlacement, consecutive_ranges

@@ -119,6 +119,3 @@ def _gelu_around(erf: Node, infos: TensorInfos) -> list[Node]:
         return []
     # float16 Gelu has no CPU kernel, so it is expanded again, and comes back to DirectML.
     return [div, erf, add, mul, half] if infos[root].type == "float" else []
-
-
-Simplified = Optimizations

@@ -29,10 +29,6 @@ class Placements(NamedTuple):
     placed: dict[Node, NodePlacement]  # In execution order.
     optimizations: Optimizations
 
-    @property
-    def simplified(self) -> Optimizations:
-        return self.optimizations
-
 
 def place(model: Model, infos: TensorInfos, release: Release) -> Placements:
     optimizations = predict_optimizations(model, infos, release)

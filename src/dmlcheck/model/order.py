@@ -9,15 +9,11 @@ from dmlcheck.model.graph import Node
 
 def in_execution_order(nodes: list[Node]) -> list[Node]:
     """Keeps the file's own order wherever that is possible."""
-    position: dict[Node | None, int] = {node: index for index, node in enumerate(nodes)}
-    if all(position.get(v.producer, -1) < i for i, node in enumerate(nodes) for v in node.reads):
+    position = {node: index for index, node in enumerate(nodes)}
+    needs = {position[n]: [position[v.producer] for v in n.reads if v.producer in position] for n in nodes}
+    if all(earlier < index for index in needs for earlier in needs[index]):
         return nodes
-    sorter = graphlib.TopologicalSorter(
-        {
-            position[node]: [position[v.producer] for v in node.reads if v.producer in position]
-            for node in nodes
-        }
-    )
+    sorter = graphlib.TopologicalSorter(needs)
     try:
         sorter.prepare()
     except graphlib.CycleError as error:
