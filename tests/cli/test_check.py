@@ -31,6 +31,7 @@ def test_a_required_stage_that_ran_is_satisfied():
     assert run(good(), "--provider", "none", "--require", "trace").exit_code == 0
 
 
+@pytest.mark.slow
 def test_a_named_provider_that_does_not_work_exits_3_and_still_reports():
     result = run(broken(), good(), "--provider", "dml", "--device-id", "99")
     assert result.exit_code == 3
@@ -104,7 +105,7 @@ def test_a_size_goes_to_the_models_that_have_its_name():
 
 @pytest.mark.parametrize("shape", ["37x4", "37,4", "[37, 4]", "(37, 4)"])
 def test_a_shape_may_be_pasted_from_other_tools(shape):
-    assert "37" in str(run_json(good(), "--provider=none", "--shape", f"x={shape}")[1][0]["inputs"])
+    assert "float32[37,4]" in run(good(), "--static", "--shape", f"x={shape}", "--format=html").stdout
 
 
 @pytest.mark.parametrize(
@@ -139,6 +140,11 @@ def test_one_run_prints_text_and_writes_other_formats():
     assert "error[matmul-rank]" in result.stdout
     assert json.loads(Path("out/a.sarif").read_text())["runs"][0]["results"][0]["ruleId"] == "matmul-rank"
     assert Path("summary").read_text().startswith("## dmlcheck")
+
+
+def test_a_page_written_beside_another_format_has_the_graphs_values():
+    run("--static", good(dimension=7), "--format", "json", "--also", "html=report.html")
+    assert "float32[7,4]" in Path("report.html").read_text("utf-8")
 
 
 def test_a_report_file_gets_the_format_of_its_suffix_unless_one_is_named():

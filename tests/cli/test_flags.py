@@ -11,8 +11,9 @@ import time
 import tomllib
 
 import pytest
+from gate.kit import run
 from packaging.requirements import Requirement
-from support import ROOT, check_json, dmlcheck, text_model
+from support import ROOT, text_model
 
 from dmlcheck.text import shell_word
 
@@ -31,57 +32,58 @@ TWO_INPUTS = '(float[a,b] x, float[c] "k:0") => (y, z) { y = Neg(x) z = Neg("k:0
     ],
 )
 def test_sizes_are_read_as_trtexec_and_polygraphy_write_them(tmp_path, flags):
-    _, report = check_json(text_model(tmp_path, TWO_INPUTS), "--provider", "none", *flags)
-    assert re.findall(r"\[([\d,]+)\]", report["inputs"][0]) == ["3,4", "5"]
+    page = run(text_model(tmp_path, TWO_INPUTS), "--static", "--format=html", *flags).stdout
+    assert set(re.findall(r'"float32\[(.*?)\]"', page)) == {"3,4", "5"}
 
 
 @pytest.mark.parametrize("version", ["V1.20", "1.20.0-dev", "1.20.1"])
 def test_letter_case_and_version_suffixes_do_not_matter(version):
     flags = ["--provider", "NONE", "--target", "NPU", "--format", "JSON", "--ort", version]
-    (report,) = json.loads(dmlcheck(HEALTHY, "--static", *flags).stdout)["models"]
+    (report,) = json.loads(run(HEALTHY, "--static", *flags).stdout)["models"]
     assert (report["ort"], report["target"]) == ("1.20", "npu")
 
 
 @pytest.mark.parametrize("version", ["1.240", "1.10", "2.0"])
 def test_an_unknown_release_is_refused_with_the_known_range(version):
-    result = dmlcheck(HEALTHY, "--static", "--ort", version)
-    assert result.returncode == 2
+    result = run(HEALTHY, "--static", "--ort", version)
+    assert result.exit_code == 2
     assert "1.12 to 1.30" in result.stderr
 
 
 def test_a_flag_with_one_value_never_drops_another():
-    result = dmlcheck(HEALTHY, "--static", "--target", "npu", "--target", "gpu")
-    assert result.returncode == 2
+    result = run(HEALTHY, "--static", "--target", "npu", "--target", "gpu")
+    assert result.exit_code == 2
     assert "--target" in result.stderr
-    assert dmlcheck(HEALTHY, "--static", "--target", "gpu", "--target", "gpu").returncode == 0
+    assert run(HEALTHY, "--static", "--target", "gpu", "--target", "gpu").exit_code == 0
 
 
-def test_a_tilde_is_the_home_folder(tmp_path):
-    home = tmp_path / "home"
-    env = {"HOME": str(home), "USERPROFILE": str(home)}
-    dmlcheck(HEALTHY, "--static", "--also", "json=~/r.json", "--output=~/r.txt", env=env, cwd=tmp_path)
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    run(HEALTHY, "--static", "--also", "json=~/r.json", "--output=~/r.txt")
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["home", "r.json", "r.txt"]
 
 
+@pytest.mark.slow
 def test_quiet_still_says_that_the_trace_did_not_run(tmp_path):
     graph = "(float[2] x, int64[1] i) => (y) { y = Gather(x, i) }"
-    result = dmlcheck(text_model(tmp_path, graph), "-q", "--provider", "none", "--value", "i=9")
+    result = run(text_model(tmp_path, graph), "-q", "--provider", "none", "--value", "i=9")
     assert "warning[trace-incomplete]" in result.stdout
-    assert dmlcheck(HEALTHY, "-q", "--provider", "none").stdout == ""
+    assert run(HEALTHY, "-q", "--provider", "none").stdout == ""
 
 
 def test_explain_says_when_words_are_no_file(tmp_path):
     (tmp_path / "My App").mkdir()
-    assert "there is no file 'error log'" in dmlcheck("explain", "error log", cwd=tmp_path).stderr
-    result = dmlcheck("explain", "My App", cwd=tmp_path)
-    assert (result.returncode, "is a folder" in result.stderr) == (2, True)
+    assert "there is no file 'error log'" in run("explain", "error log").stderr
+    result = run("explain", "My App")
+    assert (result.exit_code, "is a folder" in result.stderr) == (2, True)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="a POSIX shell's quotes")
 def test_a_printed_command_can_be_pasted(tmp_path):
     name = "my model (1);$(id).onnx"
     (tmp_path / name).touch()
-    command = dmlcheck("explain", name, cwd=tmp_path).stderr.split("`")[1]
+    command = run("explain", name).stderr.split("`")[1]
     assert shlex.split(command) == ["dmlcheck", name]
 
 
@@ -97,19 +99,20 @@ def test_on_windows_a_word_is_safe_in_both_shells(monkeypatch, text, word):
 def test_a_name_is_no_link_in_sarif(tmp_path, backslashes):
     name = "[ZZ" + "\\\\" * backslashes + "](http://e.test)"
     model = text_model(tmp_path, f'(double[2] x) => (y) {{ ["{name}"] y = Acosh(x) }}')
-    (run,) = json.loads(dmlcheck(model, "--static", "--format", "sarif").stdout)["runs"]
-    assert "[ZZ" + "\\" * (2 * backslashes + 1) + "](" in run["results"][0]["message"]["text"]
+    (log,) = json.loads(run(model, "--static", "--format", "sarif").stdout)["runs"]
+    assert "[ZZ" + "\\" * (2 * backslashes + 1) + "](" in log["results"][0]["message"]["text"]
 
 
 @pytest.mark.parametrize(("format_name", "shown"), [("markdown", "a\\`b\\`c"), ("html", "a`b`c")])
 def test_backticks_in_a_name_stay_in_the_advice(tmp_path, format_name, shown):
     graph = '(float[n] "a`b`c") => (y) { i = Constant<value_ints=[99991]>() y = Gather("a`b`c", i) }'
-    page = dmlcheck(text_model(tmp_path, graph), "--provider", "none", "--format", format_name).stdout
+    page = run(text_model(tmp_path, graph), "--provider", "none", "--format", format_name).stdout
     advice = [line for line in page.splitlines() if line.startswith(("- help:", '<p class="help">'))]
     assert any(shown in line for line in advice)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows ends a process without a signal")
+@pytest.mark.slow
 def test_sigterm_leaves_nothing_behind(tmp_path):
     graph = """(float[2,2,2,2,2] x) => (y, z) {
         y = MatMul(x, x)

@@ -12,6 +12,7 @@ import yaml
 from gate.kit import LFS_POINTER, broken, good, run, write
 from support import ROOT, missing
 
+pytestmark = pytest.mark.slow
 SNIPPETS = ROOT / "examples" / "ci"
 
 

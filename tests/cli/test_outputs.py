@@ -8,11 +8,12 @@ import numpy as np
 import onnx
 import pytest
 from gate.kit import LFS_POINTER, broken, good, refusal, run, slow, write
+from support import ROOT
 
 from dmlcheck.commands.check.checker import Checker
 from dmlcheck.report.formats import FORMATS
 
-FROZEN_REPORT = Path(__file__).parent / "frozen" / "report-v1.json"
+FROZEN_REPORT = ROOT / "tests" / "report" / "frozen" / "report-v1.json"
 
 
 @pytest.mark.parametrize("name", FORMATS)

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from gate.kit import broken, good, write
-from support import dmlcheck, text_model
+from support import dmlcheck
 
 from dmlcheck import files
 from dmlcheck.cli.main import main
@@ -42,18 +42,13 @@ def test_help_imports_nothing_heavy(args):
     assert not modules & {"onnx", "numpy", "onnxruntime", "rich"}
 
 
-def test_a_page_written_beside_another_format_has_the_graphs_values(tmp_path):
-    model = text_model(tmp_path, "(float[7,9] x) => (y) { between = Neg(x) y = Abs(between) }")
-    dmlcheck(model, "--static", "--format", "json", "--also", f"html={tmp_path / 'report.html'}")
-    assert "float32[7,9]" in (tmp_path / "report.html").read_text("utf-8")
-
-
 def test_a_static_check_into_a_pipe_imports_neither_rich_nor_a_runtime():
     modules = imported("--static", good())
     assert "onnx" in modules
     assert not modules & {"onnxruntime", "rich", "dmlcheck.report.html.payload"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("encoding", "shown"), [("cp1252", r"\ub178é\u2713"), ("cp949", r"노\xe9\u2713")])
 def test_a_pipe_in_a_windows_code_page_spells_out_what_it_lacks(encoding, shown):
     arguments = "--static", broken(names=["노é✓"]), "노é✓.onnx"
@@ -62,6 +57,7 @@ def test_a_pipe_in_a_windows_code_page_spells_out_what_it_lacks(encoding, shown)
     assert shown in result.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
 def test_a_file_name_that_is_not_unicode_works_in_every_format():
     others = [f"--also={name}={name}" for name in ("json", "sarif", "junit", "github", "markdown", "html")]
@@ -70,6 +66,7 @@ def test_a_file_name_that_is_not_unicode_works_in_every_format():
     assert r"\udcff.onnx is expected to fail" in result.stdout
 
 
+@pytest.mark.slow
 @posix
 def test_sections_and_baselines_match_accents_under_an_ascii_locale():
     write("dmlcheck.toml", 'baseline = "b.json"\n[models."modèles/*.onnx"]\nort = "1.20"')
@@ -88,6 +85,7 @@ def test_a_closed_pipe_is_silent_and_keeps_the_exit_code():
     assert (result.returncode, result.stderr) == (1, "")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 @pytest.mark.parametrize("args", ["--version", "--static good.onnx"])
 def test_a_full_disk_is_one_line(args):
@@ -139,6 +137,7 @@ def on_a_terminal(*args, interrupt_at=None, **env):
     return process.wait(), screen.decode()
 
 
+@pytest.mark.slow
 @posix
 def test_a_terminal_gets_colour_unless_no_color_is_set():
     path = broken(names=["[bold]x[/oops]"])
@@ -148,6 +147,7 @@ def test_a_terminal_gets_colour_unless_no_color_is_set():
     assert "[bold]x[/oops]" in screen
 
 
+@pytest.mark.slow
 @posix
 def test_ctrl_c_at_the_progress_bar_exits_130_and_restores_the_cursor():
     path = write("endless.onnxtxt", ENDLESS)

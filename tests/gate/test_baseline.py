@@ -177,6 +177,7 @@ def test_an_update_keeps_what_another_run_recorded_meanwhile(monkeypatch):
     assert list(record(broken("a.onnx"))["models"]) == ["a.onnx", "b.onnx"]
 
 
+@pytest.mark.slow
 def test_updates_at_the_same_time_lose_nothing_and_leave_no_litter(project):
     paths = [broken(f"m{index}.onnx") for index in range(3)]
     command = [sys.executable, "-m", "dmlcheck", *FLAGS, "--update-baseline", "--quiet"]

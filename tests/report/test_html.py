@@ -11,6 +11,8 @@ from dmlcheck.report.formats import render
 from dmlcheck.results import Report
 from dmlcheck.text import printable
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def browser():

@@ -1,81 +1,58 @@
+"""Snapshots of the real command on `examples/`. After a rewording, run pytest with --snapshot-update."""
+
+import shutil
+
 import pytest
-from report.samples import finding, gated, report, webgpu_report
+from gate.kit import model, run
+from support import ROOT
 
-from dmlcheck.gate.policy import Ignore
-from dmlcheck.report import terminal
-from dmlcheck.report.text import render
-from dmlcheck.results import Report
+from dmlcheck.cli import streams
 
-
-def test_a_finding_reads_like_a_compilers_and_the_end_says_what_ran():
-    assert render(gated(report(finding("a", "b")))) == (
-        "error[matmul-rank]: DirectML rejects this MatMul\n"
-        "  --> a, and 1 more\n"
-        "   = input float32[1,8]\n"
-        "   = help: `dmlcheck fix` rewrites it\n"
-        "\n"
-        "model.onnx fails on DirectML: 1 error. Checked statically and traced on the CPU;"
-        " not run on a device (DirectML needs Windows).\n"
-        "  Predicted for onnxruntime 1.24 (gpu): 2 of 3 nodes on DirectML, in 1 partition with"
-        " 1 CPU/GPU crossing; 1 falling back to the CPU, 2 undecided.\n"
-    )
+EXAMPLES = sorted(file.name for file in (ROOT / "examples").glob("*.onnxtxt"))
 
 
-def test_a_stage_that_stopped_early_is_not_called_done():
-    stages = {"static": "done", "trace": "partial", "device": "skipped"}
-    text = render(gated(report(stages=stages, stage_reasons={"trace": "no input for 'sr'"})))
-    assert "partly traced on the CPU (no input for 'sr'); not run on a device." in text
+@pytest.fixture(autouse=True)
+def examples(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(ROOT / "examples", tmp_path / "examples"))
 
 
-def test_a_webgpu_fault_is_not_held_against_directml():
-    text = render(gated(webgpu_report()))
-    assert "model.onnx has no known issue on DirectML. On WebGPU: 1 error." in text
-    assert "and run on WebGPU; not run on DirectML." in text
-    assert "Measured on WebGPU: 1 node passed, 1 failed, 1 ran on the CPU." in text
+def transcript(arguments):
+    result = run("--ort=1.24", "--provider=none", *arguments.split())
+    return f"{result.stdout}{result.stderr}exit code {result.exit_code}"
 
 
-def test_quiet_prints_only_what_fails_the_gate():
-    warning = finding("c", rule="cpu-fallback", severity="warning")
-    assert render(gated(report(warning), report()), "quiet") == ""
-    text = render(gated(report(finding("a"), warning)), "quiet")
-    assert "error[matmul-rank]" in text
-    assert "cpu-fallback" not in text
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        *EXAMPLES,
+        "--static . absent.onnx",
+        "--static . --quiet",
+        "--static falls-back.onnxtxt --verbose --ignore cpu-fallback",
+        "--static throws.onnxtxt --ignore matmul-rank",
+        "--static falls-back.onnxtxt --max-cpu-nodes 0 --require trace -o report.json",
+        "--static healthy.onnxtxt --target npu",
+        "--static throws.onnxtxt falls-back.onnxtxt --format markdown",
+        "--static throws.onnxtxt --format github",
+        "--static throws.onnxtxt --format junit",
+    ],
+)
+def test_what_the_command_prints(arguments, snapshot):
+    assert transcript(arguments) == snapshot
 
 
-def test_verbose_lists_every_node_and_every_place():
-    lines = render(gated(report(finding("a", "b"))), "verbose").splitlines()
-    assert [line.split() for line in lines[1:4]] == [
-        ["dml", "MatMul", "a"],
-        ["dml", "MatMul", "b"],
-        ["cpu", "MatMul", "c", "(no", "kernel)"],
-    ]
-    assert {"  --> a", "  --> b"} <= set(lines)
-
-
-def test_an_ignored_finding_shrinks_to_a_count_and_keeps_the_verdict():
-    text = render(gated(report(finding("a")), ignore=(Ignore("matmul-rank"),)))
-    assert text.startswith("model.onnx fails on DirectML")
-    assert text.endswith("  Ignored: 1 error (matmul-rank).\n")
-
-
-def test_several_models_end_in_one_table():
-    reports = report(finding("a")), report(path="모델.onnx"), Report.unreadable("x.onnx", "empty")
-    assert render(gated(*reports)).splitlines()[-6:] == [
-        "model       DirectML        findings  last stage  gate",
-        "model.onnx  fails           1 error   trace       FAIL",
-        "모델.onnx   no-known-issue  -         trace       pass",
-        "x.onnx      unreadable      -         -           FAIL",
-        "",
-        "3 models checked; 2 failed the gate.",
-    ]
+def test_the_table_is_aligned_around_wide_characters():
+    shutil.copy("healthy.onnxtxt", "모델.onnxtxt")
+    healthy, wide = transcript("--static healthy.onnxtxt 모델.onnxtxt").splitlines()[-5:-3]
+    assert wide.replace("모델", "1234").index("no-known-issue") == healthy.index("no-known-issue")
 
 
 @pytest.mark.parametrize("width", [20, 40, 80])
-def test_a_narrow_window_wraps_and_loses_nothing(width, monkeypatch, capsys):
+def test_a_narrow_window_wraps_and_loses_nothing(width, monkeypatch):
     monkeypatch.setenv("COLUMNS", str(width))
     monkeypatch.setenv("NO_COLOR", "1")
+    monkeypatch.setattr(streams, "is_terminal", lambda stream: True)
     name = "/encoder" * 20
-    terminal.show(gated(report(finding(name)), report()), "normal")
-    lines = capsys.readouterr().out.splitlines()
+    model("long.onnx", "float[2,3,3] x", {name: "Det(x)"})
+    lines = transcript("--static long.onnx healthy.onnxtxt").splitlines()
     assert max(map(len, lines)) <= width
     assert name in "".join(line.strip() for line in lines)
