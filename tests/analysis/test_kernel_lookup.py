@@ -45,9 +45,7 @@ def test_the_cpu_table_agrees_with_what_the_runtime_accepts(monkeypatch, tmp_pat
         # The runtime may crash on a node that breaks its schema, as one does once its opset is lowered.
         if inference.violations or (expected := runtime_has_kernels(case.model)) is None:
             continue
-        places = {
-            placed.where for placed in placement.place(model, inference.infos, release()).placed.values()
-        }
+        places = {placed.where for placed in placement.place(model, inference.infos, release())[0].values()}
         if ("none" not in places) == expected:
             agreed[expected] += 1
         else:

@@ -1,28 +1,20 @@
 """What a placement costs: how the DirectML nodes are split up, and how often data is copied."""
 
 from collections import Counter
-from typing import NamedTuple
+from collections.abc import Mapping
+from types import SimpleNamespace
+from typing import Any
 
-from dmlcheck.analysis.placement import Placements
+from dmlcheck.analysis.lookup import NodePlacement
+from dmlcheck.analysis.optimizer import Optimizations
 from dmlcheck.model.graph import Node, Value
 
 
-class PlacementCost(NamedTuple):
-    """The number of DirectML partitions, and the copies between CPU and GPU."""
-
-    partitions: int
-    copies: Counter[Node]  # Each copy counts for the first node that needs it.
-
-
-def placement_cost(plan: Placements) -> PlacementCost:
-    return PlacementCost(_partitions(plan), _copies(plan))
-
-
-def _partitions(plan: Placements) -> int:
-    """The stretches of DirectML work that fallbacks force apart. Shape arithmetic splits nothing."""
+def count_partitions(placement: Mapping[Node, NodePlacement]) -> int:
+    """The groups of DirectML nodes that CPU fallbacks separate. Shape computations separate nothing."""
     stretch: dict[Value, int] = {}  # How many times work has come back from the CPU before a value exists.
     partitions = set()
-    for node, placed in plan.placed.items():
+    for node, placed in placement.items():
         where = placed.where
         number = 0
         for value in node.reads:
@@ -39,13 +31,13 @@ def _partitions(plan: Placements) -> int:
     return len(partitions)
 
 
-def _copies(plan: Placements) -> Counter[Node]:
-    """Values that move between CPU and GPU memory inside the graph: the runtime's Memcpy nodes."""
+def count_copies(placement: Mapping[Node, NodePlacement], optimizations: Optimizations) -> Counter[Node]:
+    """The copies between CPU and GPU memory (Memcpy nodes), by the first node that needs each."""
     on_gpu: dict[Value, bool] = {}  # Of a graph input: where its first reader wants it.
     copied: set[Value] = set()
     copies: Counter[Node] = Counter()
-    source, constants = plan.optimizations.source, plan.optimizations.constants
-    for node, placed in plan.placed.items():
+    source, constants = optimizations.source, optimizations.constants
+    for node, placed in placement.items():
         where, kernel = placed.where, placed.kernel
         if where not in ("dml", "cpu", "cpu-shape"):
             continue
@@ -61,3 +53,7 @@ def _copies(plan: Placements) -> Counter[Node]:
             if output:
                 on_gpu[output] = where == "dml" and index not in cpu_outputs
     return copies
+
+
+def placement_cost(plan: Any) -> Any:  # OLD
+    return SimpleNamespace(partitions=count_partitions(plan[0]), copies=count_copies(*plan))

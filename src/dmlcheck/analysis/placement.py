@@ -30,7 +30,9 @@ class Placements(NamedTuple):
     optimizations: Optimizations
 
 
-def place(model: Model, infos: TensorInfos, release: Release) -> Placements:
+def place(
+    model: Model, infos: TensorInfos, release: Release
+) -> tuple[dict[Node, NodePlacement], Optimizations]:
     optimizations = predict_optimizations(model, infos, release)
     finder = _Finder(model, infos, release)
     placed = {}
@@ -39,11 +41,10 @@ def place(model: Model, infos: TensorInfos, release: Release) -> Placements:
             placed[node] = NodePlacement("folded", optimizations.removed[node])
         else:
             placed[node] = _FUSED_GELU if node in optimizations.gelu else finder.provider_for(node)
-    plan = Placements(placed, optimizations)
     if release.version >= (1, 14):
         for graph in (model.graph, *(body for node in model.nodes for body in node.bodies.values())):
-            _keep_shape_computations_on_cpu(graph, infos, plan)
-    return plan
+            _keep_shapes_on_cpu(graph, infos, placed, optimizations)
+    return placed, optimizations
 
 
 class _Finder:
@@ -100,17 +101,19 @@ class _Finder:
         return self._expansions[key]
 
     def _summary(self, node: Node, body: Model) -> NodePlacement:
-        parts = place(body, infer(body).infos, self._release).placed.values()
+        parts = place(body, infer(body).infos, self._release)[0].values()
         for where in ("none", "cpu", "unknown"):
             if part := next((part for part in parts if part.where == where), None):
                 return part._replace(reason=f"{node.op_type} is expanded, and {part.reason}", kernel=None)
         return NodePlacement("dml", "expanded into operators that DirectML supports")
 
 
-def _keep_shape_computations_on_cpu(graph: Graph, infos: TensorInfos, plan: Placements) -> None:
+def _keep_shapes_on_cpu(
+    graph: Graph, infos: TensorInfos, placement: dict[Node, NodePlacement], optimizations: Optimizations
+) -> None:
     """Follows CPU values from Shape and Size, as GetCpuPreferredNodes does in the runtime."""
     on_cpu: set[Value] = set()
-    source, constants = plan.optimizations.source, plan.optimizations.constants
+    source, constants = optimizations.source, optimizations.constants
 
     def allows(value: Value | None, index: int, cpu_inputs: tuple[int, ...]) -> bool:
         if value is None:
@@ -124,7 +127,7 @@ def _keep_shape_computations_on_cpu(graph: Graph, infos: TensorInfos, plan: Plac
         return (value.is_input and value.graph is graph) or (value in on_cpu and index not in cpu_inputs)
 
     for node in graph.nodes:
-        placed = plan.placed[node]
+        placed = placement[node]
         kernel = placed.kernel
         if placed.where == "folded":
             continue
@@ -133,7 +136,7 @@ def _keep_shape_computations_on_cpu(graph: Graph, infos: TensorInfos, plan: Plac
             held = all(allows(value, index, cpu_inputs) for index, value in enumerate(node.inputs))
             # Without a kernel it is on the CPU in any case. If it is arithmetic too, nothing is lost.
             if held and (kernel or (placed.where == "cpu" and _is_arithmetic(node, infos))):
-                plan.placed[node] = _SHAPE_COMPUTATION
+                placement[node] = _SHAPE_COMPUTATION
             if held or not kernel:
                 on_cpu.update(node.writes)
         if kernel and kernel.cpu_outputs:
