@@ -8,7 +8,6 @@ from transforms.oracle import OTHER_SIZES, assert_cured, assert_same, feeds_for,
 from transforms.unseen import assert_same_where_accepted, at_every_size, at_other_shapes, disguised
 
 from dmlcheck.commands.fix.driver import Fixer
-from dmlcheck.commands.fix.look import Bench
 from dmlcheck.model.load import load
 from dmlcheck.options import Options
 from dmlcheck.transforms.apply import apply_edits
@@ -19,20 +18,19 @@ _SEEDS_WITH_DISGUISE = 2
 _HIDDEN = ("sizes", "ranks")
 
 
-def _bench(checker, settings):
-    options = Options(provider="none", **settings)
-    return Bench(checker.release(options), options, checker.pool.cpu(options), lambda *_: None)
+def _no_progress(*_):
+    pass
 
 
 @pytest.fixture
 def rewritten(checker):
-    """The planned changes alone, without the comparisons that could catch a wrong one. None if there is none."""
+    """The planned edits alone, without the comparisons that could catch a wrong one. None if there is none."""
 
     def run(path, **settings):
-        bench, model, out = _bench(checker, settings), load(path), None
+        options, model, out = Options(**settings), load(path), None
         for _ in range(2):  # The declarations, and then the nodes.
-            look = bench.look(model, trace=True)
-            planner = Planner(look.analysis, look.findings, [run.trace.infos for run in look.runs])
+            results = checker.run_trace(checker.run_static(model, options), options, _no_progress)
+            planner = Planner(results.corrected, results.findings, [run.trace.infos for run in results.trace.runs])
             edits = planner.next_edits(())
             model = apply_edits(model, edits)
             if any(edit.patches for edit in edits):
@@ -44,23 +42,23 @@ def rewritten(checker):
 
 
 @pytest.fixture
-def repair(checker, tmp_path):
+def run_fixer(checker, tmp_path):
     """The command's own work, with a worker that lives on from test to test."""
 
     def run(path, **settings):
         out = tmp_path / f"{path.stem}-fixed.onnx"
-        return Fixer(load(path), _bench(checker, settings)).run(out), out
+        return Fixer(load(path), checker, Options(**settings), _no_progress).run(out), out
 
     return run
 
 
-@pytest.fixture(params=range(6))
+@pytest.fixture(params=[0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 6))])
 def rng(request):
     return Random(request.param)
 
 
 @pytest.fixture
-def holds(repair, rewritten, tmp_path, request):
+def holds(run_fixer, rewritten, tmp_path, request):
     """Asserts that a rule is cured, and that the results are the same on inputs that `fix` never saw."""
     seed, used = request.node.callspec.params["rng"] if "rng" in request.fixturenames else 0, set()
 
@@ -68,7 +66,7 @@ def holds(repair, rewritten, tmp_path, request):
         """`only` picks feeds, and `hide` what may vary, where the original's kernel crashes on the rest."""
         domains = ', "com.microsoft": 1' if "com.microsoft" in graph else ""
         path, given = text_model(tmp_path, graph, opset, ir=10, domains=domains), given or {}
-        result, out = repair(path, **settings)
+        result, out = run_fixer(path, **settings)
         assert_cured(result, rule)
         used.update(_rewrites_in(result))
         assert_same(path, out, *sizes, **given)
@@ -91,7 +89,7 @@ def holds(repair, rewritten, tmp_path, request):
 
 
 def _rewrites_in(result):
-    for edit in (made.edit for made in result.made):
+    for edit in (applied.edit for applied in result.applied):
         for rewrite, node in itertools.product(catalogue(), edit.patches):
             if rewrite.rule == edit.rule and node.op in (rewrite.ops or [node.op]) and not edit.opsets:
                 yield name_of(rewrite)

@@ -45,9 +45,9 @@ def assert_same(original, fixed, *all_sizes, **given):
 
 def assert_cured(result, rule):
     assert not result.dropped, [(edit.key, why) for edit, why in result.dropped]
-    assert rule in {made.edit.rule for made in result.made}, result.refusals
-    assert not result.unproved, result.unproved
-    assert result.equality.kind == "equal", result.equality
+    assert rule in {applied.edit.rule for applied in result.applied}, result.refusals
+    assert not result.not_compared, result.not_compared
+    assert result.outputs.kind == "equal", result.outputs
     assert [f.rule for f in result.final.findings if f.severity == "error" or f.rule == rule] == []
 
 

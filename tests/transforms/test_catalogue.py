@@ -48,16 +48,16 @@ def offered(path, ort=None, target="gpu"):
 
 
 @pytest.mark.parametrize("slug", OFFERS)
-def test_a_rules_example_is_cured_exactly_if_that_is_offered(slug, repair, tmp_path):
+def test_a_rules_example_is_cured_exactly_if_that_is_offered(slug, run_fixer, tmp_path):
     rule, path = catalogue()[slug], tmp_path / "example.onnxtxt"
     path.write_text(rule.example.trigger.replace('"": 99', '"": 26'))  # One that ONNX has defined.
     settings = {
         "ort": spell(min(rule.releases.last or LAST_WHEEL, LAST_WHEEL)),
         "target": rule.example.options.get("target", "gpu"),
     }
-    result, _ = repair(path, **settings)
+    result, _ = run_fixer(path, **settings)
     has_rewrite = slug not in EXAMPLES_WITHOUT_A_REWRITE
-    assert bool(result.made) == has_rewrite
+    assert bool(result.applied) == has_rewrite
     if has_rewrite:
         assert_cured(result, slug)
     for finding in offered(path, **settings):
@@ -79,15 +79,15 @@ def test_an_offer_counts_the_nodes_that_it_holds_for(tmp_path):
 
 
 @pytest.mark.parametrize(("name", "ort"), CASES.items())
-def test_a_reported_case_comes_out_clean_and_stays_so(name, ort, repair, check):
+def test_a_reported_case_comes_out_clean_and_stays_so(name, ort, run_fixer, check):
     path = DATA / "cases" / name / "model.onnxtxt"
     dims = yaml.safe_load(path.with_name("case.yaml").read_text())["dims"]
-    result, out = repair(path, ort=ort, dims=dims)
-    assert result.equality.kind == "equal"
+    result, out = run_fixer(path, ort=ort, dims=dims)
+    assert result.outputs.kind == "equal"
     left = [finding for finding in check(out, ort=ort, dims=dims).findings if finding.severity != "note"]
     # Before 1.14, the Shape that reads a dynamic size runs on the CPU.
     assert [(f.rule, f.nodes[0].op) for f in left] == [("cpu-fallback", "Shape")] * (ort == "1.13")
     assert_same(path, out, dims, dict.fromkeys(dims, 2))
-    again, same = repair(out, ort=ort)
-    assert not again.made
+    again, same = run_fixer(out, ort=ort)
+    assert not again.applied
     assert same.read_bytes() == out.read_bytes()

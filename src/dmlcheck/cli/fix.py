@@ -1,6 +1,5 @@
-"""`dmlcheck fix`: rewrites a model so that DirectML can run it."""
+"""The flags, output and exit code of `dmlcheck fix`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,6 @@ from dmlcheck.cli.progress import progress_bar
 from dmlcheck.errors import ProviderUnavailable, UnreadableModel, UsageError
 from dmlcheck.gate import config as configuration
 from dmlcheck.gate.settings import Layer, plan
-from dmlcheck.text import plain
 
 EPILOG = """\b
 Examples:
@@ -52,46 +50,33 @@ def fix(
     never changed, and OUT appears whole or not at all.
     """
     if output is None and not dry_run:
-        raise UsageError("say where to write the fixed model with -o OUT, or pass --dry-run")
+        raise UsageError("pass -o OUT to name the fixed model, or pass --dry-run")
     configured = configuration.load(None)
     for message in configured.warnings:
         streams.warn(message)
-    job = plan([path], [*configured.layers, Layer.of_flags(flags)])[path]
-    # Tolerances in the configuration are for a GPU. A rewrite has to do better.
-    options = replace(job.options, provider="none", atol=None, rtol=None)
+    options = plan([path], [*configured.layers, Layer.of_flags(flags)])[path].options
 
-    from dmlcheck.commands.check.checker import Checker
-    from dmlcheck.commands.fix import save, summary
-    from dmlcheck.commands.fix.driver import Fixer
-    from dmlcheck.commands.fix.look import Bench
-    from dmlcheck.model.load import load
+    from dmlcheck.commands.fix import summary
+    from dmlcheck.commands.fix.command import fix_model
+    from dmlcheck.report import text
 
+    in_use = [configured.file] if configured.file else []
     try:
-        model = load(path)
-        in_use = [file for file in (options.inputs, configured.file) if file]
-        if output:
-            save.check_output(output, model, in_use)
-        with save.staging(None if dry_run else output) as staged:
-            with Checker() as checker, progress_bar(Path(path).name, quiet=False) as progress:
-                cpu = checker.pool.cpu(options)
-                bench = Bench(checker.release(options), options, cpu, progress or (lambda *_: None))
-                result = Fixer(model, bench).run(staged)
-            is_accepted = allow_unproved or (result.loads and not result.unproved)
-            if is_written := output is not None and is_accepted and not dry_run:
-                assert output
-                save.check_output(output, model, in_use)  # Again: minutes may have passed.
-                save.publish(staged, output)
+        with progress_bar(Path(path).name, quiet=False) as progress:
+            result = fix_model(
+                path, output, options, progress, dry_run=dry_run, allow_unproved=allow_unproved, in_use=in_use
+            )
     except UnreadableModel as error:
         raise UnreadableModel(f"{path}: {error}") from None
     except ProviderUnavailable as error:
-        raise UsageError(f"nothing can be compared without the runtime: {error}") from None
+        raise UsageError(f"`dmlcheck fix` needs onnxruntime to compare the models: {error}") from None
 
-    for line in summary.lines(result, path, output, is_written=is_written):
-        click.echo(plain(line))
+    click.echo(text.render(summary.lines(result, path)), nl=False)
+    is_accepted = result.is_verified or allow_unproved
     if not is_accepted and result.loads:
-        streams.complain("a rewrite was not compared; pass --inputs that reach it, or --allow-unproved")
+        streams.complain("a rewritten node was not compared; pass --inputs that run it, or --allow-unproved")
     elif not is_accepted:
-        streams.complain("the result does not load here; pass --allow-unproved to write it anyway")
+        streams.complain("the fixed model does not load; pass --allow-unproved to write it anyway")
     has_errors = any(finding.severity == "error" for finding in result.final.findings)
     ctx.exit(1 if has_errors or not is_accepted else 0)
 

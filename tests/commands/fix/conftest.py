@@ -1,1 +1,1 @@
-from transforms.conftest import repair  # noqa: F401
+from transforms.conftest import run_fixer  # noqa: F401

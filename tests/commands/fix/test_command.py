@@ -78,7 +78,7 @@ def test_all_but_the_nodes_is_preserved_and_fixing_twice_changes_nothing(tmp_pat
 def test_a_dry_run_writes_nothing(tmp_path):
     result = dmlcheck("fix", RANK_5, "--dry-run", "-o", tmp_path / "out.onnx")
     assert (result.returncode, contents(tmp_path)) == (0, {})
-    assert "Nothing written" in result.stdout
+    assert "Nothing was written" in result.stdout
 
 
 def test_what_cannot_be_fixed_is_left_with_its_reason(tmp_path):
@@ -91,7 +91,7 @@ def test_what_cannot_be_fixed_is_left_with_its_reason(tmp_path):
     result = dmlcheck("fix", path, "-o", tmp_path / "out.onnx")
     assert result.returncode == 1
     assert "fixed[transpose-scalar]" in result.stdout
-    assert "no exact rewrite: DirectML has no Affine" in result.stdout
+    assert "not fixed: DirectML has no Affine" in result.stdout
     assert (tmp_path / "out.onnx").exists()
 
 
@@ -115,8 +115,8 @@ def test_an_unproved_rewrite_is_written_only_on_request(tmp_path):
         ("model.onnx", "the model itself"),
         ("link.onnx", "the model itself"),
         ("taken.onnx.data", "also uses that file"),
-        ("taken.onnx", "which the model itself needs"),
-        ("other.onnx", "something else's"),
+        ("taken.onnx", "which is an input"),
+        ("other.onnx", "does not belong to it"),
         ("out.onnxtxt", "text would round"),
     ],
 )
@@ -142,7 +142,7 @@ def test_out_and_its_data_replace_only_an_earlier_result(tmp_path):
 
     assert_refused(tmp_path / "out.onnx.data", "is not an ONNX model")
     out.write_bytes(path.read_bytes())
-    assert_refused(out, "something else's")
+    assert_refused(out, "does not belong to it")
     out.write_bytes(kept.read_bytes())
     assert_refused(out, "kept.onnx also needs")
     kept.unlink()
@@ -196,7 +196,7 @@ def test_an_average_pool_that_rounds_up_and_counts_pads_keeps_its_opset(tmp_path
     window = "kernel_shape=[2], strides=[2], ceil_mode=1, count_include_pad=1"
     graph = f"(float[1,1,n] x) => (y) {{ y = AveragePool<{window}>(x) }}"
     _, out, result = fixed(tmp_path, graph, 19, "--ort", "1.15")
-    assert "no exact rewrite: in opset 18, AveragePool" in result.stdout
+    assert "not fixed: in opset 18, AveragePool" in result.stdout
     assert onnx.load(out).opset_import[0].version == 19
 
 
@@ -235,7 +235,7 @@ def test_a_lowered_layer_normalization_takes_empty_inputs_and_large_offsets(tmp_
 def test_the_opset_stays_where_no_lower_form_is_exact(tmp_path, graph, opset, flags, reason):
     _, out, result = fixed(tmp_path, graph, opset, *flags)
     assert (result.returncode, onnx.load(out).opset_import[0].version) == (1, opset)
-    assert reason in result.stdout.partition("no exact rewrite")[2]
+    assert reason in result.stdout.partition("not fixed")[2]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from support import text_model
 from transforms.oracle import assert_same
 
 from dmlcheck.analysis.releases import release
-from dmlcheck.commands.fix import driver as repair_module
+from dmlcheck.commands.fix import driver
 from dmlcheck.commands.fix import save, summary, verify_nodes
 from dmlcheck.runtime.runner import Runner
 from dmlcheck.transforms import plan
@@ -25,18 +25,18 @@ TWO_FAULTS = """(float[n,2,2,3,3] x) => (y, z) <float zero={0}> {
         (lambda g: g.copy(*g.inputs), "would remain"),
     ],
 )
-def test_a_bad_rewrite_is_dropped_and_the_others_are_kept(repair, tmp_path, monkeypatch, build, why):
+def test_a_bad_rewrite_is_dropped_and_the_others_are_kept(run_fixer, tmp_path, monkeypatch, build, why):
     monkeypatch.setattr(plan, "catalogue", lambda: (Rewrite("trilu-rank", "wrong", (), build), *catalogue()))
     path = text_model(tmp_path, TWO_FAULTS)
-    result, out = repair(path)
-    assert [made.edit.rule for made in result.made] == ["matmul-rank"]
+    result, out = run_fixer(path)
+    assert [applied.edit.rule for applied in result.applied] == ["matmul-rank"]
     ((edit, reason),) = result.dropped
     assert edit.rule == "trilu-rank"
     assert why in reason
     assert_same(path, out, {"n": 3})
 
 
-def test_a_rewrite_that_only_the_whole_model_shows_up_is_found(repair, tmp_path, monkeypatch):
+def test_a_rewrite_that_only_the_whole_model_shows_up_is_found(run_fixer, tmp_path, monkeypatch):
     def slightly_off(g):
         exact = next(r for r in catalogue() if r.rule == "trilu-rank").build(g)
         return g.op("Add", exact, g.constant(1e-6, like=g.input(0)))
@@ -45,35 +45,35 @@ def test_a_rewrite_that_only_the_whole_model_shows_up_is_found(repair, tmp_path,
     monkeypatch.setattr(plan, "catalogue", lambda: (wrong, *catalogue()))
     graph = """(float[n,2,2,3,3] x) => (y, z, w) {
         z = MatMul(x, x) upper = Trilu(x) y = Cast<to=9>(upper) w = MatMul(z, x) }"""
-    result, _ = repair(text_model(tmp_path, graph))
-    assert [made.edit.rule for made in result.made] == ["matmul-rank"] * 2
+    result, _ = run_fixer(text_model(tmp_path, graph))
+    assert [applied.edit.rule for applied in result.applied] == ["matmul-rank"] * 2
     assert "it changes output 'y'" in result.dropped[0][1]
 
 
-def test_random_outputs_leave_the_proof_to_the_nodes(repair, tmp_path):
+def test_random_outputs_leave_only_the_nodes_to_compare(run_fixer, tmp_path):
     graph = "(float[n,2,2,3,3] x) => (y) { h = MatMul(x, x) noise = RandomNormalLike(h) y = Add(h, noise) }"
-    result, _ = repair(text_model(tmp_path, graph))
-    assert result.equality.kind == "unstable"
-    assert result.made
-    assert not result.unproved
+    result, _ = run_fixer(text_model(tmp_path, graph))
+    assert result.outputs.kind == "unstable"
+    assert result.applied
+    assert not result.not_compared
 
 
-def test_a_node_is_proved_alone_where_the_model_never_runs(repair, tmp_path):
+def test_a_node_is_compared_alone_where_the_model_never_runs(run_fixer, tmp_path):
     graph = """(float[n,2,2,3,3] x) => (y) <int64[1] shape={7}> {
         broken = Reshape(x, shape) sum = ReduceSum<keepdims=0>(broken) more = Add(x, sum) y = Trilu(more) }"""
-    result, _ = repair(text_model(tmp_path, graph))
-    assert result.equality.kind == "not-run"
-    assert result.made
-    assert not result.unproved
+    result, _ = run_fixer(text_model(tmp_path, graph))
+    assert result.outputs.kind == "not-run"
+    assert result.applied
+    assert not result.not_compared
 
 
-def test_an_opset_that_onnx_has_not_defined_is_lowered_without_proof(repair, tmp_path):
-    result, _ = repair(text_model(tmp_path, "(float[2] x) => (y) { y = Neg(x) }", opset=99))
-    assert [node.op for node in result.unproved] == ["Neg"]
+def test_an_opset_that_onnx_has_not_defined_is_lowered_without_a_comparison(run_fixer, tmp_path):
+    result, _ = run_fixer(text_model(tmp_path, "(float[2] x) => (y) { y = Neg(x) }", opset=99))
+    assert [node.op for node in result.not_compared] == ["Neg"]
 
 
 def test_a_change_that_stops_the_model_from_loading_is_dropped_though_it_never_runs(
-    repair, tmp_path, monkeypatch
+    run_fixer, tmp_path, monkeypatch
 ):
     def write_damaged(model, path):
         write(model, path)
@@ -86,26 +86,12 @@ def test_a_change_that_stops_the_model_from_loading_is_dropped_though_it_never_r
     monkeypatch.setattr(save, "write", write_damaged)
     graph = """(float[n,2,2,3,3] x, float[m] other) => (y, z) <int64[2] shape={-1,10000019}> {
         y = Trilu(x) z = Reshape(other, shape) }"""
-    result, _ = repair(text_model(tmp_path, graph))
-    assert (result.made, result.loads) == ([], True)
+    result, _ = run_fixer(text_model(tmp_path, graph))
+    assert (result.applied, result.loads) == ((), True)
     assert "does not load" in result.dropped[0][1]
 
 
-def test_running_out_of_rounds_is_said(repair, tmp_path, monkeypatch):
-    monkeypatch.setattr(repair_module, "ROUNDS", 1)
-    result, out = repair(text_model(tmp_path, TWO_FAULTS, 21, ir=10), ort="1.15")
-    assert any(line.startswith("Stopped after") for line in summary.lines(result, "m", out, is_written=True))
-
-
-def test_nodes_are_compared_at_an_ir_version_that_the_installed_runtime_loads(repair, tmp_path, monkeypatch):
-    stamped, create = [], Runner.create
-
-    def record(self, model, settings):
-        if isinstance(model, list) and len(model) == 1 and b"patch" in model[0]:
-            stamped.append(onnx.ModelProto.FromString(model[0]).ir_version)
-        create(self, model, settings)
-
-    monkeypatch.setattr(Runner, "create", record)
-    monkeypatch.setattr(verify_nodes, "installed_release", lambda version: release("1.17"))
-    repair(text_model(tmp_path, TWO_FAULTS))
-    assert set(stamped) == {9}
+def test_running_out_of_rounds_is_said(run_fixer, tmp_path, monkeypatch):
+    monkeypatch.setattr(driver, "ROUNDS", 1)
+    result, _ = run_fixer(text_model(tmp_path, TWO_FAULTS, 21, ir=10), ort="1.15")
+    assert any(line.lead.startswith("Stopped after") for line in summary.lines(result, "m"))

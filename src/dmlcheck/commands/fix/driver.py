@@ -1,190 +1,203 @@
-"""The whole of `fix`: plan, compare, apply, check again, until nothing is left to change.
+"""The loop of `fix`: plan edits, compare them, apply them and check again, until nothing is left to change.
 
-One rewrite can uncover the need for another, so changes come in rounds. A change that turns out to
-do harm is barred, and everything is done again without it.
+One edit can uncover the need for another, so edits come in rounds. An edit that turns out to do harm is
+dropped, and everything is done again without it.
 """
 
 import bisect
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from dmlcheck.analysis.releases import installed_release
+from dmlcheck.commands.check.assemble import StageResults
+from dmlcheck.commands.check.checker import Checker
 from dmlcheck.commands.fix import save
-from dmlcheck.commands.fix.look import Bench, Look
-from dmlcheck.commands.fix.verify_model import Equality, Reference
-from dmlcheck.commands.fix.verify_nodes import NodeComparison, Regions
+from dmlcheck.commands.fix.verify_model import ModelVerifier, OutputComparison
+from dmlcheck.commands.fix.verify_nodes import NodeComparison, NodeVerifier
 from dmlcheck.model.graph import Model, Node
-from dmlcheck.results import Finding, by_severity
-from dmlcheck.trace.loading import LoadResult, load_stage, with_load_result
+from dmlcheck.model.load import load
+from dmlcheck.options import Options
+from dmlcheck.results import Finding
+from dmlcheck.trace.loading import LoadResult, load_on_cpu
+from dmlcheck.trace.stage import Progress
 from dmlcheck.transforms.apply import apply_edits
 from dmlcheck.transforms.edit import Edit, Key, origin
+from dmlcheck.transforms.invariants import Invariants
 from dmlcheck.transforms.plan import Planner, keys_of
 
 ROUNDS = 16
 
 
 class AppliedEdit(NamedTuple):
-    """A change that was applied, with the comparison of each of its nodes."""
+    """An edit that was applied, with the comparison of each of its nodes."""
 
     edit: Edit
-    base: Model  # That it was applied to.
-    proofs: dict[Node, NodeComparison]
+    base: Model  # The model that it was applied to.
+    comparisons: Mapping[Node, NodeComparison]
 
     @property
-    def unproved(self) -> list[Node]:
-        return [n for n, proof in self.proofs.items() if not proof.matches and n not in self.edit.unchanged]
+    def not_compared(self) -> list[Node]:
+        return [n for n, c in self.comparisons.items() if not c.matched and n not in self.edit.unchanged]
 
 
-@dataclass
+@dataclass(frozen=True)
 class FixResult:
     """What `fix` did to a model, and what is left."""
 
-    final: Look
-    made: list[AppliedEdit] = field(default_factory=list)
-    dropped: list[tuple[Edit, str]] = field(default_factory=list)
-    refusals: dict[Key, str] = field(default_factory=dict)
-    equality: Equality | None = None  # None if nothing changed.
-    compared_from: int | None = None  # The opset at which the original was run, if its own is too new.
-    load: LoadResult | None = None  # Of the file that was written.
+    final: StageResults  # The check of the fixed model.
+    applied: tuple[AppliedEdit, ...] = ()
+    dropped: tuple[tuple[Edit, str], ...] = ()  # Each with the harm that it would do.
+    refusals: Mapping[Key, str] = field(default_factory=dict)  # Why a finding got no edit.
+    outputs: OutputComparison | None = None  # None if nothing changed.
+    converted_opset: int | None = None  # The opset at which the original ran, if its own is too new.
     ran_out_of_rounds: bool = False
+    written: Path | None = None
 
     @property
     def loads(self) -> bool:
-        return self.load is not None and self.load.state == "loaded"
+        return self.final.load is not None and self.final.load.state == "loaded"
 
     @property
-    def unproved(self) -> list[Node]:
-        return [node for made in self.made for node in made.unproved]
+    def not_compared(self) -> list[Node]:
+        return [node for applied in self.applied for node in applied.not_compared]
+
+    @property
+    def is_verified(self) -> bool:
+        return self.loads and not self.not_compared
 
 
 class Fixer:
-    """Fixes one model."""
+    """Fixes one model, and remembers the edits that it had to drop."""
 
-    def __init__(self, model: Model, bench: Bench) -> None:
-        self._bench = bench
-        self._first = bench.look(model, trace=True)
-        self._reference: Reference | None = None
-        self._barred: dict[Key, tuple[Edit, str]] = {}
-        self._own_findings = _keys(self._first.findings)
-        self._loadable = installed_release(bench.cpu.environment["onnxruntime"]).opset
+    def __init__(self, model: Model, checker: Checker, options: Options, progress: Progress) -> None:
+        self._checker, self._options, self._progress = checker, options, progress
+        self._cpu = checker.cpu(options)
+        self._original = self._check(model, trace=True)
+        self._verifier = ModelVerifier(self._original, options.seed)
+        self._dropped: dict[Key, tuple[Edit, str]] = {}
+        self._original_faults = _faults(self._original.findings)
+        self._loadable = installed_release(self._cpu.environment["onnxruntime"]).opset
 
     def run(self, path: Path) -> FixResult:
         """Leaves the fixed model at `path`."""
         while True:
-            result = self._rewrite()
+            result = self._rounds()
             harmful = list(self._harmful(result))
             if not harmful:
-                save.write(result.final.analysis.model, path)
-                result.load = self._bench.load(path)
-                result.equality = self._compare(path, result.load) if result.made else None
-                if result.equality is None or result.equality.kind != "different":
+                loaded = self._write(result.final.analysis.model, path)
+                outputs = self._compare(path, loaded) if result.applied else None
+                if outputs is None or outputs.kind != "different":
                     break
-                harmful = [(self._first_to_differ(result.made, path), result.equality.detail)]
-            self._barred |= {edit.key: (edit, why) for edit, why in harmful}
-        if result.made and self._original().opset != self._first.analysis.model.opsets.get("", 0):
-            result.compared_from = self._original().opset
-        assert result.load
-        findings = with_load_result(result.final.findings, result.load, result.final.analysis)
-        result.final = replace(result.final, findings=by_severity(findings))
-        result.dropped = list(self._barred.values())
-        return result
+                harmful = [(self._first_to_differ(result.applied, path), outputs.detail)]
+            self._dropped |= {edit.key: (edit, why) for edit, why in harmful}
+        is_converted = outputs and self._verifier.opset != self._original.analysis.model.opsets.get("", 0)
+        return replace(
+            result,
+            final=replace(result.final, load=loaded),
+            dropped=tuple(self._dropped.values()),
+            outputs=outputs,
+            converted_opset=self._verifier.opset if is_converted else None,
+        )
 
-    def _rewrite(self) -> FixResult:
-        result = FixResult(self._first)
+    def _check(self, model: Model, *, trace: bool) -> StageResults:
+        results = self._checker.run_static(model, self._options)
+        return self._checker.run_trace(results, self._options, self._progress) if trace else results
+
+    def _rounds(self) -> FixResult:
+        current, applied, ran_out = self._original, list[AppliedEdit](), False
         for _ in range(ROUNDS):
-            look = result.final
-            seen = [run.trace.infos for run in look.runs]
-            planner = Planner(look.analysis, look.findings, seen, self._loadable)
-            edits, result.refusals = planner.next_edits(self._barred), planner.refusals
-            if not edits and look.traced:
+            seen = [run.trace.infos for run in current.trace.runs] if current.trace else []
+            planner = Planner(current.corrected, current.findings, seen, self._loadable)
+            edits, model = planner.next_edits(self._dropped), current.analysis.model
+            if not edits and current.trace:
                 break
-            made = self._proved(look, planner, edits) if edits else []
-            if edits and not made:
+            passed = self._verified(current, planner.invariants, edits) if edits else []
+            if edits and not passed:
                 continue
-            result.made += made
-            model = apply_edits(look.analysis.model, [m.edit for m in made]) if made else look.analysis.model
+            applied += passed
+            edits, ran_before = [each.edit for each in passed], _ran_to_the_end(current)
             # A model that was too new to run may run now.
-            is_unlocked = any(m.edit.opsets for m in made) and not self._first.ran_to_the_end
-            result.final = self._bench.look(model, trace=not made or is_unlocked)
-            if any(m.edit.is_required for m in made):  # What that uncovers was always there.
-                self._own_findings |= _keys(result.final.findings)
-            if is_unlocked and result.final.ran_to_the_end and not look.ran_to_the_end:
-                self._reference = Reference(result.final, self._bench)
+            may_run_now = any(edit.opsets for edit in edits) and not _ran_to_the_end(self._original)
+            model = apply_edits(model, edits) if edits else model
+            current = self._check(model, trace=not edits or may_run_now)
+            if any(edit.is_required for edit in edits):  # What that uncovers was always there.
+                self._original_faults |= _faults(current.findings)
+            if may_run_now and _ran_to_the_end(current) and not ran_before:
+                self._verifier = ModelVerifier(current, self._options.seed)
         else:
-            result.ran_out_of_rounds = True
-        if not result.final.traced:
-            result.final = self._bench.look(result.final.analysis.model, trace=True)
-        return result
+            ran_out = True
+        final = current if current.trace else self._check(current.analysis.model, trace=True)
+        return FixResult(final, tuple(applied), refusals=planner.refusals, ran_out_of_rounds=ran_out)
 
-    def _proved(self, look: Look, planner: Planner, edits: list[Edit]) -> list[AppliedEdit]:
-        """Bars each change that fails, and returns the others."""
-        bench = self._bench
-        regions = Regions(look.analysis, edits, bench.cpu, bench.options)
-        for feeds in self._original().feeds if regions.proofs else ():
-            regions.compare_in_place(
-                feeds, lambda done, total: bench.progress("comparing nodes", done, total)
-            )
-        if look.analysis.model.opsets.get("", 0) <= self._loadable:
-            regions.compare_the_rest_alone(planner.invariants)
-        made = []
+    def _verified(self, base: StageResults, invariants: Invariants, edits: list[Edit]) -> list[AppliedEdit]:
+        """Drops each edit that changes the result of a node, and returns the others."""
+        model, nodes = base.analysis.model, NodeVerifier(base.analysis, edits, self._cpu, self._options.seed)
+        for feeds in self._verifier.feeds if nodes.comparisons else ():
+            nodes.compare_in_place(feeds, partial(self._progress, "comparing nodes"))
+        if model.opsets.get("", 0) <= self._loadable:
+            nodes.compare_the_rest_alone(invariants)
+        passed = []
         for edit in edits:
-            proofs = {node: regions.proofs[node] for node in edit.patches if node in regions.proofs}
-            if faults := [(node, proof.fault) for node, proof in proofs.items() if proof.fault]:
-                node, fault = faults[0]
-                self._barred[edit.key] = edit, f"at {node.path}, {fault}" if edit.opsets else fault
+            own = {node: nodes.comparisons[node] for node in edit.patches if node in nodes.comparisons}
+            if bad := next((node for node in own if own[node].fault), None):
+                self._dropped[edit.key] = edit, own[bad].fault + (f" (at {bad.path})" if edit.opsets else "")
             else:
-                made.append(AppliedEdit(edit, look.analysis.model, proofs))
-        return made
+                passed.append(AppliedEdit(edit, model, own))
+        return passed
 
-    def _original(self) -> Reference:
-        self._reference = self._reference or Reference(self._first, self._bench)
-        return self._reference
+    def _write(self, model: Model, path: Path) -> LoadResult:
+        save.write(model, path)
+        return load_on_cpu(self._check(load(path), trace=False).analysis, self._cpu)
 
     @cached_property
-    def _original_load(self) -> LoadResult:
-        return load_stage(self._first.analysis, self._bench.cpu)
+    def _original_loads(self) -> bool:
+        return load_on_cpu(self._original.analysis, self._cpu).state == "loaded"
 
-    def _compare(self, path: Path, load: LoadResult) -> Equality:
-        if load.state != "loaded":
-            is_harmed = load.state != "cut-short" and self._original_load.state == "loaded"
-            return Equality(
-                "different" if is_harmed else "not-run", f"the result does not load: {load.reason}"
-            )
-        self._bench.progress("running both models", 0, 0)
-        equality = self._original().compare(path)
+    def _compare(self, path: Path, loaded: LoadResult) -> OutputComparison:
+        if loaded.state != "loaded":
+            is_harmed = loaded.state != "cut-short" and self._original_loads
+            detail = f"the fixed model does not load: {loaded.reason}"
+            return OutputComparison("different" if is_harmed else "not-run", detail)
+        self._progress("running both models", 0, 0)
+        outputs = self._verifier.compare(path)
         # On Windows, a session keeps the files that it has mapped from being replaced.
-        self._bench.cpu.worker.call("release", self._bench.options.timeout)
-        return equality
+        self._cpu.worker.call("release", self._options.timeout)
+        return outputs
 
-    def _first_to_differ(self, made: list[AppliedEdit], path: Path) -> Edit:
+    def _first_to_differ(self, applied: Sequence[AppliedEdit], path: Path) -> Edit:
         def differs(last: int) -> bool:
-            base = made[last].base
-            save.write(apply_edits(base, [m.edit for m in made[: last + 1] if m.base is base]), path)
-            return self._compare(path, self._bench.load(path)).kind == "different"
+            base = applied[last].base
+            model = apply_edits(base, [each.edit for each in applied[: last + 1] if each.base is base])
+            return self._compare(path, self._write(model, path)).kind == "different"
 
-        return made[bisect.bisect_left(range(len(made) - 1), True, key=differs)].edit
+        return applied[bisect.bisect_left(range(len(applied) - 1), True, key=differs)].edit
 
     def _harmful(self, result: FixResult) -> Iterator[tuple[Edit, str]]:
-        """The changes that left their finding standing, or brought a new one."""
-        edits = [made.edit for made in result.made if not made.edit.is_required]
+        """The edits that did not remove their finding, or caused a new one."""
+        edits = [each.edit for each in result.applied if not each.edit.is_required]
         by_node: dict[str, list[Edit]] = {}
         for edit in edits:
             by_node.setdefault(origin(edit.subject), []).append(edit)
-        wide = [edit for edit in edits if edit.opsets or edit.shapes]
-        for rule, path in sorted(_keys(result.final.findings)):
+        model_wide = [edit for edit in edits if not edit.is_of_one_node]
+        for rule, path in sorted(_faults(result.final.findings)):
             own = by_node.get(path, []) if path else []
             if useless := [edit for edit in own if edit.rule == rule]:
                 yield useless[0], "the finding would remain"
             elif own and rule == "cpu-fallback":
                 continue  # To fall back is better than to fail.
-            elif (rule, path) not in self._own_findings and edits:
-                yield (own or wide or edits)[-1], f"it would bring {rule} at {path or 'the model'}"
+            elif (rule, path) not in self._original_faults and edits:
+                where = f" at {path}" if path else ""
+                yield (own or model_wide or edits)[-1], f"it would cause a new finding: {rule}{where}"
 
 
-def _keys(findings: list[Finding]) -> set[Key]:
-    """Of what is wrong with a model; neither advice nor a gap in our checking is."""
+def _ran_to_the_end(results: StageResults) -> bool:
+    return results.trace is not None and any(not run.trace.stop for run in results.trace.runs)
+
+
+def _faults(findings: Sequence[Finding]) -> set[Key]:
+    """What is wrong with a model. Notes, and gaps in our own checking, are not."""
     faults = [f for f in findings if f.severity != "note" and f.effect != "unchecked"]
     return {(rule, origin(path)) for finding in faults for rule, path in keys_of(finding)}

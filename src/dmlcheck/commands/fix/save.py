@@ -1,4 +1,4 @@
-"""Writes a model out of sight, and puts it in its place only when it is complete and compared.
+"""Writes a model into a hidden folder, and moves it into place only when it is complete and compared.
 
 Each tensor stays where it was: in the model file, or in external data, which is copied piece by piece
 into one file beside the output.
@@ -8,16 +8,17 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from pathlib import Path
 from typing import BinaryIO
 
-from google.protobuf.message import DecodeError, EncodeError, Message
-from onnx import ModelProto, TensorProto, TypeProto
+from google.protobuf.message import DecodeError, EncodeError
+from onnx import ModelProto, TensorProto
 
 from dmlcheck import files
 from dmlcheck.errors import UsageError
 from dmlcheck.model.graph import Model
-from dmlcheck.model.weights import ByteRange
+from dmlcheck.model.weights import ByteRange, tensors
 from dmlcheck.model.wire import MESSAGE_SPAN, RAW_SPAN
 
 _CHUNK, _LARGEST_MESSAGE = 2**24, 2**31
@@ -36,7 +37,7 @@ def check_output(out: Path, model: Model, also_in_use: Iterable[Path]) -> None:
         raise UsageError(f"will not write {out}: that is the model itself, which is never changed")
     files.check_destination(out, keep)
     if out.suffix.lower() in files.TEXT_MODEL_SUFFIXES:
-        raise UsageError(f"will not write {out}: text would round the weights; give it a name in .onnx")
+        raise UsageError(f"will not write {out}: text would round the weights; use a name that ends in .onnx")
     if out.exists() and not out.is_file():
         raise UsageError(f"cannot write {out}: it is not a regular file")
     if out.exists() and out.stat().st_size and not _stored_model(out):
@@ -44,9 +45,7 @@ def check_output(out: Path, model: Model, also_in_use: Iterable[Path]) -> None:
     if model.weights.files:
         data = data_file(out)
         if any(files.same_file(data, other) for other in keep):
-            raise UsageError(
-                f"will not write {out}: its weights would go to {data}, which the model itself needs"
-            )
+            raise UsageError(f"will not write {out}: its weights would replace {data}, which is an input")
         files.check_destination(data)
         if data.exists():
             _check_data_is_replaceable(out, data)
@@ -55,7 +54,7 @@ def check_output(out: Path, model: Model, also_in_use: Iterable[Path]) -> None:
 def _check_data_is_replaceable(out: Path, data: Path) -> None:
     refusal = f"will not write {out}: its weights would replace {data}"
     if not _has_weights_in(out, data):
-        raise UsageError(f"{refusal}, which is something else's")
+        raise UsageError(f"{refusal}, which does not belong to it")
     for other in sorted(out.parent.glob("*")):
         # A hard link keeps the old model when OUT is replaced, so only a symbolic link counts as OUT.
         is_model = other.suffix.lower() == ".onnx" and other.is_file()
@@ -75,8 +74,8 @@ def _stored_model(path: Path) -> ModelProto | None:
 
 
 def _has_weights_in(path: Path, data: Path) -> bool:
-    tensors = _tensors(_stored_model(path) or ModelProto())
-    locations = {e.value for tensor in tensors for e in tensor.external_data if e.key == "location"}
+    stored = tensors(_stored_model(path) or ModelProto())
+    locations = {e.value for tensor in stored for e in tensor.external_data if e.key == "location"}
     return any(files.same_file(path.parent / location, data) for location in locations)
 
 
@@ -93,10 +92,8 @@ def staging(out: Path | None) -> Iterator[Path]:
 
 
 def write(model: Model, path: Path) -> None:
-    proto = ModelProto()
-    proto.CopyFrom(model.proto)
-    external = []
-    for tensor in _tensors(proto):
+    proto, external = deepcopy(model.proto), []
+    for tensor in tensors(proto):
         if any(entry.key in (RAW_SPAN, MESSAGE_SPAN) for entry in tensor.external_data):
             tensor.CopyFrom(model.weights.embedded(tensor))
         elif span := model.weights.raw_span(tensor):
@@ -109,7 +106,7 @@ def write(model: Model, path: Path) -> None:
     except OSError as error:
         raise UsageError(f"cannot write {path.name}: {error.strerror}") from None
     except EncodeError:
-        raise UsageError("the fixed model is above 2 GB; save the input with external data first") from None
+        raise UsageError("the fixed model is larger than 2 GB; save the original with external data first") from None
 
 
 def publish(staged: Path, out: Path) -> None:
@@ -117,8 +114,8 @@ def publish(staged: Path, out: Path) -> None:
     new, data, old = data_file(staged), data_file(out), staged.with_name(f"{staged.name}.old")
     has_data = new.exists()
     try:
-        with files.replacing(out) as builder:
-            shutil.move(staged, builder)
+        with files.replacing(out) as temporary:
+            shutil.move(staged, temporary)
             if has_data:
                 if data.exists():
                     data.replace(old)
@@ -131,10 +128,10 @@ def publish(staged: Path, out: Path) -> None:
         raise
 
 
-def _write_data(tensors: list[tuple[TensorProto, ByteRange]], path: Path) -> None:
+def _write_data(external: list[tuple[TensorProto, ByteRange]], path: Path) -> None:
     offsets: dict[ByteRange, int] = {}  # Tied weights share their bytes.
     with path.open("wb") as file:
-        for tensor, span in tensors:
+        for tensor, span in external:
             if span not in offsets:
                 file.write(bytes(-file.tell() % (_LARGE_ALIGNMENT if span.length >= _LARGE else _ALIGNMENT)))
                 offsets[span] = file.tell()
@@ -147,14 +144,3 @@ def _write_data(tensors: list[tuple[TensorProto, ByteRange]], path: Path) -> Non
 def _copy(span: ByteRange, file: BinaryIO) -> None:
     for start in range(0, span.length, _CHUNK):
         file.write(ByteRange(span.path, span.offset + start, min(_CHUNK, span.length - start)).read())
-
-
-def _tensors(message: Message) -> Iterator[TensorProto]:
-    """Wherever they are: in functions, sparse tensors and training graphs too."""
-    if isinstance(message, TensorProto):
-        yield message
-    elif not isinstance(message, TypeProto):
-        for field, value in message.ListFields():
-            if field.type == field.TYPE_MESSAGE:
-                for child in [value] if isinstance(value, Message) else value:
-                    yield from _tensors(child)

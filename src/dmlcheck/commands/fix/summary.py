@@ -1,11 +1,12 @@
-"""What `fix` prints: what changed, what was dropped, what is left, and what was compared."""
+"""The text that `fix` prints: what changed, what was dropped, what is left, and what was compared."""
 
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from dmlcheck.commands.fix.driver import ROUNDS, AppliedEdit, FixResult
 from dmlcheck.model.tensor_info import shape_text
-from dmlcheck.report import wording
+from dmlcheck.report.text import Line, block, finding_lines
+from dmlcheck.report.wording import count, tally
 from dmlcheck.text import clip
 from dmlcheck.transforms.edit import Edit, origin
 from dmlcheck.transforms.plan import keys_of
@@ -13,47 +14,35 @@ from dmlcheck.transforms.plan import keys_of
 _SHOWN_DECLARATIONS = 3
 
 
-def lines(result: FixResult, model: str, out: Path | None, *, is_written: bool) -> Iterator[str]:
+def lines(result: FixResult, path: str) -> Iterator[Line]:
     groups: dict[tuple[str, str], list[AppliedEdit]] = {}
-    for made in result.made:
-        groups.setdefault((made.edit.rule, made.edit.description), []).append(made)
-    for (rule, description), group in groups.items():
-        yield from _block(
-            f"fixed[{rule}]: rewritten as {description}", [m.edit for m in group], list(_proof(group))
-        )
+    for each in result.applied:
+        groups.setdefault((each.edit.rule, each.edit.description), []).append(each)
+    for group in groups.values():
+        yield from _block("fixed", "rewritten", [each.edit for each in group], _notes(group))
     for edit, why in result.dropped:
-        yield from _block(f"dropped[{edit.rule}]: not rewritten as {edit.what}", [edit], [why])
-
+        yield from _block("dropped", "not rewritten", [edit], [why])
     left = [finding for finding in result.final.findings if finding.severity != "note"]
     for finding in left:
-        reasons = [result.refusals[key] for key in keys_of(finding) if key in result.refusals]
-        yield f"{finding.severity}[{finding.rule}]: {finding.message}"
-        yield f"  --> {wording.location(finding.nodes)}"
-        notes = [*(f"no exact rewrite: {reason}" for reason in reasons[:1]), *wording.notes(finding)]
-        yield from (f"   = {note}" for note in notes)
-        yield ""
+        reasons = [f"not fixed: {result.refusals[key]}" for key in keys_of(finding) if key in result.refusals]
+        yield from (*finding_lines(replace(finding, details=(*reasons[:1], *finding.details))), Line())
 
     if result.ran_out_of_rounds:
-        yield f"Stopped after {ROUNDS} rounds of changes. Run `dmlcheck fix` on the result to continue."
-    yield from _equality(result)
-    if result.load and not result.loads and not result.equality:
-        yield f"The model does not load: {result.load.reason}"
-    edits = wording.count(len(result.made), "change") if result.made else "no change"
-    outcome = f"Wrote {out}: {edits}" if is_written else f"Nothing written; {model} would get {edits}"
+        yield Line(f"Stopped after {ROUNDS} rounds of changes. Run `dmlcheck fix` on the result to continue.")
+    yield from map(Line, _comparison(result))
+    changes = count(len(result.applied), "change") if result.applied else "no change"
+    outcome = f"Wrote {result.written} with" if result.written else f"Nothing was written. {path} would get"
     analysis = result.final.analysis
-    yield (
-        f"{outcome}, {wording.tally(left) or 'no error or warning'} left. "
-        f"Predicted for onnxruntime {analysis.release} ({analysis.target.name}); not run on DirectML."
-    )
+    yield Line(f"{outcome} {changes}. Findings left: {tally(left) or 'no errors or warnings'}.")
+    target = f"onnxruntime {analysis.release}, {analysis.target.name}"
+    yield Line(f"This is a prediction ({target}). The model was not run on DirectML.")
 
 
-def _block(headline: str, edits: Sequence[Edit], notes: Sequence[str]) -> Iterator[str]:
-    yield headline
-    cured = sorted(path for edit in edits if not edit.opsets for _, path in edit.cures if path)
-    own = [edit.subject for edit in edits if edit.patches and not edit.opsets]
-    yield f"  --> {_listed(own or cured) or 'the model'}"
-    yield from (f"   = {note}" for note in notes)
-    yield ""
+def _block(title: str, verb: str, edits: Sequence[Edit], notes: Iterable[str]) -> list[Line]:
+    paths = sorted(path for edit in edits if not edit.opsets for _, path in edit.cures if path)
+    place = _listed([edit.subject for edit in edits if edit.is_of_one_node] or paths) or "the model"
+    first = edits[0]
+    return [*block(f"{title}[{first.rule}]", f"{verb} as {first.description}", [place], notes, ""), Line()]
 
 
 def _listed(paths: Sequence[str]) -> str:
@@ -61,47 +50,47 @@ def _listed(paths: Sequence[str]) -> str:
     return clip(first) + (f", and {len(others):,} more" if others else "")
 
 
-def _proof(group: Sequence[AppliedEdit]) -> Iterator[str]:
-    shapes = [item for made in group for item in made.edit.shapes.items()]
+def _notes(group: Sequence[AppliedEdit]) -> Iterator[str]:
+    shapes = [item for each in group for item in each.edit.shapes.items()]
     for value, shape in shapes[:_SHOWN_DECLARATIONS]:
         now = "now has no declared shape" if shape is None else f"is now {shape_text(shape)}"
-        yield f"'{value.name}' was declared {value.declared}, and {now}"
+        yield f"'{value.name}' was declared as {value.declared}, and {now}"
     if len(shapes) > _SHOWN_DECLARATIONS:
-        yield f"and {wording.count(len(shapes) - _SHOWN_DECLARATIONS, 'more declaration')}"
+        yield f"and {count(len(shapes) - _SHOWN_DECLARATIONS, 'more declaration')}"
 
-    proofs = [proof for made in group for proof in made.proofs.values()]
-    unproved = [node.path for made in group for node in made.unproved]
-    if equal := [proof for proof in proofs if proof.matches]:
-        largest = max(proof.largest for proof in equal)
-        yield f"{wording.count(len(equal), 'node')} compared alone; largest difference {largest:.3g}"
-    if not_run := len(proofs) - len(equal) - len(unproved):
-        yield f"{wording.count(not_run, 'node')} not run; the operator means the same in both opsets"
-    if unproved:
-        yield f"not compared: no inputs were found that run {_listed(unproved)}"
+    comparisons = [comparison for each in group for comparison in each.comparisons.values()]
+    not_compared = [node.path for each in group for node in each.not_compared]
+    if gaps := [comparison.largest for comparison in comparisons if comparison.matched]:
+        yield f"{count(len(gaps), 'node')} matched the original on the CPU (largest difference {max(gaps):.3g})"
+    if not_run := len(comparisons) - len(gaps) - len(not_compared):
+        yield f"{count(not_run, 'node')} did not run; the operator is the same in both opsets"
+    if not_compared:
+        yield f"not compared: no inputs were found that run {_listed(not_compared)}"
 
 
-def _equality(result: FixResult) -> Iterator[str]:
-    if not (equality := result.equality):
+def _comparison(result: FixResult) -> Iterator[str]:
+    if not (outputs := result.outputs):
+        if result.final.load and not result.loads:
+            yield f"The model does not load: {result.final.load.reason}"
         return
     original = "the original model"
-    if result.compared_from and result.loads:
-        original = f"its conversion to opset {result.compared_from}"
-        yield "The installed onnxruntime cannot load the original model, so that was not run."
+    if result.converted_opset and result.loads:
+        original = f"its conversion to opset {result.converted_opset}"
+        yield "The installed onnxruntime cannot load the original model, so the original was not run."
 
-    compared = sum(bool(proof.matches) for made in result.made for proof in made.proofs.values())
-    if equality.kind == "equal" and result.compared_from and not compared:
-        yield "The result runs on the CPU, but there was nothing to compare its outputs with."
-    elif equality.kind == "equal":
-        sets = wording.count(len(equality.inputs), "set")
-        evidence = f"{sets} of inputs, largest difference {equality.largest:.3g}"
+    matched = sum(comparison.matched for each in result.applied for comparison in each.comparisons.values())
+    if outputs.kind == "equal" and result.converted_opset and not matched:
+        yield "The fixed model runs on the CPU, but there was nothing to compare its outputs with."
+    elif outputs.kind == "equal":
+        evidence = f"{count(len(outputs.inputs), 'set')} of inputs, largest difference {outputs.largest:.3g}"
         yield f"Outputs match {original} on the CPU ({evidence})."
-    elif equality.kind == "unstable":
-        yield "Outputs could not be compared: they are random, or rounding alone changes them as much."
+    elif outputs.kind == "unstable":
+        yield "Outputs could not be compared: they are random, or too sensitive to rounding errors."
     else:
-        yield f"Outputs were not compared: {equality.detail.rstrip('.')}."
-    yield from (f"  Inputs: {clip(inputs, 300)}" for inputs in equality.inputs)
+        yield f"Outputs were not compared: {outputs.detail.rstrip('.')}."
+    yield from (f"  Inputs: {clip(inputs, 300)}" for inputs in outputs.inputs)
 
-    if compared and equality.kind != "equal":
-        yield f"{wording.count(compared, 'rewritten node')} matched the original on the CPU, each run alone."
-    if result.unproved:
-        yield f"{wording.count(len(result.unproved), 'rewritten node')} could not be compared."
+    if matched and outputs.kind != "equal":
+        yield f"{count(matched, 'rewritten node')} matched the original on the CPU, each run alone."
+    if result.not_compared:
+        yield f"{count(len(result.not_compared), 'rewritten node')} could not be compared."

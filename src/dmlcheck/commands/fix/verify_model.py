@@ -6,20 +6,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from dmlcheck.commands.fix.look import Bench, Look
-from dmlcheck.commands.fix.verify_nodes import Feeds, largest_difference
-from dmlcheck.device.compare import compare
-from dmlcheck.device.tolerances import tolerance_for
+from dmlcheck.commands.check.assemble import StageResults
+from dmlcheck.device.compare import Difference, compare, worst
+from dmlcheck.device.tolerances import Tolerances, tolerance_for
 from dmlcheck.device.whole_model import WholeModel
 from dmlcheck.model.load import load
-from dmlcheck.model.user_inputs import UserInputs, given
-from dmlcheck.runtime.messages import essence
-from dmlcheck.trace.search import Inputs, NoInputs, Run, Search
+from dmlcheck.model.user_inputs import UserInputs
+from dmlcheck.runtime.messages import short_error
+from dmlcheck.trace.inputs import Inputs, NoInputs
+from dmlcheck.trace.search import InputSearch, Run
 from dmlcheck.trace.tracer import Trace
 
 
-class Equality(NamedTuple):
-    """How the outputs of the two models compare."""
+class OutputComparison(NamedTuple):
+    """How the outputs of the two models compare. They are unstable if chance or rounding decides them."""
 
     kind: Literal["equal", "unstable", "different", "not-run"]
     detail: str = ""
@@ -27,75 +27,74 @@ class Equality(NamedTuple):
     inputs: tuple[str, ...] = ()
 
 
-class Reference:
-    """A model that runs, with two sets of inputs or more, and what it makes of them."""
+class ModelVerifier:
+    """Compares model files with one traced model, on two sets of inputs or more."""
 
-    def __init__(self, look: Look, bench: Bench) -> None:
-        assert look.traced
-        self._look, self._bench, self._tracer = look, bench, look.traced.tracer
-        self._runs = [run for run in look.runs if not run.trace.stop]
-        if len(self._runs) == 1:
-            self._runs += self._another_run()
-        self.opset = look.analysis.model.opsets.get("", 0)
-        self._whole = WholeModel(look.analysis, self._tracer, self._runs, bench.options)
+    def __init__(self, original: StageResults, seed: int) -> None:
+        assert original.trace
+        self._analysis, self._traced, self._tracer = original.analysis, original.trace, original.trace.tracer
+        self._tolerances = Tolerances(seed=seed)  # Not those of the configuration, which are for a GPU.
+        self.opset = original.analysis.model.opsets.get("", 0)
 
     @property
-    def feeds(self) -> list[Feeds]:
-        """Also of a run that stopped short: it reaches some nodes."""
-        runs = self._runs or [r for r in self._look.runs if r.trace.stop and not r.trace.stop.is_final]
+    def feeds(self) -> list[dict[str, Any]]:
+        """If no run reached the end, those of the runs that stopped early: they reach some nodes."""
+        runs = self._runs or [r for r in self._traced.runs if r.trace.stop and not r.trace.stop.is_final]
         return [{value.name: data for value, data in run.inputs.feeds.items()} for run in runs]
 
-    def compare(self, path: Path) -> Equality:
+    def compare(self, path: Path) -> OutputComparison:
         if not self._runs:
-            assert self._look.traced
-            return Equality("not-run", f"no inputs run the whole model; {self._look.traced.stop_reason}")
-        analysis = replace(self._look.analysis, model=load(path))
-        outputs = WholeModel(analysis, self._tracer, self._runs, self._bench.options).run(self._bench.cpu)
-        verdict = self._whole.judge(outputs)
-        if fault := verdict.fault:
-            changes = f"it changes {fault.detail.replace('the CPU', 'the original')}"
-            return Equality(
-                "different", changes if fault.is_wrong_result else f"the model would fail: {fault.detail}"
-            )
-        if outputs.failure or verdict.unjudged:
-            return Equality("not-run", essence(verdict.unjudged))
-        inputs, largest = tuple(str(run.inputs) for run in self._runs), 0.0
-        for index, actual in enumerate(outputs.results):
-            expected = next((e for e in self._expected(index) if self._agree(e, actual)), None)
-            if expected is None:
-                return Equality("unstable", inputs=inputs)
-            largest = max(largest, largest_difference(expected, actual))
-        return Equality("equal", largest=largest, inputs=inputs)
+            why = f"no inputs were found that run the whole model; {self._traced.stop_reason}"
+            return OutputComparison("not-run", why)
+        fixed = replace(self._analysis, model=load(path))
+        outputs = WholeModel(fixed, self._tracer, self._runs, self._tolerances).run(self._tracer.cpu)
+        comparison = self._original.compare(outputs)
+        if fault := comparison.fault:
+            harm = "it changes" if fault.is_wrong_result else "the model would fail:"
+            return OutputComparison("different", f"{harm} {fault.detail}")
+        if outputs.failure or comparison.not_compared:
+            return OutputComparison("not-run", short_error(comparison.not_compared))
+        found = worst([self._difference(index, actual) for index, actual in enumerate(outputs.results)])
+        inputs = tuple(str(run.inputs) for run in self._runs)
+        return OutputComparison("unstable" if found.is_fault else "equal", "", found.largest, inputs)
+
+    @cached_property
+    def _runs(self) -> list[Run]:
+        runs = [run for run in self._traced.runs if not run.trace.stop]
+        return runs + self._another_run(runs[0]) if len(runs) == 1 else runs
+
+    @cached_property
+    def _original(self) -> WholeModel:
+        return WholeModel(self._analysis, self._tracer, self._runs, self._tolerances)
 
     @cached_property
     def _results(self) -> list[list[Any]]:
-        return self._whole.run(self._bench.cpu).results
+        return self._original.run(self._tracer.cpu).results
 
-    def _expected(self, index: int) -> list[list[Any]]:
-        """The trace stands in where the runtime refuses the file, or is misled by its declarations."""
-        return [*self._results[index : index + 1], [s.data for s in self._runs[index].trace.outputs]]
+    def _difference(self, index: int, actual: list[Any]) -> Difference:
+        """The trace stands in where the runtime refuses the original, or is misled by its declarations."""
+        traced = [tensor.data for tensor in self._runs[index].trace.outputs]
+        for expected in (*self._results[index : index + 1], traced):
+            pairs = zip(expected, actual, strict=True)
+            found = worst([compare(e, a, tolerance_for(None, e, self._tolerances)) for e, a in pairs])
+            if not found.is_fault:
+                break
+        return found
 
-    def _agree(self, expected: list[Any], actual: list[Any]) -> bool:
-        pairs = zip(expected, actual, strict=True)
-        return not any(compare(e, a, tolerance_for(None, e, self._bench.options)).is_fault for e, a in pairs)
-
-    def _another_run(self) -> list[Run]:
-        """At sizes of our own where the user fixed them all, and in any case on other values."""
-        analysis, options = self._look.analysis, self._bench.options
+    def _another_run(self, first: Run) -> list[Run]:
+        """With other values, and with other sizes if the model allows them, even if the user gave sizes."""
 
         def trace(inputs: Inputs) -> Trace:
             return self._tracer.run(inputs.feeds, lambda step: None)
 
-        search = Search(analysis.model, analysis.assumed.infos, trace, options.seed + 1, options.timeout)
-        fills = {
-            value: fill for value, fill in given(analysis.model, options).fills.items() if fill.size == 1
-        }
-        found = []
+        analysis, seed, found = self._analysis, self._tolerances.seed + 1, []
+        search = InputSearch(analysis.model, analysis.assumed.infos, trace, seed, self._tracer.cpu.timeout)
+        fills = {value: fill for value, fill in analysis.user_inputs.fills.items() if fill.size == 1}
         with contextlib.suppress(NoInputs):
             for run in search.runs(UserInputs(fills=fills)):
                 if not run.trace.stop:
                     found = [run]
-                    if _shapes(run) != _shapes(self._runs[0]):
+                    if _shapes(run) != _shapes(first):
                         break
         return found
 

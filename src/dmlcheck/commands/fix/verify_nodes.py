@@ -6,94 +6,73 @@ model's outputs are random or amplify every rounding.
 
 import contextlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from onnx import ModelProto
 
 from dmlcheck.analysis.analyze import Analysis
-from dmlcheck.analysis.releases import installed_release
-from dmlcheck.device.compare import is_float
-from dmlcheck.device.tolerances import judge_node
+from dmlcheck.device.tolerances import Tolerances, compare_node
 from dmlcheck.errors import UnreadableModel
 from dmlcheck.model.build import build
-from dmlcheck.model.extract import cut, joined
+from dmlcheck.model.extract import extract_nodes, joined
 from dmlcheck.model.graph import Node, Value
 from dmlcheck.model.infer import infer
-from dmlcheck.model.tensor_info import TensorInfo, dtype_of, type_proto
+from dmlcheck.model.tensor_info import TensorInfo, dtype_of
 from dmlcheck.model.user_inputs import UserInputs
-from dmlcheck.options import Options
-from dmlcheck.runtime.messages import essence
-from dmlcheck.runtime.providers import NO_OPTIMISATION
+from dmlcheck.runtime.messages import short_error
 from dmlcheck.runtime.runner import RunError, Runner
-from dmlcheck.trace.search import Inputs, NoInputs, Search
-from dmlcheck.trace.tracer import Step, Trace, Tracer
-from dmlcheck.trace.values import Sample, from_wire
+from dmlcheck.trace.inputs import Inputs, NoInputs
+from dmlcheck.trace.search import InputSearch
+from dmlcheck.trace.tracer import Step, Trace, Tracer, run_node
+from dmlcheck.trace.values import TracedTensor, from_wire
 from dmlcheck.transforms.edit import Edit
 from dmlcheck.transforms.invariants import Invariants
 
-Feeds = Mapping[str, Any]
-
-_FLOAT32 = Options(rtol=1e-4, atol=1e-4)  # Tighter than for a GPU: only the order of a sum may differ.
+_FLOAT32 = Tolerances(rtol=1e-4, atol=1e-4)  # Tighter than for a GPU: only the order of a sum may differ.
 
 
-@dataclass
-class NodeComparison:
-    """What is known of one node's replacement."""
+class NodeComparison(NamedTuple):
+    """How a node's replacement compares with the node, over all runs so far."""
 
-    matches: int = 0
+    matched: bool = False
     largest: float = 0.0
     fault: str = ""
 
 
 class _AllSeen(Exception):
-    """The rest of the trace has no replaced node."""
+    """Ends a trace once no replaced node is left in it."""
 
 
-def largest_difference(expected: Any, actual: Any) -> float:
-    """Among the finite numbers. What cannot be subtracted has been judged by other means."""
-    if isinstance(expected, list) and isinstance(actual, list):
-        return max(map(largest_difference, expected, actual), default=0.0)
-    if not isinstance(expected, np.ndarray) or expected.shape != np.shape(actual):
-        return 0.0
-    if expected.dtype.kind not in "iub" and not is_float(expected):
-        return 0.0
-    differing = expected != actual
-    with np.errstate(all="ignore"):
-        gaps = np.abs(expected[differing].astype(np.float64) - actual[differing].astype(np.float64))
-    return float(gaps[np.isfinite(gaps)].max(initial=0))
+class NodeVerifier:
+    """Compares the replaced nodes of one round of edits, and collects the results in `comparisons`."""
 
-
-class Regions:
-    """The replaced nodes of one round, each with its comparison so far."""
-
-    def __init__(self, analysis: Analysis, edits: Sequence[Edit], cpu: Runner, options: Options) -> None:
-        self._analysis, self._model, self._cpu, self._options = analysis, analysis.model, cpu, options
+    def __init__(self, analysis: Analysis, edits: Sequence[Edit], cpu: Runner, seed: int) -> None:
+        self._analysis, self._model, self._cpu, self._seed = analysis, analysis.model, cpu, seed
         self._edits = {node: edit for edit in edits for node in edit.patches if not node.bodies}
-        self._ir_version = installed_release(cpu.environment["onnxruntime"]).ir
-        self.proofs = {node: NodeComparison() for node in self._edits}
+        self.comparisons = dict.fromkeys(self._edits, NodeComparison())
 
-    def compare_in_place(self, feeds: Feeds, progress: Callable[[int, int], None]) -> None:
-        waiting = set(self.proofs)
+    def compare_in_place(self, feeds: Mapping[str, Any], progress: Callable[[int, int], None]) -> None:
+        waiting = set(self._edits)
 
         def observe(step: Step) -> None:
-            if step.node in self.proofs:
-                self._compare(step.node, step.samples)
-                if not step.node.graph.owner:  # In a body it may come again, with other shapes.
+            if step.node in self._edits:
+                self._compare(step.node, step.tensors)
+                if not step.node.graph.owner:  # In a subgraph it may come again, with other shapes.
                     waiting.remove(step.node)
-                progress(len(self.proofs) - len(waiting), len(self.proofs))
+                progress(len(self._edits) - len(waiting), len(self._edits))
             if not waiting:
                 raise _AllSeen
 
-        given = {value: feeds[value.name] for value in self._model.graph.inputs if value.name in feeds}
+        by_value = {value: feeds[value.name] for value in self._model.graph.inputs if value.name in feeds}
         with contextlib.suppress(_AllSeen):
-            Tracer(self._model, self._analysis.assumed.infos, self._cpu).run(given, observe)
+            Tracer(self._model, self._analysis.assumed.infos, self._cpu).run(by_value, observe)
 
     def compare_the_rest_alone(self, invariants: Invariants) -> None:
-        """A node that no run reached is cut out, and gets inputs of its own."""
-        for node, proof in self.proofs.items():
-            if not proof.matches and not proof.fault and node not in self._edits[node].unchanged:
+        """A node that no run reached is extracted, and gets generated inputs of its own."""
+        for node, edit in self._edits.items():
+            if self.comparisons[node] == NodeComparison() and node not in edit.unchanged:
                 with contextlib.suppress(NoInputs, UnreadableModel):
                     self._compare_alone(node, invariants)
 
@@ -108,57 +87,33 @@ class Regions:
             info = self._analysis.infos[value]
             return info if info.type and info.shape is not None else invariants[value]
 
-        piece = cut(self._model, [node], likely, constants)
-        if len(piece.outputs) != len(node.writes) or any(not likely(value).type for value in piece.inputs):
+        part = extract_nodes(self._model, [node], likely, constants)
+        if len(part.outputs) != len(node.writes) or any(not likely(value).type for value in part.inputs):
             return
-        alone = build(ModelProto.FromString(joined(piece.pieces)), self._model.path)
+        alone = build(ModelProto.FromString(joined(part.pieces)), self._model.path)
         infos, own = infer(alone).infos, {value.name: value for value in node.reads + node.writes}
 
         def observe(step: Step) -> None:
-            self._compare(node, {own[value.name]: sample for value, sample in step.samples.items()})
+            self._compare(node, {own[value.name]: tensor for value, tensor in step.tensors.items()})
 
         def trace(inputs: Inputs) -> Trace:
             return Tracer(alone, infos, self._cpu).run(inputs.feeds, observe)
 
-        list(Search(alone, infos, trace, self._options.seed, self._options.timeout).runs(UserInputs()))
+        list(InputSearch(alone, infos, trace, self._seed, self._cpu.timeout).runs(UserInputs()))
 
-    def _compare(self, node: Node, samples: Mapping[Value, Sample]) -> None:
-        proof = self.proofs[node]
-        if proof.fault:
+    def _compare(self, node: Node, tensors: Mapping[Value, TracedTensor]) -> None:
+        edit, so_far = self._edits[node], self.comparisons[node]
+        if so_far.fault:
             return
+        model = replace(self._model, opsets={**self._model.opsets, **edit.opsets})
         try:
-            actual = self._run_patch(node, samples)
-        except RunError as failure:
-            proof.fault = f"the rewrite fails on the CPU: {essence(str(failure))}"
+            results = run_node(model, self._cpu, node, tensors, keep=False, patch=edit.patches[node])
+        except RunError as error:
+            self.comparisons[node] = NodeComparison(fault=f"it fails on the CPU: {short_error(str(error))}")
             return
-        is_float32 = samples[node.writes[0]].info.type == "float"
-        difference = judge_node(node, samples, actual, _FLOAT32 if is_float32 else Options())
-        if difference.is_fault:
-            proof.fault = (
-                f"the rewrite changes the result: {difference.detail.replace('the CPU', 'the node')}"
-            )
-        elif difference.kind == "same":
-            proof.matches += 1
-            expected = [] if node.is_random else [samples[value].data for value in node.writes]
-            proof.largest = max(proof.largest, largest_difference(expected, actual))
-
-    def _run_patch(self, node: Node, samples: Mapping[Value, Sample]) -> list[Any]:
-        edit, proto = self._edits[node], ModelProto(ir_version=self._ir_version)
-        graph, reads = proto.graph, dict.fromkeys(node.reads)
-        graph.name = "patch"
-        graph.node.extend(edit.patches[node])
-        self._model.weights.embed_in(graph)
-        for value in reads:
-            graph.input.add(name=value.name, type=type_proto(samples[value].info.type))
-        for value in node.writes:
-            graph.output.add(name=value.name)
-        opsets = {**self._model.opsets, **edit.opsets}
-        for domain in {"", node.op.rpartition("::")[0]} & opsets.keys():
-            proto.opset_import.add(domain=domain, version=opsets[domain])
-        try:
-            self._cpu.create([proto.SerializeToString()], NO_OPTIMISATION)
-        except RunError:  # As in the trace, shapes are only declared for the few operators that need them.
-            for info, value in zip(graph.input, reads, strict=True):
-                info.type.CopyFrom(type_proto(samples[value].info.type, samples[value].info.shape))
-            self._cpu.create([proto.SerializeToString()], NO_OPTIMISATION)
-        return [from_wire(result) for result in self._cpu.run({v.name: samples[v].for_cpu for v in reads})]
+        tolerances = _FLOAT32 if tensors[node.writes[0]].info.type == "float" else Tolerances()
+        found = compare_node(node, tensors, [from_wire(results[value]) for value in node.writes], tolerances)
+        if found.is_fault:
+            self.comparisons[node] = NodeComparison(fault=f"it changes the result: {found.detail}")
+        elif found.kind == "same":
+            self.comparisons[node] = NodeComparison(True, max(so_far.largest, found.largest))
