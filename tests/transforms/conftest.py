@@ -30,7 +30,9 @@ def rewritten(checker):
         options, model, out = Options(**settings), load(path), None
         for _ in range(2):  # The declarations, and then the nodes.
             results = checker.run_trace(checker.run_static(model, options), options, _no_progress)
-            planner = Planner(results.corrected, results.findings, [run.trace.infos for run in results.trace.runs])
+            planner = Planner(
+                results.corrected, results.findings, [run.trace.infos for run in results.trace.runs]
+            )
             edits = planner.next_edits(())
             model = apply_edits(model, edits)
             if any(edit.patches for edit in edits):

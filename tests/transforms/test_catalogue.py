@@ -12,9 +12,8 @@ from dmlcheck.analysis.analyze import analyze
 from dmlcheck.analysis.releases import LAST_WHEEL, release, spell
 from dmlcheck.model.load import load
 from dmlcheck.model.user_inputs import UserInputs
-from dmlcheck.options import Options
 from dmlcheck.rules import catalogue
-from dmlcheck.rules.evaluate import RuleEvaluator
+from dmlcheck.rules.evaluate import rule_findings, run_rules
 from dmlcheck.transforms import rewrites
 from dmlcheck.transforms.fixable import OFFERS, with_offers
 
@@ -41,9 +40,11 @@ CASES = {
 
 
 def offered(path, ort=None, target="gpu"):
-    judge = RuleEvaluator(analyze(load(path), release(ort), Options(target=target), UserInputs()))
+    analysis = analyze(load(path), release(ort), target, UserInputs())
     return [
-        finding for finding in with_offers(judge.findings(), judge.analysis) if finding.severity != "note"
+        finding
+        for finding in with_offers(rule_findings(analysis, run_rules(analysis)), analysis)
+        if finding.severity != "note"
     ]
 
 

@@ -58,7 +58,6 @@ def fix(
 
     from dmlcheck.commands.fix import summary
     from dmlcheck.commands.fix.command import fix_model
-    from dmlcheck.report import text
 
     in_use = [configured.file] if configured.file else []
     try:
@@ -71,7 +70,7 @@ def fix(
     except ProviderUnavailable as error:
         raise UsageError(f"`dmlcheck fix` needs onnxruntime to compare the models: {error}") from None
 
-    click.echo(text.render(summary.lines(result, path)), nl=False)
+    streams.print_lines(summary.lines(result, path))
     is_accepted = result.is_verified or allow_unproved
     if not is_accepted and result.loads:
         streams.complain("a rewritten node was not compared; pass --inputs that run it, or --allow-unproved")

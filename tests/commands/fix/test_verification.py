@@ -5,10 +5,7 @@ import pytest
 from support import text_model
 from transforms.oracle import assert_same
 
-from dmlcheck.analysis.releases import release
-from dmlcheck.commands.fix import driver
-from dmlcheck.commands.fix import save, summary, verify_nodes
-from dmlcheck.runtime.runner import Runner
+from dmlcheck.commands.fix import driver, save, summary
 from dmlcheck.transforms import plan
 from dmlcheck.transforms.rewrites import catalogue
 from dmlcheck.transforms.rewrites.rewrite import Rewrite

@@ -106,7 +106,9 @@ def write(model: Model, path: Path) -> None:
     except OSError as error:
         raise UsageError(f"cannot write {path.name}: {error.strerror}") from None
     except EncodeError:
-        raise UsageError("the fixed model is larger than 2 GB; save the original with external data first") from None
+        raise UsageError(
+            "the fixed model is larger than 2 GB; save the original with external data first"
+        ) from None
 
 
 def publish(staged: Path, out: Path) -> None:

@@ -41,8 +41,8 @@ def lines(result: FixResult, path: str) -> Iterator[Line]:
 def _block(title: str, verb: str, edits: Sequence[Edit], notes: Iterable[str]) -> list[Line]:
     paths = sorted(path for edit in edits if not edit.opsets for _, path in edit.cures if path)
     place = _listed([edit.subject for edit in edits if edit.is_of_one_node] or paths) or "the model"
-    first = edits[0]
-    return [*block(f"{title}[{first.rule}]", f"{verb} as {first.description}", [place], notes, ""), Line()]
+    rule, description = edits[0].rule, edits[0].description
+    return [*block(f"{title}[{rule}]", f"{verb} as {description}", [place], notes, "bold"), Line()]
 
 
 def _listed(paths: Sequence[str]) -> str:
@@ -61,7 +61,7 @@ def _notes(group: Sequence[AppliedEdit]) -> Iterator[str]:
     comparisons = [comparison for each in group for comparison in each.comparisons.values()]
     not_compared = [node.path for each in group for node in each.not_compared]
     if gaps := [comparison.largest for comparison in comparisons if comparison.matched]:
-        yield f"{count(len(gaps), 'node')} matched the original on the CPU (largest difference {max(gaps):.3g})"
+        yield f"{count(len(gaps), 'node')} matched the original (largest difference {max(gaps):.3g})"
     if not_run := len(comparisons) - len(gaps) - len(not_compared):
         yield f"{count(not_run, 'node')} did not run; the operator is the same in both opsets"
     if not_compared:

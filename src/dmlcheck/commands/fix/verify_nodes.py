@@ -25,7 +25,7 @@ from dmlcheck.runtime.messages import short_error
 from dmlcheck.runtime.runner import RunError, Runner
 from dmlcheck.trace.inputs import Inputs, NoInputs
 from dmlcheck.trace.search import InputSearch
-from dmlcheck.trace.tracer import Step, Trace, Tracer, run_node
+from dmlcheck.trace.tracer import Step, Trace, Tracer, run_alone
 from dmlcheck.trace.values import TracedTensor, from_wire
 from dmlcheck.transforms.edit import Edit
 from dmlcheck.transforms.invariants import Invariants
@@ -107,7 +107,7 @@ class NodeVerifier:
             return
         model = replace(self._model, opsets={**self._model.opsets, **edit.opsets})
         try:
-            results = run_node(model, self._cpu, node, tensors, keep=False, patch=edit.patches[node])
+            results = run_alone(model, self._cpu, node, tensors, keep=False, patch=edit.patches[node])
         except RunError as error:
             self.comparisons[node] = NodeComparison(fault=f"it fails on the CPU: {short_error(str(error))}")
             return

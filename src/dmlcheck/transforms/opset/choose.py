@@ -114,7 +114,7 @@ class VersionChooser:
     def _good_opsets(self, rule: str, node: Node) -> Sequence[int]:
         if rule == "quantize-axis":
             return range(_OLDEST, _LAST_QUANTIZE_BY_AXIS + 1)
-        if node.op == "Gelu" or node in self._analysis.simplified.gelu:
+        if node.op == "Gelu" or node in self._analysis.optimizations.gelu:
             return range(_OLDEST, _LAST_WITHOUT_GELU + 1)
         return self._on_directml(node.op) if self._analysis.placement[node].opset else ()
 
