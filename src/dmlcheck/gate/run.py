@@ -29,10 +29,8 @@ class Gate:
         reports = list(self._reports(check))
         if baseline and baseline.for_update:
             baseline.record(reports)
-        return [
-            self._settings[report.path].policy.apply(report, baseline and baseline.accepted(report.path))
-            for report in reports
-        ]
+        accepted = baseline.accepted if baseline else lambda _: None
+        return [self._settings[each.path].policy.apply(each, accepted(each.path)) for each in reports]
 
     def _reports(self, check: Check) -> Iterator[Report]:
         """Whatever goes wrong with one model, the others are still checked."""

@@ -97,10 +97,10 @@ def _merge(layers: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
 
 def _check_rules(layer: SettingsLayer) -> None:
     if ignores := layer.settings.get("ignore"):
-        from dmlcheck.rules import slugs
+        from dmlcheck.rules import catalogue
 
-        if misspelt := {ignore.rule for ignore in ignores}.difference(slugs()):
-            raise unknown("rule", min(misspelt), slugs())
+        if misspelt := {ignore.rule for ignore in ignores}.difference(catalogue()):
+            raise unknown("rule", min(misspelt), catalogue())
 
 
 def _check_names(

@@ -23,11 +23,16 @@ def embed(gated: GatedReport) -> str:
             values.append([_shown(value.name), _shown(value.type)])
         return numbers[value.name]
 
-    has_fallback = any(node.placement == "cpu" for node in report.nodes)  # Else only shapes are copied.
+    # Only the copies that a fallback causes are marked. Those of shapes are small, and nobody's fault.
+    from_fallback = {value.name for node in report.nodes if node.placement == "cpu" for value in node.outputs}
+
+    def is_at_fallback(node: NodeReport) -> bool:
+        return node.placement == "cpu" or any(name and name in from_fallback for name, _ in node.inputs)
+
     nodes = [
         [
             *map(_shown, (node.path, node.op, node.placement, node.reason, node.device, node.attributes)),
-            node.copies if has_fallback else 0,
+            node.copies if is_at_fallback(node) else 0,
             _error(node),
             [number(value) for value in node.inputs if value.name],
             [number(value) for value in node.outputs if value.name],

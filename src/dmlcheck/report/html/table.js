@@ -6,7 +6,7 @@ function drawTable(section, { nodes, device }) {
   const views = {
     "All nodes": () => true,
     "With a finding": (node) => node.rules.length > 0,
-    "With an input that is copied": (node) => node.copies > 0,
+    "With a data transfer for a fallback": (node) => node.copies > 0,
   };
   for (const [kind, label] of Object.entries(PLACEMENTS)) {
     views[`Predicted: ${label}`] = (node) => node.placement === kind;
