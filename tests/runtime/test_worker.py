@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import closing
 
 import numpy as np
 import onnx
@@ -29,7 +30,7 @@ def test_a_crash_is_named_by_its_signal_or_windows_code(tmp_path):
 
 def test_a_worker_that_was_killed_for_its_time_is_told_from_one_that_died():
     others = set(psutil.Process().children())  # Fixtures have workers too.
-    with Worker() as worker:
+    with closing(Worker()) as worker:
         assert worker.environment["onnxruntime"]
         (process,) = set(psutil.Process().children()) - others
         process.kill()

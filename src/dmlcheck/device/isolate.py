@@ -103,7 +103,7 @@ class Isolation:
         except RunError as failure:
             if failure.kind == "on-cpu":
                 result.state = result.state if result.fault else "on-cpu"
-            elif failure.kind.endswith("-error") and (cause := self._fails_on_cpu(trial.case)):
+            elif failure.kind in ("create-error", "run-error") and (cause := self._fails_on_cpu(trial.case)):
                 result.not_compared = f"cut out like this, it fails on the CPU too: {cause}"
             else:
                 self._fail(trial, Fault.of(failure))

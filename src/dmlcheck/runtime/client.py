@@ -1,4 +1,4 @@
-"""Starts a worker, asks things of it, and survives its crashes and hangs."""
+"""Starts a worker process, sends it requests, and survives its crashes and hangs."""
 
 import contextlib
 import os
@@ -10,16 +10,14 @@ import threading
 import time
 from collections import deque
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Any
 
 from dmlcheck.runtime.job import end_with_us
 from dmlcheck.runtime.worker import protocol
+from dmlcheck.runtime.worker.protocol import WorkerError as WorkerError
 
 _START_TIMEOUT = 120.0  # Importing the runtime is not the model's time, and a virus scanner can be slow.
-_ENVIRONMENT = {
-    "ORT_DISABLE_TELEMETRY": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-}
+_ENVIRONMENT = {"ORT_DISABLE_TELEMETRY": "1", "OPENBLAS_NUM_THREADS": "1"}
 # Exit codes after Task Manager or Stop-Process; elsewhere SIGKILL and SIGTERM, also through a shell.
 _KILLED = (1, 0xFFFFFFFF) if sys.platform == "win32" else (-9, -15, 128 + 9, 128 + 15)
 _WINDOWS_CRASHES = {
@@ -30,10 +28,6 @@ _WINDOWS_CRASHES = {
     0xC0000374: "heap corruption",
     0xC0000409: "fail-fast abort",
 }
-
-
-class WorkerError(Exception):
-    """The request raised an exception in the worker, which lives on."""
 
 
 class WorkerDied(Exception):
@@ -75,12 +69,6 @@ class Worker:
         self._drain.start()
         threading.Thread(target=self._watch, daemon=True).start()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
     @property
     def alive(self) -> bool:
         return not self._closed.is_set()
@@ -91,12 +79,10 @@ class Worker:
         if self._environment is None:
             try:
                 self._environment = self.call("environment", _START_TIMEOUT)
-            except (WorkerDied, WorkerError) as error:
-                lines = error.log.splitlines() if isinstance(error, WorkerDied) else []
-                cause = lines[-1] if lines else error
-                killed = isinstance(error, WorkerDied) and error.killed
+            except WorkerDied as error:
+                cause = error.log.rpartition("\n")[2] or error
                 raise WorkerDied(
-                    f"onnxruntime does not work in {self.python}: {cause}", killed=killed
+                    f"onnxruntime does not work in {self.python}: {cause}", killed=error.killed
                 ) from None
         return self._environment
 
@@ -117,7 +103,7 @@ class Worker:
         finally:
             self._deadline = None
         if "error" in reply:
-            raise WorkerError(reply["error"])
+            raise WorkerError(*reply["error"])
         return reply["result"]
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""One provider in a supervised worker: makes sessions, runs them, and names each way to fail."""
+"""The Runner, which makes and runs sessions in a worker, and the errors that it raises."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -13,13 +13,13 @@ from dmlcheck.analysis.releases import parse_version, spell
 from dmlcheck.errors import ProviderUnavailable
 from dmlcheck.model.extract import Pieces
 from dmlcheck.options import DEFAULT_TIMEOUT
-from dmlcheck.runtime.client import Worker, WorkerDied, WorkerError
+from dmlcheck.runtime.client import Worker, WorkerDied
 from dmlcheck.runtime.providers import CPU, Provider, Settings
+from dmlcheck.runtime.worker.protocol import ErrorCode, WorkerError
 
 FailureKind = Literal["create-error", "run-error", "crash", "hang", "lost", "on-cpu"]
 Limit = Literal["timeout", "result-size", "loop-rounds"]
 
-_ON_CPU = "fallback to CPU EP has been explicitly disabled"
 # Removed, hung, reset, and the driver's internal error; then WebGPU's words for the same.
 _DEVICE_LOST = re.compile(r"(?i)(\b|0x)887A00(05|06|07|20)\b|\bdevice (is |was )?lost\b")
 _PROBE = (
@@ -30,9 +30,12 @@ _PROBE = (
 class RunError(Exception):
     """A session could not be made or run."""
 
-    def __init__(self, kind: FailureKind, text: str, *, killed: bool = False) -> None:
+    def __init__(
+        self, kind: FailureKind, text: str, *, killed: bool = False, code: ErrorCode = "failed"
+    ) -> None:
         super().__init__(text)
         self.kind: FailureKind = kind
+        self.code: ErrorCode = code
         self.killed = killed  # The crash came from outside the worker.
 
 
@@ -45,16 +48,19 @@ class OverLimit(RunError):
 
 
 class CannotOpen(ProviderUnavailable):
-    def __init__(self, provider: Provider, cause: str) -> None:
-        lacking = re.search(r" has no \w+Provider|No module named 'onnxruntime_", cause)
-        remedy = provider.remedy if lacking else "run `dmlcheck doctor`"
-        super().__init__(f"{provider.title} cannot be used: {cause}; {remedy}")
-        self.cause = cause
+    """The provider is not installed, or cannot run even a trivial model."""
+
+    def __init__(self, provider: Provider, error: Exception) -> None:
+        self.cause = " ".join(str(error).split())
+        is_missing = isinstance(error, WorkerError) and error.code == "not-installed"
+        remedy = provider.remedy if is_missing else "run `dmlcheck doctor`"
+        super().__init__(f"{provider.title} cannot be used: {self.cause}; {remedy}")
 
 
 class Runner:
-    """After a crash, the next session gets a new worker. After a lost device, there is no next one.
+    """Runs models on one execution provider, in a worker process.
 
+    After a crash, the next session gets a new worker. After a lost device, nothing more is run.
     A worker that was killed from outside proves nothing, so its session is tried once more. The CPU's
     sessions are not: they read values that were kept in the worker.
     """
@@ -108,21 +114,16 @@ class Runner:
             except (WorkerDied, WorkerError, RunError) as error:
                 self.close()
                 if isinstance(error, WorkerError) or not (error.killed and may_retry):
-                    raise CannotOpen(self.provider, " ".join(str(error).split())) from None
+                    raise CannotOpen(self.provider, error) from None
 
     def load(self, model: Pieces | Path, *, optimise: bool) -> None:
         """Has the CPU runtime load a model, and keeps no session."""
-
-        def request() -> None:
-            self.open()
-            self._call("load", "create-error", model=_for_worker(model), optimise=optimise)
-
-        _again_if_killed([request])
+        _again_if_killed([lambda: self._send_model("load", model, optimise=optimise)])
 
     def create(self, model: Pieces | Path, settings: Settings) -> None:
         """Makes the session that `run` runs."""
         self._history = []
-        self._in_session(lambda: self._create(model, settings))
+        self._in_session(lambda: self._send_model("create", model, **vars(settings)))
 
     def run(self, feeds: Mapping[str, Any], *, keep: bool = False) -> list[Any]:
         """With `keep`, large results stay in the worker, and come back as `Kept`."""
@@ -142,9 +143,10 @@ class Runner:
         self._history.append(request)
         return _again_if_killed(self._history)
 
-    def _create(self, model: Pieces | Path, settings: Settings) -> None:
+    def _send_model(self, method: str, model: Pieces | Path, **arguments: Any) -> None:
         self.open()
-        self._call("create", "create-error", model=_for_worker(model), **vars(settings))
+        source = str(model.absolute()) if isinstance(model, Path) else model
+        self._call(method, "create-error", model=source, **arguments)
 
     def _run(self, feeds: Mapping[str, Any], keep: bool = False) -> Any:
         return self._call("run", "run-error", feeds=list(feeds.items()), keep=keep)
@@ -153,7 +155,7 @@ class Runner:
         environment = self.environment = self.worker.environment
         provider, version = self.provider, environment["onnxruntime"]
         if provider.name not in environment["providers"] and parse_version(version) < provider.plugin_needs:
-            raise WorkerError(f"its plugin needs onnxruntime {spell(provider.plugin_needs)}, not {version}")
+            raise WorkerError(f"it needs onnxruntime {spell(provider.plugin_needs)} or later, not {version}")
         self.adapter = self.worker.call(
             "use_provider",
             DEFAULT_TIMEOUT,
@@ -166,12 +168,13 @@ class Runner:
     def _probe(self) -> None:
         timeout, self.timeout = self.timeout, max(self.timeout, DEFAULT_TIMEOUT)
         try:
-            self._create([parser.parse_model(_PROBE).SerializeToString()], Settings(device_only=True))
+            self._send_model(
+                "create", [parser.parse_model(_PROBE).SerializeToString()], **vars(Settings(device_only=True))
+            )
             (result,) = self._run({"a": np.array([1, 4], np.float32), "b": np.array([3, 2], np.float32)})
         except RunError as failure:
-            raise RunError(
-                failure.kind, f"even a trivial model fails: {failure}", killed=failure.killed
-            ) from None
+            failure.args = (f"even a trivial model fails: {failure}",)
+            raise
         finally:
             self.timeout = timeout
         if not np.allclose(result, [3, 4], rtol=0.1):
@@ -183,11 +186,11 @@ class Runner:
         try:
             return self._opened.call(method, self.timeout, **arguments)
         except WorkerError as error:
-            text, killed = str(error), False
-            kind = "on-cpu" if _ON_CPU in text else on_error
+            text, code, killed = str(error), error.code, False
+            kind = "on-cpu" if code == "on-cpu" else on_error
             evidence = re.sub(r"Name:'.*?' Status", "", text)  # A node's name proves nothing.
         except WorkerDied as death:
-            text, evidence, killed = str(death), death.log, death.killed
+            text, code, evidence, killed = str(death), "failed", death.log, death.killed
             kind = "hang" if death.timed_out else "crash"
         if self.provider is not CPU and _DEVICE_LOST.search(evidence):
             kind, self.lost = "lost", "the device was lost"
@@ -195,11 +198,7 @@ class Runner:
             self.lost = "the device did not answer"
         if self.lost:  # Six GPU resets in a minute crash Windows.
             self.close()
-        raise RunError(kind, text, killed=killed and not self.lost)
-
-
-def _for_worker(model: Pieces | Path) -> Pieces | str:
-    return str(model.absolute()) if isinstance(model, Path) else model
+        raise RunError(kind, text, killed=killed and not self.lost, code=code)
 
 
 def _again_if_killed(requests: list[Callable[[], Any]]) -> Any:

@@ -9,12 +9,22 @@ import json
 import math
 import struct
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 import numpy as np
 
 _MAGIC = b"DMLC"
 _HEADER = struct.Struct("<4sQ")
+
+ErrorCode = Literal["failed", "on-cpu", "not-installed", "no-memory"]
+
+
+class WorkerError(Exception):
+    """A request failed, and the worker is still alive. The text is for people, and the code for the client."""
+
+    def __init__(self, text: str, code: ErrorCode = "failed") -> None:
+        super().__init__(text)
+        self.code: ErrorCode = code
 
 
 @dataclass

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import locale
 import os
 import sys
 
@@ -13,10 +12,9 @@ def main() -> None:
     process.die_quietly()
     process.die_with_parent()
     requests, replies = process.take_streams()
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     try:
         from . import protocol
-        from .sessions import Sessions
+        from .sessions import Sessions, describe_error
     except Exception as error:  # A broken installation raises all kinds.
         sys.exit(f"{type(error).__name__}: {error}")
 
@@ -30,17 +28,6 @@ def main() -> None:
         try:
             reply = {"result": getattr(sessions, method)(**arguments)}
         except Exception as error:
-            reply = {"error": error_text(error)}
+            reply = {"error": describe_error(error)}
         protocol.send(replies, reply)
         del arguments, reply
-
-
-def error_text(error: BaseException) -> str:
-    # An old runtime's retry on the CPU can fail too, and then hides the error that led to it.
-    while "Conflicting session configuration" in str(error) and (error.__cause__ or error.__context__):
-        error = error.__cause__ or error.__context__ or error
-    if isinstance(error, UnicodeDecodeError):
-        # Windows wrote the message in its own language and code page. The bytes are all still there.
-        code_page = "mbcs" if sys.platform == "win32" else locale.getpreferredencoding(False)
-        return bytes(error.object).decode(code_page, errors="replace").strip()
-    return str(error).strip() or type(error).__name__

@@ -5,11 +5,13 @@ from __future__ import annotations
 import importlib
 import itertools
 import json
+import locale
 import mmap
 import platform
 import sys
 import tempfile
 import time
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -17,15 +19,16 @@ import numpy as np
 import onnxruntime as ort
 
 from . import values, windows
-from .protocol import Kept, OnDisk, read_array, value_range
+from .protocol import ErrorCode, Kept, OnDisk, WorkerError, read_array, value_range
 
 CPU = "CPUExecutionProvider"
-# The runtime's words when a node would go to the CPU against our wish; we use them for the same.
-ON_CPU = "fallback to CPU EP has been explicitly disabled"
+_RUNTIME_SAYS_ON_CPU = "fallback to CPU EP has been explicitly disabled"
 _KEEP_ABOVE = 256 * 1024
 
 
 class Sessions:
+    """The worker's state: one provider, its current session, and the large results that stay here."""
+
     def __init__(self) -> None:
         ort.disable_telemetry_events()
         _forbid_cpu_retry()
@@ -67,8 +70,10 @@ class Sessions:
             adapter = _choose_adapter(name, device_id)
             self._options = {"device_id": str(adapter["device_id"])}
             return adapter
-        if plugin is None:  # Asking for it anyway would only warn, and run on the CPU.
-            raise RuntimeError(f"onnxruntime {ort.__version__} in {sys.executable} has no {name}")
+        if not plugin or not find_spec(plugin):  # Asking for it anyway would only warn, and run on the CPU.
+            raise WorkerError(
+                f"onnxruntime {ort.__version__} in {sys.executable} has no {name}", "not-installed"
+            )
         ort.register_execution_provider_library(plugin, importlib.import_module(plugin).get_library_path())
         devices = [device for device in ort.get_ep_devices() if device.ep_name == name]
         if (device_id or 0) >= len(devices):
@@ -84,6 +89,7 @@ class Sessions:
         threads: int,
         config: dict[str, str],
         options: dict[str, str],
+        basic_only: bool = False,
     ) -> None:
         """Replaces the current session. `model` is a path, or pieces: bytes and spans of files."""
         self.release()
@@ -94,6 +100,8 @@ class Sessions:
         settings.execution_mode = ort.ExecutionMode.ORT_SEQUENTIAL
         if not optimise:
             settings.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+        elif basic_only:
+            settings.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_BASIC
         if device_only and self._version >= (1, 16):
             config = {**config, "session.disable_cpu_ep_fallback": "1"}
         elif device_only:  # Older releases ignore that entry, so read the placement from a profile.
@@ -110,19 +118,14 @@ class Sessions:
         session = ort.InferenceSession(_source(model), settings, providers=providers, enable_fallback=0)
         session.disable_fallback()
         if self._provider not in session.get_providers():
-            raise RuntimeError(f"the runtime dropped {self._provider} and made a CPU session instead")
+            raise RuntimeError(f"onnxruntime could not use {self._provider}, and made a CPU session instead")
         self._session = session
 
     def load(self, model: str | list[Any], optimise: bool) -> None:
         """Makes a CPU session and drops it. Only the optimisations that every provider gets are tried."""
+        config = {"session.disable_prepacking": "1"}  # External data stays on disk.
+        self.create(model, optimise, False, 1, config, {}, basic_only=True)
         self.release()
-        settings, levels = ort.SessionOptions(), ort.GraphOptimizationLevel
-        settings.graph_optimization_level = levels.ORT_ENABLE_BASIC if optimise else levels.ORT_DISABLE_ALL
-        settings.log_severity_level = 3
-        settings.intra_op_num_threads = 1
-        settings.enable_cpu_mem_arena = False
-        settings.add_session_config_entry("session.disable_prepacking", "1")  # External data stays on disk.
-        ort.InferenceSession(_source(model), settings, providers=[CPU], enable_fallback=0)
 
     def run(self, feeds: list[tuple[str, Any]], keep: bool) -> list[Any]:
         results = values.run(self._session, {name: self._feed(value) for name, value in feeds})
@@ -132,7 +135,7 @@ class Sessions:
             self._profile = None
             used = {event["args"].get("provider") for event in events if event.get("cat") == "Node"}
             if CPU in used or self._provider not in used:
-                raise RuntimeError(ON_CPU)
+                raise WorkerError("onnxruntime ran it on the CPU instead", "on-cpu")
         return [self._keep(result) for result in results] if keep else results
 
     def pin(self) -> dict[str, str | None]:
@@ -168,6 +171,20 @@ class Sessions:
         return Kept(key, value.dtype.str, list(value.shape), list(value_range(value) or ()) or None)
 
 
+def describe_error(error: Exception) -> tuple[str, ErrorCode]:
+    """The arguments of the WorkerError that the client raises."""
+    text = str(error).strip() or type(error).__name__
+    if isinstance(error, UnicodeDecodeError):
+        # Windows wrote the message in its own language and code page. The bytes are all still there.
+        code_page = "mbcs" if sys.platform == "win32" else locale.getpreferredencoding(False)
+        text = bytes(error.object).decode(code_page, errors="replace").strip()
+    if isinstance(error, WorkerError):
+        return text, error.code
+    if isinstance(error, MemoryError):
+        return text, "no-memory"
+    return text, "on-cpu" if _RUNTIME_SAYS_ON_CPU in text else "failed"
+
+
 def _source(model: str | list[Any]) -> str | bytes:
     return model if isinstance(model, str) else b"".join(map(_piece, model))
 
@@ -177,18 +194,13 @@ def _piece(piece: bytes | list[Any]) -> bytes | memoryview:
         return piece
     path, offset, length = piece
     with Path(path).open("rb") as file:  # Mapped, to save a copy of the weights.
-        return (
-            memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))[offset : offset + length]
-            if length
-            else b""
-        )
+        content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if length else b""
+    return memoryview(content)[offset : offset + length]
 
 
 def _forbid_cpu_retry() -> None:
     """Before 1.23 the constructor ignores enable_fallback, and answers a failure with a CPU session."""
-    wrapper = sys.modules.get("onnxruntime.capi.onnxruntime_inference_collection")
-    if wrapper is not None:
-        wrapper.Session._enable_fallback = property(lambda self: False, lambda self, value: None)
+    ort.InferenceSession._enable_fallback = property(lambda self: False, lambda self, value: None)
 
 
 def _choose_adapter(provider: str, device_id: int | None) -> dict[str, Any]:
