@@ -5,7 +5,7 @@ tensor. Its maximum would not do: masked attention has a maximum of 3.4e38 and a
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 import ml_dtypes
@@ -32,7 +32,7 @@ class Difference(NamedTuple):
     kind: Kind
     ratio: float | None = None  # The worst error over what is allowed.
     detail: str = ""
-    allowed: float = 0.0  # The absolute part of the tolerance.
+    applied: Tolerance = Tolerance()  # With an absolute `atol`, so that a repro can use it as it is.
     largest: float = 0.0  # The largest absolute difference between finite elements.
 
     @property
@@ -81,7 +81,11 @@ def compare(expected: Any, actual: Any, tolerance: Tolerance, noise: Array | Non
     if not wrong.any():
         return Difference("same", 0.0, largest=largest)
     return Difference(
-        "values", None, _count(wrong.sum(), wrong.argmax(), expected, actual), tolerance.steps, largest
+        "values",
+        None,
+        _count(wrong.sum(), wrong.argmax(), expected, actual),
+        Tolerance(atol=tolerance.steps),
+        largest,
     )
 
 
@@ -130,28 +134,23 @@ def _compare_floats(expected: Array, actual: Array, tolerance: Tolerance, noise:
         errors = (got[typical] - want[typical]) / want[typical]
         sums += np.array([errors.size, errors.sum(), errors @ errors])
 
+    applied = replace(tolerance, atol=floor + (0 if noise is None else float(np.median(noise))))
     if broken:
-        return Difference("non-finite", None, _count(broken, first_broken, expected, actual), floor, largest)
+        detail = _count(broken, first_broken, expected, actual)
+        return Difference("non-finite", None, detail, applied, largest)
     if not compared:
         return Difference("not-compared", None, "the expected result is all NaN")
-    floor += 0 if noise is None else float(np.median(noise))
     if wrong:
-        return Difference(
-            "values", min(ratio, 1e30), _count(wrong, worst_at, expected, actual), floor, largest
-        )
+        detail = _count(wrong, worst_at, expected, actual)
+        return Difference("values", min(ratio, 1e30), detail, applied, largest)
     # Rounding errors go both ways. A small error that all elements share is a fault, even within tolerance.
     if (count := sums[0]) >= 8 and scale > 10 * least_error:
         bias = sums[1] / count
         standard_error = np.sqrt(max(sums[2] / count - bias**2, 0) / count)
         if abs(bias) > tolerance.bias + 4 * standard_error:
-            return Difference(
-                "values",
-                float(abs(bias) / tolerance.bias),
-                f"values are {bias:+.2%} off on average",
-                floor,
-                largest,
-            )
-    return Difference("same", ratio, allowed=floor, largest=largest)
+            detail = f"the values differ by {bias:+.2%} on average"
+            return Difference("values", float(abs(bias) / tolerance.bias), detail, applied, largest)
+    return Difference("same", ratio, applied=applied, largest=largest)
 
 
 def _count(count: Any, index: Any, expected: Array, actual: Array) -> str:

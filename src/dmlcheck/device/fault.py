@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from dmlcheck.device.compare import Difference
+from dmlcheck.device.compare import Difference, Tolerance
 from dmlcheck.runtime.messages import error_signature, short_error
 from dmlcheck.runtime.runner import FailureKind, RunError
 
@@ -10,14 +10,14 @@ from dmlcheck.runtime.runner import FailureKind, RunError
 class Fault(NamedTuple):
     kind: FailureKind | Literal["shape", "values", "non-finite"]
     detail: str
-    allowed: float = 0.0  # For wrong values: the absolute part of the tolerance.
+    tolerance: Tolerance = Tolerance()  # That a wrong result exceeded.
 
     @classmethod
     def of(cls, cause: RunError | Difference) -> "Fault":
         if isinstance(cause, RunError):
             return cls(cause.kind, short_error(str(cause)))
         assert cause.kind in ("shape", "values", "non-finite")
-        return cls(cause.kind, cause.detail, cause.allowed)
+        return cls(cause.kind, cause.detail, cause.applied)
 
     @property
     def is_wrong_result(self) -> bool:

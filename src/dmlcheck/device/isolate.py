@@ -3,9 +3,9 @@
 The device works in the background while the trace goes on.
 """
 
-from collections import deque
+from collections import defaultdict, deque
 from concurrent.futures import Future
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +21,6 @@ from dmlcheck.device.tolerances import (
     jittered,
     noise_between,
     noise_factor,
-    tolerance_for,
 )
 from dmlcheck.errors import ProviderUnavailable
 from dmlcheck.model.graph import Graph, Node
@@ -36,19 +35,18 @@ SHAPES_PER_NODE = 8
 _BACKLOG_BYTES = 128 * 2**20
 
 
-@dataclass
+@dataclass(frozen=True)
 class NodeResult:
     state: DeviceResult = "not-run"
     ratio: float | None = None
     fault: Fault | None = None
     inputs: str = ""  # Those that showed the fault.
     not_compared: str = ""  # Why a result could not be judged.
-    shapes: set[object] = field(default_factory=set)  # Of the inputs that it was tried on.
 
 
 class _Pending(NamedTuple):
     step: Step
-    case: SubModelRun
+    run: SubModelRun
     size: int
     results: Future[list[Any]]
 
@@ -60,7 +58,8 @@ class Isolation:
         self._analysis, self._cpu, self._runner, self._tolerances = analysis, cpu, runner, tolerances
         self._backlog: deque[_Pending] = deque()
         self._backlog_bytes = 0
-        self._causes: set[object] = set()
+        self._first_nodes: dict[object, Node] = {}
+        self._shapes = defaultdict[Node, set[object]](set)  # The input shapes that each node was run with.
         self._unfused: set[Graph] = {node.graph for node in analysis.model.nodes if node.bodies}
 
     def observe(self, step: Step) -> None:
@@ -68,11 +67,14 @@ class Isolation:
         never_arrives = self._analysis.placement[node].where in ("folded", "cpu-shape")
         if node.bodies or self._runner.lost or (never_arrives and self._runner.provider is DIRECTML):
             return
-        result = self.results.setdefault(node, NodeResult())
-        shapes = tuple(step.tensors[value].info.shape for value in node.reads)
-        if shapes in result.shapes or len(result.shapes) == SHAPES_PER_NODE or result.fault:
+        shapes, tried = tuple(step.tensors[value].info.shape for value in node.reads), self._shapes[node]
+        if (
+            self.results.setdefault(node, NodeResult()).fault
+            or shapes in tried
+            or len(tried) == SHAPES_PER_NODE
+        ):
             return
-        result.shapes.add(shapes)
+        tried.add(shapes)
 
         base = self._runner.provider.unfused if node.graph in self._unfused else Settings()
         trial = prepare_run(
@@ -93,30 +95,39 @@ class Isolation:
         return len(self._backlog)
 
     def settle_one(self) -> None:
-        trial = self._backlog.popleft()
-        self._backlog_bytes -= trial.size
-        result = self.results[trial.step.node]
+        """Waits for the oldest run, and records its result."""
+        pending = self._backlog.popleft()
+        self._backlog_bytes -= pending.size
+        node, tensors = pending.step
+        if self.results[node].fault:
+            return
+        result = self.results[node] = self._updated(self.results[node], pending)
+        if result.fault:
+            inputs = ", ".join(str(tensors[value].info) for value in node.reads[:4])
+            self.results[node] = replace(result, state="failed", inputs=inputs)
+            if self._first_nodes.setdefault((node.op, result.fault.cause), node) is node:
+                self.cases[node] = pending.run
+
+    def _updated(self, result: NodeResult, pending: _Pending) -> NodeResult:
         try:
-            actual = trial.results.result()
+            actual = pending.results.result()
         except ProviderUnavailable as error:
             self._runner.lost = self._runner.lost or str(error)
+            return result
         except RunError as failure:
             if failure.kind == "on-cpu":
-                result.state = result.state if result.fault else "on-cpu"
-            elif failure.kind in ("create-error", "run-error") and (cause := self._fails_on_cpu(trial.case)):
-                result.not_compared = f"cut out like this, it fails on the CPU too: {cause}"
-            else:
-                self._fail(trial, Fault.of(failure))
-        else:
-            difference = self._compare(trial.step, actual)
-            if difference.ratio is not None:
-                result.ratio = max(result.ratio or 0, difference.ratio)
-            if difference.is_fault:
-                self._fail(trial, Fault.of(difference))
-            elif difference.kind == "not-compared":
-                result.not_compared = difference.detail
-            elif result.state == "not-run":
-                result.state = "passed"
+                return replace(result, state="on-cpu")
+            if failure.kind in ("create-error", "run-error") and (cause := self._fails_on_cpu(pending.run)):
+                return replace(result, not_compared=f"run alone, the node fails on the CPU too: {cause}")
+            return replace(result, fault=Fault.of(failure))
+        difference = self._compare(pending.step, actual)
+        if difference.ratio is not None:
+            result = replace(result, ratio=max(result.ratio or 0, difference.ratio))
+        if difference.is_fault:
+            return replace(result, fault=Fault.of(difference))
+        if difference.kind == "not-compared":
+            return replace(result, not_compared=difference.detail)
+        return replace(result, state="passed") if result.state == "not-run" else result
 
     def _fails_on_cpu(self, trial: SubModelRun) -> str | None:
         """The trace declares no shapes, so it can run a node that the runtime's own inference refuses."""
@@ -133,7 +144,7 @@ class Isolation:
             return difference
         # Where terms cancel, or the function is steep, a correct device is off by more. Measure by how much.
         rng = np.random.default_rng(self._tolerances.seed)
-        varying = [value for value in node.reads if value not in self._analysis.simplified.constants]
+        varying = [value for value in node.reads if value not in self._analysis.optimizations.constants]
         varying = [
             value for value in varying if value is node.reads[0] or node.op not in ("Resize", "Upsample")
         ]
@@ -152,18 +163,6 @@ class Isolation:
         except RunError:
             return difference
         return compare_node(node, tensors, actual, self._tolerances, noise)
-
-    def _fail(self, trial: _Pending, fault: Fault) -> None:
-        node, tensors = trial.step
-        result = self.results[node]
-        if result.fault:
-            return
-        result.state, result.fault = "failed", fault
-        result.inputs = ", ".join(str(tensors[value].info) for value in node.reads[:4])
-        if (node.op, fault.cause) not in self._causes:
-            self._causes.add((node.op, fault.cause))
-            trial.case.tolerance = tolerance_for(node, tensors[node.writes[0]].data, self._tolerances)
-            self.cases[node] = trial.case
 
 
 NodeResult.unjudged = property(lambda self: self.not_compared)  # OLD

@@ -86,7 +86,7 @@ class Reducer:
         return best
 
     def _is_candidate(self, node: Node, values: dict[Value, TracedTensor]) -> bool:
-        is_constant = self._analysis.simplified.constants.issuperset(node.writes)
+        is_constant = self._analysis.optimizations.constants.issuperset(node.writes)
         return not is_constant and all(value in values for value in node.reads + node.writes)
 
     def _all_values(self, run: Run) -> dict[Value, TracedTensor]:
@@ -110,7 +110,6 @@ class Reducer:
             expected = replace(trial, runs=trial.runs[-1:]).run(self._tracer.cpu)
         except RunError:
             return None
-        trial.tolerance = tolerance_for(None, expected[0], self._tolerances)
         pairs = zip(expected, actual, strict=True)
         found = worst(
             [compare(want, got, tolerance_for(None, want, self._tolerances)) for want, got in pairs]

@@ -129,9 +129,9 @@ def _script(
         "inputs": inputs,
         "sequences": sequences,
         "compare_values": fault.kind in ("values", "non-finite"),
-        "rtol": failing.tolerance.rtol,
-        "atol": float(f"{fault.allowed:.3g}"),
-        "bias": failing.tolerance.bias if math.isfinite(failing.tolerance.bias) else 0,
+        "rtol": fault.tolerance.rtol,
+        "atol": float(f"{fault.tolerance.atol:.3g}"),
+        "bias": fault.tolerance.bias if math.isfinite(fault.tolerance.bias) else 0,
         "timeout": math.ceil(runner.timeout) + 10,  # The trial has to start Python, too.
     }
     template = Path(__file__).with_name("repro_script.py").read_text("utf-8")

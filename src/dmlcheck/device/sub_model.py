@@ -7,7 +7,6 @@ from typing import Any
 from onnx import TensorProto
 
 from dmlcheck.analysis.analyze import Analysis
-from dmlcheck.device.compare import Tolerance
 from dmlcheck.model.extract import SubModel, boundary, extract_nodes
 from dmlcheck.model.graph import Node, Value
 from dmlcheck.model.tensor_info import TensorInfo, byte_size, contradicts
@@ -19,12 +18,11 @@ from dmlcheck.trace.values import TracedTensor, from_wire
 _EMBEDDED_BYTES = 2**30  # Protobuf ends at 2 GiB, so weights beyond this are fed as inputs.
 
 
-@dataclass
+@dataclass(frozen=True)
 class SubModelRun:
     sub_model: SubModel
     settings: Settings
     runs: list[dict[Value, TracedTensor]]  # The inputs of each run, in one session.
-    tolerance: Tolerance = Tolerance()  # noqa: RUF009 (it is frozen)
 
     def run(self, runner: Runner) -> list[Any]:
         """The results of the last run."""
@@ -46,7 +44,10 @@ def prepare_run(
     room = _EMBEDDED_BYTES
     for value in reads:
         info = tensors[value].info
-        if value in analysis.simplified.constants and (size := byte_size(info.type, info.count or 0)) <= room:
+        if (
+            value in analysis.optimizations.constants
+            and (size := byte_size(info.type, info.count or 0)) <= room
+        ):
             constants[value] = tensors[value].array if value.initializer is None else value.initializer
             room -= size
 

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from pathlib import Path
@@ -14,6 +15,7 @@ import numpy as np
 from dmlcheck.errors import UsageError, unknown
 from dmlcheck.model.graph import Model, Value
 from dmlcheck.model.infer import input_info
+from dmlcheck.model.input_files import InputSet, read_input_sets
 from dmlcheck.model.tensor_info import (
     MAX_ITEMS,
     Shape,
@@ -111,37 +113,26 @@ def read_user_inputs(
     for name in (shapes.keys() | values.keys()) - inputs.keys():
         raise unknown("input", name, inputs)
 
-    sizes = UserInputs(dims=dict(dims))
-    for name, shape in shapes.items():
-        sizes.shapes[inputs[name]] = _fitting(inputs[name], tuple(shape), sizes, "--shape")
-    sets = _with_input_files(sizes, model, path, values) if path else [sizes]
-    for one in sets:
-        for name, raw in values.items():
-            one.fills[inputs[name]] = _fill(inputs[name], raw, one)
+    base = UserInputs(dims=dict(dims))
+    fitted = {inputs[name]: _fitting(inputs[name], tuple(s), base, "--shape") for name, s in shapes.items()}
+    sets = [replace(base, shapes=fitted)]
+    if path:
+        stored = read_input_sets(path, model, values)
+        sets = [_with_files(sets[0], one, values, is_named=len(stored) > 1) for one in stored]
+    for name, raw in values.items():
+        sets = [_with_value(one, inputs[name], raw) for one in sets]
     return replace(sets[0], further_sets=tuple(sets[1:]))
 
 
-def _with_input_files(
-    sizes: UserInputs, model: Model, path: Path, replaced: Collection[str]
-) -> list[UserInputs]:
-    from dmlcheck.model.input_files import read_input_sets
-
-    stored_sets, sets = read_input_sets(path, model, replaced), []
-    for stored in stored_sets:
-        name = stored.path.name if len(stored_sets) > 1 else ""
-        one = UserInputs(sizes.dims, dict(sizes.shapes), set_name=name, unused=stored.unused)
-        flag = f"--inputs {stored.path}"
-        for value, data in stored.data.items():
-            if value.name in replaced:
-                continue
-            if value.declared.is_tensor:
-                data = _converted(value, data, flag)
-                _fitting(value, data.shape, one, flag)
-            elif isinstance(data, np.ndarray) and (value.declared.type or "").startswith(("seq", "map")):
-                raise UsageError(f"{flag}: input '{value.name}' is {value.declared}, which an array is not")
-            one.data[value] = data
-        sets.append(one)
-    return sets
+def _with_files(base: UserInputs, stored: InputSet, replaced: Collection[str], is_named: bool) -> UserInputs:
+    flag, arrays = f"--inputs {stored.path}", {v: d for v, d in stored.data.items() if v.name not in replaced}
+    for value, data in arrays.items():
+        if value.declared.is_tensor:
+            arrays[value] = _converted(value, data, flag)
+            _fitting(value, arrays[value].shape, base, flag)
+        elif isinstance(data, np.ndarray) and (value.declared.type or "").startswith(("seq", "map")):
+            raise UsageError(f"{flag}: input '{value.name}' must be {value.declared}, not an array")
+    return replace(base, data=arrays, set_name=stored.path.name if is_named else "", unused=stored.unused)
 
 
 def _fitting(value: Value, shape: tuple[int, ...], so_far: UserInputs, flag: str) -> tuple[int, ...]:
@@ -187,8 +178,8 @@ def _is_preserved(original: Array, converted: Array, *, exactly: bool) -> bool:
     return np.allclose(converted.astype(wide), original.astype(wide), rtol=0.25, atol=0.25, equal_nan=True)
 
 
-def _fill(value: Value, raw: object, so_far: UserInputs) -> Array:
-    """Also settles the input's shape in `so_far`, where the values imply it."""
+def _with_value(so_far: UserInputs, value: Value, raw: object) -> UserInputs:
+    """Adds one --value, and the shape of the input if the values imply it."""
     if not value.declared.is_tensor:
         raise UsageError(f"--value: input '{value.name}' is not a tensor; use --inputs")
     if isinstance(raw, str) and value.declared.type != "string":
@@ -196,18 +187,19 @@ def _fill(value: Value, raw: object, so_far: UserInputs) -> Array:
     fill, shape = _converted(value, raw, "--value"), so_far.shape(value)
     free = [dim for dim in shape or ("",) if not isinstance(dim, int)] if shape != () else []
     fixed = math.prod(dim for dim in shape or () if isinstance(dim, int))
+    shapes = dict(so_far.shapes)
     if fill.size == 1:
         if free and value.initializer is not None:
-            so_far.shapes[value] = tuple(value.initializer.dims)
+            shapes[value] = tuple(value.initializer.dims)
     elif fill.ndim > 1 and (shape is None or len(shape) == fill.ndim):
-        so_far.shapes[value] = _fitting(value, fill.shape, so_far, "--value")
+        shapes[value] = _fitting(value, fill.shape, so_far, "--value")
     elif len(free) == 1 and fixed and not fill.size % fixed:
-        so_far.shapes[value] = tuple(d if isinstance(d, int) else fill.size // fixed for d in shape or ("",))
+        shapes[value] = tuple(d if isinstance(d, int) else fill.size // fixed for d in shape or ("",))
     elif free or fill.size != fixed:
         raise UsageError(
             f"--value: {fill.size} values do not fill input '{value.name}', which is {value.declared}"
         )
-    return fill.ravel()
+    return replace(so_far, shapes=shapes, fills={**so_far.fills, value: fill.ravel()})
 
 
 def _numbers(text: str, value: Value) -> object:
@@ -223,13 +215,10 @@ def _numbers(text: str, value: Value) -> object:
 
 
 def _number(word: str, value: Value) -> float:
-    try:
-        return _BOOLEANS[word.lower()] if word.lower() in _BOOLEANS else int(word)
-    except ValueError:
-        try:
-            return float(word)
-        except ValueError:
-            raise UsageError(f"--value: '{word}' is not a number, as input '{value.name}' needs") from None
+    for parse in (_BOOLEANS.__getitem__, int, float):
+        with suppress(KeyError, ValueError):
+            return parse(word.lower())
+    raise UsageError(f"--value: input '{value.name}' takes numbers, and '{word}' is not a number")
 
 
 def given(model: Model, o: Any) -> UserInputs:  # OLD

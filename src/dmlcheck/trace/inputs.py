@@ -29,11 +29,6 @@ class Inputs(NamedTuple):
     generated: frozenset[Value] = frozenset()  # The inputs whose contents we chose.
     user_inputs: UserInputs = UserInputs()
 
-    @property
-    def is_from_user(self) -> bool:
-        """Whether the user gave the contents of every input."""
-        return not self.generated
-
     def __str__(self) -> str:
         if not self.feeds:
             return "none"

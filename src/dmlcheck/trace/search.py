@@ -18,7 +18,7 @@ from dmlcheck.trace.tracer import Trace
 _ATTEMPTS, _ATTEMPTS_AT_OTHER_SIZES, _FLIPS = 30, 5, 6
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Run:
     """One trace of the model, with its inputs and the choices that led to them."""
 

@@ -2,7 +2,7 @@
 
 from collections import ChainMap, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,13 +43,15 @@ class Stop(NamedTuple):
 
 @dataclass
 class Trace:
-    infos: dict[Value, TensorInfo] = field(default_factory=dict)  # The latest of each value.
-    ran: set[Node] = field(default_factory=set)
-    outputs: list[TracedTensor] = field(default_factory=list)
-    stop: Stop | None = None
-    steps: list[Step] | None = None  # All of them, where someone found them small enough to keep.
-    long_loops: dict[Node, None] = field(default_factory=dict)  # Those with rounds that we did not see.
-    was_clipped: bool = False  # It went on from a finite value after a float16 overflow.
+    """What one run of the model on the CPU showed."""
+
+    infos: Mapping[Value, TensorInfo]  # The latest of each value.
+    ran: frozenset[Node]
+    outputs: tuple[TracedTensor, ...]
+    stop: Stop | None
+    long_loops: tuple[Node, ...]  # Those with iterations that were not traced.
+    was_clipped: bool  # It continued from a finite value after a float16 overflow.
+    steps: Sequence[Step] | None = None  # All of them, if they were small enough to keep.
 
 
 def run_alone(
@@ -100,19 +102,21 @@ class Tracer:
         overflow. Without `clip_overflow` it goes on from infinity, as a GPU does.
         """
         self._skip, self._clip_overflow = skip, clip_overflow
-        self._trace, self._observe, self._loops = Trace(), observe, LoopStepper(self._graph)
-        self._trace.long_loops = self._loops.long_loops
-        self._ended = False
+        self._observe, self._loops = observe, LoopStepper(self._graph)
+        self._infos, self._ran = dict[Value, TensorInfo](), set[Node]()
+        self._stop: Stop | None = None
+        self._ended = self._was_clipped = False
         inputs = {value: TracedTensor.of(data, value.declared.type) for value, data in feeds.items()}
-        outputs = self._graph(self.model.graph, ChainMap(inputs))
-        if outputs and not self._ended:  # Out of the worker, which a later trace may crash.
-            self._trace.outputs = [TracedTensor.of(tensor.data, tensor.info.type) for tensor in outputs]
-        return self._trace
+        results = self._graph(self.model.graph, ChainMap(inputs)) or []
+        # Fetched from the worker, which a later trace may crash.
+        outputs = () if self._ended else tuple(TracedTensor.of(t.data, t.info.type) for t in results)
+        long_loops = tuple(self._loops.long_loops)
+        return Trace(self._infos, frozenset(self._ran), outputs, self._stop, long_loops, self._was_clipped)
 
     def _graph(self, graph: Graph, scope: Scope) -> list[TracedTensor] | None:
         kept = set(graph.outputs if graph.owner or self._keep_outputs else ())
         last_reader = {value: node for node in graph.nodes for value in node.writes + node.reads}
-        self._trace.infos.update({value: tensor.info for value, tensor in scope.maps[0].items()})
+        self._infos.update({value: tensor.info for value, tensor in scope.maps[0].items()})
         for node in graph.nodes:
             tensors = self._gather(node.reads, scope)
             if tensors is not None and node.writes and node is not self._skip and not self._ended:
@@ -142,15 +146,15 @@ class Tracer:
             if results is None:
                 return
             tensors.update(results)
-            self._trace.ran.add(node)
-            self._trace.infos.update({value: tensor.info for value, tensor in tensors.items()})
+            self._ran.add(node)
+            self._infos.update({value: tensor.info for value, tensor in tensors.items()})
             self._observe(Step(node, tensors))
             scope.update({value: self._kept_finite(node, tensors[value], tensors) for value in results})
         except RunError as failure:
-            self._trace.infos.update({value: tensor.info for value, tensor in tensors.items()})
+            self._infos.update({value: tensor.info for value, tensor in tensors.items()})
             is_final = failure.kind == "hang"
             limit = failure.limit if isinstance(failure, OverLimit) else "timeout" if is_final else None
-            self._trace.stop = self._trace.stop or Stop(node, str(failure), is_final, limit)
+            self._stop = self._stop or Stop(node, str(failure), is_final, limit)
             self._ended = not self.cpu.alive  # The large values died with the worker.
 
     def _kept_finite(
@@ -162,7 +166,7 @@ class Tracer:
             return tensor
         if not all(np.isfinite(tensors[value].info.range or 0).all() for value in node.reads):
             return tensor
-        self._trace.was_clipped = True
+        self._was_clipped = True
         return TracedTensor.of(np.asarray(tensor.array.clip(-FLOAT16_MAX, FLOAT16_MAX)))
 
     def _plain(self, node: Node, tensors: Tensors) -> Tensors:
@@ -196,10 +200,10 @@ class Tracer:
             if len(branch.outputs) == len(node.outputs):
                 outputs = self._graph(branch, scope.new_child())
                 return {v: s for v, s in zip(node.outputs, outputs, strict=True) if v} if outputs else None
-        stop = self._trace.stop
+        stop = self._stop
         if node.op == "Loop" and is_valid and len(arguments) == len(node.bodies["body"].inputs) > 1:
             rounds = self._loops.step_loop(node, arguments, scope)
-            if self._trace.stop is stop and rounds is None:
+            if self._stop is stop and rounds is None:
                 return run_bounded_loop(node, tensors, self._plain)
             # The runtime would compute the body in float32, and so hide what an overflow in it does.
             if rounds and not self._clip_overflow and (results := loop_results(node, rounds)):
@@ -211,7 +215,7 @@ class Tracer:
             and len(arguments) == len(node.bodies["body"].inputs)
         ):
             self._loops.step_scan(node, [tensor for tensor in arguments if tensor], scope)
-        return self._plain(node, tensors) if self._trace.stop is stop and not self._ended else None
+        return self._plain(node, tensors) if self._stop is stop and not self._ended else None
 
 
 def divides_by_zero(node: Node, tensors: Mapping[Value, TracedTensor]) -> bool:

@@ -20,7 +20,7 @@ ErrorCode = Literal["failed", "on-cpu", "not-installed", "no-memory"]
 
 
 class WorkerError(Exception):
-    """A request failed, and the worker is still alive. The text is for people, and the code for the client."""
+    """A request failed, and the worker is still alive. The client acts on the code, never on the text."""
 
     def __init__(self, text: str, code: ErrorCode = "failed") -> None:
         super().__init__(text)
