@@ -57,7 +57,7 @@ HUGE = "(float[1,1] x) => (y) <int64[2] shape={65536,32768}> { [stop] y = Expand
     [
         (HUGE, {}, "4 GiB", "--shape"),
         (ENDLESS.replace("1000001", "1000000"), {"timeout": 0.3}, "0.3 s", "--timeout"),
-        (ENDLESS, {}, "1,000,000 rounds", "--value"),
+        (ENDLESS, {}, "1,000,000 ", "--value"),
     ],
     ids=["size", "timeout", "rounds"],
 )

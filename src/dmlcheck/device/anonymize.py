@@ -1,4 +1,4 @@
-"""Takes out of a repro what tells of its author: notes, stack traces, file paths and unrelated code.
+"""Removes private details from a repro: notes, stack traces, file paths and unrelated code.
 
 A repro is meant for a public bug report. None of this changes what the model computes.
 """

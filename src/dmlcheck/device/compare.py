@@ -1,4 +1,4 @@
-"""Judges a device's result against the CPU's.
+"""Compares a result with the expected one.
 
 A float passes within `rtol * |expected| + atol * scale`, where the scale is a typical magnitude of the
 tensor. Its maximum would not do: masked attention has a maximum of 3.4e38 and a median of 2.
@@ -21,6 +21,8 @@ _SCALE_SAMPLE, _CHUNK = 2048, 2**20
 
 @dataclass(frozen=True)
 class Tolerance:
+    """How far one result may be from the expected one."""
+
     rtol: float = 0.0
     atol: float = 0.0
     least_scale: float = 0.0  # For functions that GPUs approximate to an absolute error.
@@ -29,6 +31,8 @@ class Tolerance:
 
 
 class Difference(NamedTuple):
+    """How a result differs from the expected one, if it does."""
+
     kind: Kind
     ratio: float | None = None  # The worst error over what is allowed.
     detail: str = ""

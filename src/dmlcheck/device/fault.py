@@ -8,6 +8,8 @@ from dmlcheck.runtime.runner import FailureKind, RunError
 
 
 class Fault(NamedTuple):
+    """One failure on the device, with a line of detail for the report."""
+
     kind: FailureKind | Literal["shape", "values", "non-finite"]
     detail: str
     tolerance: Tolerance = Tolerance()  # That a wrong result exceeded.

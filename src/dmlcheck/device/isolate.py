@@ -1,4 +1,4 @@
-"""Runs each node alone on the device, on the values that the CPU gave it, so no fault echoes downstream.
+"""Runs each node alone on the device, on its inputs from the CPU, so that no fault reaches later nodes.
 
 The device works in the background while the trace goes on.
 """
@@ -37,14 +37,18 @@ _BACKLOG_BYTES = 128 * 2**20
 
 @dataclass(frozen=True)
 class NodeResult:
+    """What the device did with one node, over all the inputs that it was given."""
+
     state: DeviceResult = "not-run"
     ratio: float | None = None
     fault: Fault | None = None
     inputs: str = ""  # Those that showed the fault.
-    not_compared: str = ""  # Why a result could not be judged.
+    not_compared: str = ""  # Why a result could not be compared.
 
 
 class _Pending(NamedTuple):
+    """A node that was sent to the device, and whose result has not been compared yet."""
+
     step: Step
     run: SubModelRun
     size: int
@@ -52,6 +56,8 @@ class _Pending(NamedTuple):
 
 
 class Isolation:
+    """Sends each step of a trace to the device, and collects a result for each node."""
+
     def __init__(self, analysis: Analysis, cpu: Runner, runner: Runner, tolerances: Tolerances) -> None:
         self.results: dict[Node, NodeResult] = {}
         self.cases: dict[Node, SubModelRun] = {}  # For the first node of each operator and cause.

@@ -23,6 +23,8 @@ T = TypeVar("T")
 
 
 class Group(NamedTuple):
+    """Nodes that fail together on the device."""
+
     nodes: list[Node]
     case: SubModelRun
     fault: Fault
@@ -48,11 +50,13 @@ def shrink(
 
 
 class Reducer:
+    """Looks for the smallest group of nodes that shows a fault of the whole model."""
+
     def __init__(self, analysis: Analysis, tracer: Tracer, runner: Runner, tolerances: Tolerances) -> None:
         self._analysis, self._tracer, self._runner, self._tolerances = analysis, tracer, runner, tolerances
 
     def reduce(self, fault: Fault, runs: Sequence[Run], progress: Progress) -> Group | None:
-        """None if no cut of the model shows the fault. A group is fed the traced values at its edge."""
+        """None if no part of the model shows the fault. A group is fed the traced values at its edge."""
         deadline = time.monotonic() + self._runner.timeout
         values = [self._all_values(run) for run in runs]
         total = len(self._analysis.model.nodes)
@@ -65,7 +69,7 @@ class Reducer:
             if seen is None or seen.cause != fault.cause:
                 return False
             best = Group(nodes, trial, seen, False)
-            progress("reducing", total - len(nodes), total)
+            progress("looking for the nodes at fault", total - len(nodes), total)
             return True
 
         def go_on() -> bool:

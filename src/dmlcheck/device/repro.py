@@ -160,8 +160,8 @@ def _report(
     sections = (
         f"# {title[0].upper()}{title[1:]}",
         f"## What happens\n\n{block([*nodes, *map(anonymizer.text, finding.details)])}",
-        "## To reproduce\n\nRun `python repro.py` in the attached folder. It needs only NumPy and the "
-        f"runtime, and exits with 1 while the fault shows.\n\n{notice}",
+        "## To reproduce\n\nRun `python repro.py` in the attached folder. It needs only NumPy and "
+        f"onnxruntime. It exits with code 1 if the fault occurs.\n\n{notice}",
         f"## Model\n\n{block([line[:300] for line in graph[:60]])}",
         f"## Environment\n\n{block([*map(anonymizer.text, versions)])}",
     )

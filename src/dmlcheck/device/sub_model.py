@@ -1,4 +1,4 @@
-"""Some nodes, cut out with their traced inputs, ready to run on the device."""
+"""Prepares some nodes as a model of their own, to run with their traced inputs."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -20,6 +20,8 @@ _EMBEDDED_BYTES = 2**30  # Protobuf ends at 2 GiB, so weights beyond this are fe
 
 @dataclass(frozen=True)
 class SubModelRun:
+    """A sub-model, with the session settings and the inputs to run it with."""
+
     sub_model: SubModel
     settings: Settings
     runs: list[dict[Value, TracedTensor]]  # The inputs of each run, in one session.
@@ -35,7 +37,7 @@ class SubModelRun:
 def prepare_run(
     analysis: Analysis, nodes: Sequence[Node], runs: list[Mapping[Value, TracedTensor]], settings: Settings
 ) -> SubModelRun:
-    """Constants stay constants, and shapes stay as the runtime sees them, free sizes and stale ones too.
+    """Constants stay constants, and shapes stay as the runtime sees them, also dynamic or outdated ones.
 
     Each of these decides which code of the provider runs.
     """

@@ -109,7 +109,9 @@ def compare_node(
         ]
     )
     if found.is_fault and _writes_twice(node, tensors):
-        return Difference("not-compared", None, "its indices repeat, and which write wins is not defined")
+        return Difference(
+            "not-compared", None, "its indices repeat, and ONNX does not define which update is kept"
+        )
     return found
 
 
@@ -148,7 +150,7 @@ def noise_factor(node: Node, expected: Any) -> float:
 
 
 def _picked(node: Node, tensors: Mapping[Value, TracedTensor], results: list[Array]) -> list[Array]:
-    """Equal elements make the indices ambiguous, so they are judged by the elements that they pick."""
+    """Equal elements make the indices ambiguous, so they are compared by the elements that they pick."""
     data, axis, indices = tensors[node.reads[0]].array, node.attribute("axis", -1), results[-1]
     if node.op == "MaxPool":
         fits = len(results) == 2 and not node.attribute("storage_order") and indices.min(initial=0) >= 0

@@ -34,6 +34,8 @@ class Outputs(NamedTuple):
 
 
 class ModelComparison(NamedTuple):
+    """Whether the whole model gives the same outputs as on the CPU."""
+
     fault: Fault | None = None
     run: Run | None = None  # That showed the fault; None if making the session failed.
     not_compared: str = ""  # Why nothing can be said.
@@ -44,6 +46,8 @@ class ModelComparison(NamedTuple):
 
 
 class WholeModel:
+    """Repeats the traced runs on the whole model, and compares the outputs."""
+
     def __init__(
         self, analysis: Analysis, tracer: Tracer, runs: Sequence[Run], tolerances: Tolerances
     ) -> None:
@@ -93,7 +97,9 @@ class WholeModel:
         if found.is_fault:
             return ModelComparison(Fault.of(found), runs[differences.index(found)])
         if not runs or all(difference.kind == "not-compared" for difference in differences):
-            return ModelComparison(not_compared=found.detail or "no inputs were found for the whole model")
+            return ModelComparison(
+                not_compared=found.detail or "dmlcheck found no inputs that run the whole model"
+            )
         return ModelComparison()
 
     def _difference(self, run: Run, actual: list[Any], is_explained: bool) -> Difference:
@@ -115,7 +121,7 @@ class WholeModel:
         return self._compare(expected, actual, self._noises[run])
 
     def _jittered_outputs(self, run: Run, rng: np.random.Generator) -> list[Any]:
-        """What the model gives when its inputs, knobs aside, and its sums are rounded differently."""
+        """The outputs when the model's sums and inputs, except small parameters, are rounded differently."""
 
         def disturb(step: Step) -> None:
             for value in step.node.writes if sums(step.node) else ():
@@ -139,7 +145,7 @@ class WholeModel:
             by_data = compare_shapes(want, got).is_fault and self._analysis.dependence.shape[value] & DATA
             if value in self._random and (found.kind == "values" or by_data):
                 found = (
-                    Difference("non-finite", None, "it holds NaN")
+                    Difference("non-finite", None, "it contains NaN")
                     if _has_nan(got) > _has_nan(want)
                     else Difference("same")
                 )

@@ -1,4 +1,4 @@
-"""When the whole model fails and no node does: what cures it, and which nodes it takes."""
+"""When the whole model fails and no single node does: finds a setting that helps, and the nodes at fault."""
 
 from dataclasses import replace
 
@@ -13,14 +13,14 @@ from dmlcheck.trace.search import Run
 from dmlcheck.trace.stage import Progress
 
 
-def explain(
+def find_cause(
     comparison: ModelComparison, whole: WholeModel, reducer: Reducer, runner: Runner, progress: Progress
 ) -> Observation:
     fault, title = comparison.fault, runner.provider.title
     assert fault
     if runner.lost:  # Each further try could reset the GPU again.
         rule = RULES[fault.kind] if fault.kind in ("lost", "hang") else observed.WHOLE_MODEL
-        details = (fault.detail, "nothing more was tried on the device, so no node is named")
+        details = (fault.detail, "dmlcheck ran nothing more on the device, so it cannot name a node")
         message = f"{runner.lost} while {title} ran the whole model"
         if rule is observed.WHOLE_MODEL:  # It was lost later, at a node.
             message = f"the whole model fails on {title}"
@@ -33,14 +33,14 @@ def explain(
         except ProviderUnavailable:
             return False
 
-    if fault.kind == "crash" and passes(AS_USERS_DO, whole.runs):  # Then any setting would seem to cure it.
+    if fault.kind == "crash" and passes(AS_USERS_DO, whole.runs):  # Then any setting would seem to help.
         return Observation(
             observed.WHOLE_MODEL.finding(
                 "device",
                 severity="warning",
                 effect="crash",
                 message=f"the whole model crashed once on {title}, and passed when it was run again",
-                help="run the check again; if the crash comes back, update the driver and the runtime",
+                help="run the check again; if the crash comes back, update the GPU driver and onnxruntime",
                 details=(fault.detail,),
             )
         )
@@ -49,8 +49,10 @@ def explain(
     lines, advice = [fault.detail], observed.WHOLE_MODEL.advice
     if comparison.run and comparison.run is not whole.runs[0] and passes(AS_USERS_DO, runs):
         runs = whole.runs[: whole.runs.index(comparison.run) + 1]
-        lines.append(f"only on a later run of one session, with other inputs: {comparison.run.inputs}")
-        advice = "make a new session whenever the sizes change, or pad the inputs to one size"
+        lines.append(
+            f"it fails only on a later run in the same session, with these inputs: {comparison.run.inputs}"
+        )
+        advice = "make a new session whenever the input shapes change, or pad the inputs to one shape"
 
     workarounds = runner.provider.workarounds
     progress("trying other settings", 0, len(workarounds))
@@ -60,18 +62,18 @@ def explain(
         lines += [f"it works with {workaround}:", *_spellings(workarounds[workaround])]
         advice = f"run with {workaround}, or {advice}"
     elif not runner.lost:
-        lines.append(f"no cure: tried with {', '.join(workarounds)}")
+        lines.append(f"these settings did not help: {', '.join(workarounds)}")
 
     group = reducer.reduce(fault, runs, progress) if runs else None
     lines.append(_reduction(group, runner.lost, bool(runs)))
     drifts = fault.kind == "values"
-    verb = "drifts from the CPU" if drifts else "fails"
+    verb = "gives different values" if drifts else "fails"
     finding = observed.WHOLE_MODEL.finding(
         "device",
         group.nodes if group else (),
         severity="warning" if drifts else None,
         effect=RULES[fault.kind].effect,
-        message=f"the whole model {verb} on {title}, though no node does alone",
+        message=f"the whole model {verb} on {title}, but no single node does",
         help=advice,
         details=tuple(lines),
     )
@@ -80,12 +82,12 @@ def explain(
 
 def _reduction(group: Group | None, lost: str | None, has_inputs: bool) -> str:
     if group is None:
-        why = lost or ("no cut of the graph shows the fault" if has_inputs else "no inputs were found")
-        return f"not reduced: {why}"
+        why = lost or ("no part of the model fails alone" if has_inputs else "no inputs run the model")
+        return f"the nodes at fault were not found: {why}"
     count = f"{len(group.nodes)} node{'s' * (len(group.nodes) > 1)}"
     if group.is_minimal:
-        return f"a smallest group that still fails: {count}"
-    return f"reduced to {count}, when {lost or '--timeout ran out'}"
+        return f"the smallest group that was found to fail has {count}"
+    return f"a group of {count} fails; the search for a smaller one stopped: {lost or '--timeout ran out'}"
 
 
 def _spellings(settings: Settings) -> list[str]:
@@ -111,3 +113,6 @@ def _spellings(settings: Settings) -> list[str]:
             f'C++: options.AppendExecutionProvider("DML", {{{{"{key}", "{value}"}}}});',
         ]
     return lines
+
+
+explain = find_cause  # OLD

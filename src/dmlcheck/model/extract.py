@@ -1,6 +1,6 @@
-"""Cuts nodes out of a model, as a model of their own.
+"""Extracts nodes from a model, as a model of their own.
 
-A cut is kept as pieces of bytes and spans of files. Protobuf merges messages that follow one another,
+A sub-model is a list of bytes and ranges of files. Protobuf merges messages that follow one another,
 so whoever joins the pieces gets the weights in, and this process never holds them.
 """
 
@@ -18,13 +18,15 @@ from dmlcheck.model.wire import field_header
 
 Pieces = list[bytes | ByteRange]
 
-# Below 4, initializers would have to be inputs too. Nothing in a cut needs more than 10.
+# Below 4, initializers would have to be inputs too. Nothing in a sub-model needs more than 10.
 _IR_VERSIONS = range(4, 11)
 _MODEL_GRAPH, _GRAPH_INITIALIZER, _TENSOR_RAW_DATA = 7, 5, 9
 
 
 @dataclass(frozen=True)
 class SubModel:
+    """Extracted nodes as a serialised model, with the values that are its inputs and outputs."""
+
     pieces: Pieces
     inputs: list[Value]
     outputs: list[Value]
@@ -63,7 +65,7 @@ def extract_nodes(
     inputs = [value for value in reads if value not in constants]
     proto = ModelProto(ir_version=min(max(model.proto.ir_version, _IR_VERSIONS[0]), _IR_VERSIONS[-1]))
     graph = proto.graph
-    graph.name = "cut"
+    graph.name = "sub-model"
     graph.node.extend(patch)
     for node in () if patch else nodes:
         copy = graph.node.add()

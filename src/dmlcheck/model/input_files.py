@@ -49,8 +49,8 @@ class _Entry(NamedTuple):
     read: Callable[[Value], Any]
 
 
-def read_input_sets(path: Path, model: Model, given_otherwise: Collection[str]) -> list[InputSet]:
-    """`given_otherwise` names the inputs that need no file."""
+def read_input_sets(path: Path, model: Model, optional: Collection[str]) -> list[InputSet]:
+    """`optional` names the inputs that need no file."""
     if not path.exists():
         raise UsageError(f"--inputs {path}: no such file or folder")
     places, skipped = [path], []
@@ -62,11 +62,11 @@ def read_input_sets(path: Path, model: Model, given_otherwise: Collection[str]) 
         places = folders or (archives if archives and not loose else places)
         skipped = [file.name for file in loose if folders]
         skipped += [file.name for file in archives if folders or loose]
-    first, *others = (_read_set(place, model, given_otherwise) for place in places)
+    first, *others = (_read_set(place, model, optional) for place in places)
     return [first._replace(unused=(*first.unused, *skipped)), *others]
 
 
-def _read_set(path: Path, model: Model, given_otherwise: Collection[str]) -> InputSet:
+def _read_set(path: Path, model: Model, optional: Collection[str]) -> InputSet:
     with ExitStack() as open_files:
         if path.is_dir():
             entries = [_file_entry(file, model) for file in _listing(path) if _is_input_file(file, model)]
@@ -76,7 +76,7 @@ def _read_set(path: Path, model: Model, given_otherwise: Collection[str]) -> Inp
             raise UsageError(f"--inputs {path}: holds no arrays; {_FORMS}")
         feeding = _match(path, entries, model)
         extras = [entry for entry in entries if entry not in feeding.values()]
-        unfed = [v for v in model.graph.inputs if v not in feeding and v.name not in given_otherwise]
+        unfed = [v for v in model.graph.inputs if v not in feeding and v.name not in optional]
         # An extra array may be a label or an output. But while an input has none, it may be misnamed.
         if extras and (unfed or not feeding):
             cause = unknown("input", extras[0].name, (value.name for value in unfed or model.graph.inputs))

@@ -1,4 +1,4 @@
-"""What the user said about the model's inputs, checked against what the model declares."""
+"""The inputs that the user passed, checked against what the model declares."""
 
 import json
 import math
@@ -55,7 +55,7 @@ class UserInputs:
         return [value for value in model.graph.inputs if value.initializer is None or value in named]
 
     def shape(self, value: Value) -> Shape | None:
-        """With names for the sizes that are still free."""
+        """With names for the dimensions that are still dynamic."""
         if isinstance(self.data.get(value), np.ndarray):
             return tuple(self.data[value].shape)
         if value in self.shapes:
@@ -91,7 +91,7 @@ class UserInputs:
         return info
 
     def resizable(self) -> "UserInputs":
-        """Without the data that ties a free size down, so that other sizes can be tried."""
+        """Without the data that fixes a dynamic dimension, so that other sizes can be tried."""
         return replace(self, data={v: d for v, d in self.data.items() if v.declared.sizes is not None})
 
     def __bool__(self) -> bool:
@@ -185,17 +185,17 @@ def _with_value(so_far: UserInputs, value: Value, raw: object) -> UserInputs:
     if isinstance(raw, str) and value.declared.type != "string":
         raw = _numbers(raw, value)
     fill, shape = _converted(value, raw, "--value"), so_far.shape(value)
-    free = [dim for dim in shape or ("",) if not isinstance(dim, int)] if shape != () else []
+    dynamic = [dim for dim in shape or ("",) if not isinstance(dim, int)] if shape != () else []
     fixed = math.prod(dim for dim in shape or () if isinstance(dim, int))
     shapes = dict(so_far.shapes)
     if fill.size == 1:
-        if free and value.initializer is not None:
+        if dynamic and value.initializer is not None:
             shapes[value] = tuple(value.initializer.dims)
     elif fill.ndim > 1 and (shape is None or len(shape) == fill.ndim):
         shapes[value] = _fitting(value, fill.shape, so_far, "--value")
-    elif len(free) == 1 and fixed and not fill.size % fixed:
+    elif len(dynamic) == 1 and fixed and not fill.size % fixed:
         shapes[value] = tuple(d if isinstance(d, int) else fill.size // fixed for d in shape or ("",))
-    elif free or fill.size != fixed:
+    elif dynamic or fill.size != fixed:
         raise UsageError(
             f"--value: {fill.size} values do not fill input '{value.name}', which is {value.declared}"
         )

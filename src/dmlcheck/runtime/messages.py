@@ -1,4 +1,4 @@
-"""Boils the runtime's error messages down to what differs from one fault to another."""
+"""Shortens the error messages of onnxruntime to what differs from one fault to another."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""All that differs between execution providers. Everything else is one code path."""
+"""What differs between execution providers."""
 
 import re
 from collections.abc import Mapping
@@ -29,6 +29,8 @@ NO_OPTIMISATION = Settings(optimise=False)
 
 @dataclass(frozen=True, kw_only=True)
 class Provider:
+    """An execution provider, and how to select and configure it."""
+
     key: str
     title: str
     name: str
@@ -54,7 +56,7 @@ DIRECTML = Provider(
     unfused=NO_FUSION,
     workarounds={
         "graph fusion off": NO_FUSION,
-        "optimisations off": NO_OPTIMISATION,
+        "graph optimisations off": NO_OPTIMISATION,
         "metacommands off": Settings(options={"disable_metacommands": "true"}),
     },
 )
@@ -65,6 +67,6 @@ WEBGPU = Provider(
     remedy="it needs the onnxruntime-ep-webgpu package and a GPU driver",
     plugin="onnxruntime_ep_webgpu",
     plugin_needs=(1, 25),
-    workarounds={"optimisations off": NO_OPTIMISATION},
+    workarounds={"graph optimisations off": NO_OPTIMISATION},
 )
 DEVICES = {"auto": DIRECTML, "dml": DIRECTML, "webgpu": WEBGPU}

@@ -1,4 +1,4 @@
-"""Chooses the free sizes of a model's inputs, and mends a choice from the way that it failed."""
+"""Chooses sizes for the dynamic dimensions of a model's inputs, and adjusts them after a failure."""
 
 import itertools
 import math
@@ -16,6 +16,8 @@ _SEQUENCES, _IMAGES = (16, 12, 20, 24, 10, 14, 18, 22), (64, 96)
 
 
 class DynamicDims:
+    """The dynamic dimensions of the inputs, and the sizes that are worth trying for them."""
+
     def __init__(self, shapes: Mapping[Value, Shape]) -> None:
         self.of_input = {value: [d for d in shape if isinstance(d, str)] for value, shape in shapes.items()}
         self.batches: set[str] = set()
@@ -35,10 +37,10 @@ class DynamicDims:
                     self._first[name] = _IMAGES[axis % 2] if is_image else next(sequences)
                     unnamed[len(shape), axis] = self._first[name]
 
-    def ladder(self) -> list[Sizes]:
-        """Choices to try, the most telling first."""
-        rungs = [self._first, *(dict.fromkeys(self._first, size) for size in (64, 224, 512, 1))]
-        return [rung | dict.fromkeys(self.batches, batch) for rung in rungs for batch in (2, 1)]
+    def candidates(self) -> list[Sizes]:
+        """Sizes to try. Those that test most come first."""
+        choices = [self._first, *(dict.fromkeys(self._first, size) for size in (64, 224, 512, 1))]
+        return [choice | dict.fromkeys(self.batches, batch) for choice in choices for batch in (2, 1)]
 
     def other_than(self, sizes: Sizes, settled: set[str]) -> list[Sizes]:
         """Choices that differ from `sizes`: first in every size, then in some."""
@@ -99,7 +101,7 @@ def _clashes(node: Node, infos: Mapping[Value, TensorInfo]) -> list[Clash]:
         if "MatMul" in node.op:
             inner = (data[-1], other[-2 if len(other) > 1 else 0])
             return [inner, *_broadcast_clashes([data[:-2], other[:-2]])]
-    except (IndexError, TypeError, ValueError):  # The ranks are wrong, and no size will mend that.
+    except (IndexError, TypeError, ValueError):  # The ranks are wrong, and no size can correct that.
         return []
     return _broadcast_clashes(shapes)
 

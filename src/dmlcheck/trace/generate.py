@@ -33,7 +33,7 @@ _LENGTHS = {("GRU", 4), ("LSTM", 4), ("RNN", 4), ("ReverseSequence", 1)}
 
 
 class IntegerFill(IntEnum):
-    """Varied integers test more; plain ones are accepted more often."""
+    """Which integers to generate. Varied ones test more, and plain ones are accepted more often."""
 
     VARIED = 0
     BINARY = 1
@@ -106,7 +106,9 @@ def _floats(
         return 0.1 + 0.8 * rng.random(shape, np.float32)
     if ("Acosh", 0) in roles:
         return 1.5 + rng.random(shape, np.float32)
-    if len(shape) < 2 and math.prod(shape) < 4:  # A knob, such as a speed: near 0 it can blow sizes up.
+    if (
+        len(shape) < 2 and math.prod(shape) < 4
+    ):  # A parameter, such as a speed. Near 0 it can give huge outputs.
         return 0.9 + 0.2 * rng.random(shape, np.float32)
     return rng.standard_normal(shape, np.float32)
 

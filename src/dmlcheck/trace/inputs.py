@@ -114,7 +114,7 @@ class InputBuilder:
                 ]
             except MemoryError:
                 raise NoInputs(
-                    f"there is no memory for input '{value.name}', {TensorInfo(type_, shape)}"
+                    f"there is not enough memory for input '{value.name}', {TensorInfo(type_, shape)}"
                 ) from None
             feeds[value] = tensors if _is_list(value) else tensors[0]
         bits = SIZES if sizes else NOTHING

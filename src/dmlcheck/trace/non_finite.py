@@ -1,4 +1,4 @@
-"""Finds where NaN and infinity start in a trace, and which outputs they reach.
+"""Reports where NaN and infinity start in the traces of a model, and which outputs they reach.
 
 The trace goes on from 65504 after a float16 overflow, so that it finds later ones too. A replay then keeps
 the infinities, as a GPU does. An overflow reaches an output that is not finite in the replay, or differs:
@@ -69,10 +69,10 @@ class NonFiniteAnalysis:
         for origin, is_negative in first.overflows.items():
             if origin in harms:
                 continue
-            if earlier and origin not in last.overflows:  # It would be next, once those are mended.
+            if earlier and origin not in last.overflows:  # It would be next, once those are fixed.
                 harms[origin] = max(earlier, key=seriousness)
             elif stop or (not is_negative and _is_replayed_as_a_unit(origin.node, run)):
-                harms[origin] = Harm("whether it reaches an output is not known")
+                harms[origin] = Harm("dmlcheck could not tell whether this reaches an output")
             elif not is_negative:  # Else it does what a mask does.
                 yield origin, _Seen("warning", True, (first.origins[origin], "no output changes from it"))
         for origin, harm in harms.items():
@@ -90,7 +90,7 @@ class NonFiniteAnalysis:
 
 
 def _is_replayed_as_a_unit(node: Node, run: Run) -> bool:
-    """Whether the runtime ran a loop round the node, and so may have hidden the overflow."""
+    """Whether the runtime ran a loop around the node, and so may have hidden the overflow."""
     owner = node.graph.owner
     return owner is not None and (
         owner.op == "Scan" or owner in run.trace.long_loops or _is_replayed_as_a_unit(owner, run)

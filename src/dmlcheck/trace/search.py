@@ -29,7 +29,7 @@ class Run:
 
 
 class InputSearch:
-    """Traces the model with one choice of inputs after another, and keeps the runs that tell something."""
+    """Traces the model with one choice of inputs after another, and keeps the useful runs."""
 
     def __init__(
         self,
@@ -41,7 +41,7 @@ class InputSearch:
     ) -> None:
         self._model, self._infos, self._trace, self._budget = model, infos, trace, budget
         self._builder = InputBuilder(model, infos, seed)
-        self._settled: set[str] = set()  # Sizes that the model insisted on.
+        self._settled: set[str] = set()  # Dimensions that the model accepts at one size only.
         self.refused_batch: Run | None = None  # A failed try at batch 2, if batch 1 then worked.
 
     def runs(self, user_inputs: UserInputs) -> Iterator[Run]:
@@ -52,7 +52,7 @@ class InputSearch:
         complete: list[tuple[UserInputs, Run]] = []
         for one in user_inputs.sets:
             run = self._best(
-                one, DynamicDims(self._builder.shapes(one)).ladder(), IntegerFill.VARIED, _ATTEMPTS
+                one, DynamicDims(self._builder.shapes(one)).candidates(), IntegerFill.VARIED, _ATTEMPTS
             )
             yield run
             if not run.trace.stop:
@@ -65,16 +65,18 @@ class InputSearch:
     def _other_sizes(self, user_inputs: UserInputs, first: Run) -> Iterator[Run]:
         dims = DynamicDims(self._builder.shapes(user_inputs))
         loose = user_inputs.resizable()
-        ladder = DynamicDims(self._builder.shapes(loose)).other_than(
+        candidates = DynamicDims(self._builder.shapes(loose)).other_than(
             user_inputs.sizes | first.sizes, self._settled
         )
-        ladder = [
-            sizes for sizes in ladder if not self.refused_batch or all(sizes[n] == 1 for n in dims.batches)
+        candidates = [
+            sizes
+            for sizes in candidates
+            if not self.refused_batch or all(sizes[n] == 1 for n in dims.batches)
         ]
-        if ladder:
+        if candidates:
             second = self._best(
                 loose,
-                ladder,
+                candidates,
                 first.integer_fill,
                 _ATTEMPTS_AT_OTHER_SIZES,
                 avoid=user_inputs.sizes | first.sizes,
@@ -108,8 +110,8 @@ class InputSearch:
             if any(value in self.inputs_reaching(node) for node in hidden[:8]):
                 fill = np.array([setting]).astype(dtype_of(value.declared.type or ""))
                 flipped = replace(user_inputs, fills={**user_inputs.fills, value: fill})
-                ladder = [first.sizes, *DynamicDims(self._builder.shapes(user_inputs)).ladder()]
-                run = self._best(flipped, ladder, first.integer_fill, _ATTEMPTS, switch=value)
+                candidates = [first.sizes, *DynamicDims(self._builder.shapes(user_inputs)).candidates()]
+                run = self._best(flipped, candidates, first.integer_fill, _ATTEMPTS, switch=value)
                 if not run.trace.stop and not reached.issuperset(run.trace.ran):
                     reached |= run.trace.ran
                     yield run
@@ -117,18 +119,18 @@ class InputSearch:
     def _best(
         self,
         user_inputs: UserInputs,
-        ladder: Iterable[Sizes],
+        candidates: Iterable[Sizes],
         integer_fill: IntegerFill,
         attempts: int,
         avoid: Sizes | None = None,
         switch: Value | None = None,
     ) -> Run:
-        """Goes down the ladder, and follows up on each try that gets further than any before.
+        """Tries each candidate. When one gets further than any before, its variations are tried next.
 
-        `switch` is an input whose fill in `given` is ours, not the user's.
+        `switch` is an input whose fill in `user_inputs` is ours, not the user's.
         """
         dims, deadline = DynamicDims(self._builder.shapes(user_inputs)), time.monotonic() + self._budget
-        queue = deque((sizes, integer_fill) for sizes in ladder)
+        queue = deque((sizes, integer_fill) for sizes in candidates)
         tried: list[tuple[Sizes, IntegerFill]] = []
         failures: list[Run] = []
         best: Run | None = None
@@ -161,7 +163,7 @@ class InputSearch:
     ) -> list[tuple[Sizes, IntegerFill]]:
         inputs = self.inputs_reaching(node)
         names = list(dict.fromkeys(name for value in inputs for name in dims.of_input.get(value, ())))
-        first_choice = dims.ladder()[0]
+        first_choice = dims.candidates()[0]
         names.sort(key=lambda name: (name in dims.batches, run.sizes[name] != first_choice[name]))
         adjusted = [
             (sizes, run.integer_fill)
@@ -177,7 +179,7 @@ class InputSearch:
         if not failures:
             return
         changed = {name for name, size in run.sizes.items() if failures[0].sizes[name] != size}
-        self._settled |= {name for name in changed if run.sizes not in dims.ladder()}
+        self._settled |= {name for name in changed if run.sizes not in dims.candidates()}
         for failed in failures:
             differing = {name for name, size in run.sizes.items() if failed.sizes[name] != size}
             at_one = all(run.sizes[name] == 1 for name in dims.batches)

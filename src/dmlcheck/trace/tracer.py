@@ -1,4 +1,4 @@
-"""Runs a model on the CPU one node at a time, into its branches and loops, and shows each step."""
+"""Runs a model on the CPU one node at a time, also inside its branches and loops."""
 
 from collections import ChainMap, defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -28,8 +28,10 @@ _POLES = {"Div": 1, "Log": 0, "Pow": 0, "Reciprocal": 0}  # Infinite in any type
 
 
 class Step(NamedTuple):
+    """One node that has just run, with its inputs and outputs."""
+
     node: Node
-    tensors: Tensors  # All that it read and wrote. What is put here is what goes on.
+    tensors: Tensors  # An output that the observer replaces here is what later nodes get.
 
 
 class Stop(NamedTuple):
@@ -38,7 +40,7 @@ class Stop(NamedTuple):
     node: Node
     cause: str
     is_final: bool  # Other inputs are not worth a try: this took long, and would again.
-    limit: Limit | None = None  # Which of our own stopped it, if the model did not fail.
+    limit: Limit | None = None  # The limit of dmlcheck that stopped it, if the model did not fail.
 
 
 @dataclass
@@ -81,6 +83,8 @@ def run_alone(
 
 
 class Tracer:
+    """Runs a model node by node, and passes each step to an observer."""
+
     def __init__(
         self, model: Model, infos: Mapping[Value, TensorInfo], cpu: Runner, keep_outputs: bool = True
     ) -> None:
@@ -96,7 +100,7 @@ class Tracer:
         *,
         clip_overflow: bool = True,
     ) -> Trace:
-        """A node that fails only holds up those that need its results. `skip` is one that is known to.
+        """A node that fails stops only the nodes that need its results. `skip` is known to fail.
 
         After a float16 overflow it goes on from the largest finite value, since the CPU itself would not
         overflow. Without `clip_overflow` it goes on from infinity, as a GPU does.
@@ -142,7 +146,9 @@ class Tracer:
 
     def _step(self, node: Node, tensors: Tensors, scope: Scope) -> None:
         try:
-            results = self._control_flow(node, tensors, scope) if node.bodies else self._plain(node, tensors)
+            results = (
+                self._control_flow(node, tensors, scope) if node.bodies else self._run_node(node, tensors)
+            )
             if results is None:
                 return
             tensors.update(results)
@@ -169,7 +175,7 @@ class Tracer:
         self._was_clipped = True
         return TracedTensor.of(np.asarray(tensor.array.clip(-FLOAT16_MAX, FLOAT16_MAX)))
 
-    def _plain(self, node: Node, tensors: Tensors) -> Tensors:
+    def _run_node(self, node: Node, tensors: Tensors) -> Tensors:
         if not node.bodies:
             self._refuse_huge(node, tensors)
         results = run_alone(self.model, self.cpu, node, tensors, keep=True)
@@ -204,7 +210,7 @@ class Tracer:
         if node.op == "Loop" and is_valid and len(arguments) == len(node.bodies["body"].inputs) > 1:
             rounds = self._loops.step_loop(node, arguments, scope)
             if self._stop is stop and rounds is None:
-                return run_bounded_loop(node, tensors, self._plain)
+                return run_bounded_loop(node, tensors, self._run_node)
             # The runtime would compute the body in float32, and so hide what an overflow in it does.
             if rounds and not self._clip_overflow and (results := loop_results(node, rounds)):
                 return results
@@ -215,7 +221,7 @@ class Tracer:
             and len(arguments) == len(node.bodies["body"].inputs)
         ):
             self._loops.step_scan(node, [tensor for tensor in arguments if tensor], scope)
-        return self._plain(node, tensors) if self._stop is stop and not self._ended else None
+        return self._run_node(node, tensors) if self._stop is stop and not self._ended else None
 
 
 def divides_by_zero(node: Node, tensors: Mapping[Value, TracedTensor]) -> bool:

@@ -84,7 +84,7 @@ class NonFiniteTracker:
             origins = self._new_origins(step, reads, writes, is_passed_on)
         elif any(map(_has_nan, reads.values())) and not has_nan and _computes(step):
             for origin in origins:
-                self._harm(origin, Harm(f"{node.path} computes with the NaN, so its result means nothing"))
+                self._harm(origin, Harm(f"{node.path} computes with the NaN, so its result is not valid"))
         overflows = _union(self._changed, sources) | {o for o in origins if o.rule is FLOAT16_OVERFLOW}
         for value, extent in zip(node.writes, writes, strict=True):
             tensor = tensors[value]
@@ -111,14 +111,14 @@ class NonFiniteTracker:
             if not value or not _has_nan(reads[value]):
                 continue
             if value.is_model_input:
-                origin = Origin(NON_FINITE_VALUES, node, "an input of the model holds NaN")
+                origin = Origin(NON_FINITE_VALUES, node, "an input of the model contains NaN")
             elif value.initializer is not None:
                 origin = Origin(NAN_WEIGHTS, node)
                 if value.stored.count != 1:  # A single NaN is usually a fill value.
                     self._harm(origin, Harm(""))
             else:
                 continue
-            self.origins.setdefault(origin, f"'{value.name}' holds NaN")
+            self.origins.setdefault(origin, f"'{value.name}' contains NaN")
             found.add(origin)
         return Origins(found)
 
@@ -138,16 +138,16 @@ class NonFiniteTracker:
         }
         detail = "; ".join(f"'{value.name}' is {_span(extent)}" for value, extent in list(shown.items())[:3])
         if any(map(_has_nan, writes)):
-            origin = Origin(NON_FINITE_VALUES, node, "this node makes NaN")
+            origin = Origin(NON_FINITE_VALUES, node, "this node produces NaN")
         elif any(r and r[1] == math.inf and v.is_constant and v.stored.count != 1 for v, r in reads.items()):
-            origin = Origin(NON_FINITE_VALUES, node, "the weights of this node hold infinity")
+            origin = Origin(NON_FINITE_VALUES, node, "the weights of this node contain infinity")
         elif is_passed_on or node.op == "ConstantOfShape" or _is_mask(reads.values(), writes):
             return _NONE
         elif divides_by_zero(node, step.tensors) or not any(
             step.tensors[value].info.type == "float16" and not _is_finite(extent)
             for value, extent in zip(node.writes, writes, strict=True)
         ):
-            origin = Origin(NON_FINITE_VALUES, node, "this node makes infinity")
+            origin = Origin(NON_FINITE_VALUES, node, "this node produces infinity")
         else:
             origin = Origin(FLOAT16_OVERFLOW, node)
             self.overflows[origin] = self.overflows.get(origin, True) and _is_never_plus_infinity(writes)

@@ -1,4 +1,4 @@
-"""One real value of a trace. It may lie here, on disk, or in the CPU worker."""
+"""The values of a trace. Their data may be in this process, on disk, or in the CPU worker."""
 
 import math
 import weakref
@@ -44,7 +44,7 @@ def from_wire(data: Any) -> Any:
 
 
 class TracedTensor:
-    """A value's fact, and its data when someone asks for it."""
+    """A value's type, shape and range, with data that is loaded on demand. It may also be a sequence."""
 
     def __init__(
         self, info: TensorInfo, load: Callable[[], Any], handle: Kept | OnDisk | None = None
