@@ -138,7 +138,7 @@ def test_one_nan_at_the_end_of_a_large_weight_is_found(check, tmp_path, external
 def test_an_overflow_after_the_rounds_that_are_traced_shows_in_the_loops_output(check, tmp_path):
     report = check(text_model(tmp_path, LOOP.format("float16", 30, DOUBLING)), values={"x": 0.01})
     assert numbers(report) == [(OVERFLOW, "error", ["loop"])]
-    assert "first 16 rounds" in findings(report, "rounds-not-traced")[0].message
+    assert "first 16 iterations" in findings(report, "rounds-not-traced")[0].message
     whole = check(text_model(tmp_path, LOOP.format("float16", 16, DOUBLING)), values={"x": 0.01})
     assert findings(whole, "rounds-not-traced") == []
 
