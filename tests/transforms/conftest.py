@@ -1,3 +1,5 @@
+"""Fixtures that run the steps of `fix` in this process, with one worker for all tests."""
+
 import itertools
 from random import Random
 
@@ -54,7 +56,7 @@ def run_fixer(checker, tmp_path):
     return run
 
 
-@pytest.fixture(params=[0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 6))])
+@pytest.fixture(params=range(6))
 def rng(request):
     return Random(request.param)
 

@@ -1,4 +1,4 @@
-"""Judges a fixed model with nothing of dmlcheck's: the runtime itself, at sizes of the test's choice."""
+"""Tests a fixed model with the runtime alone, at sizes of the test's choice."""
 
 import numpy as np
 import onnx

@@ -80,6 +80,7 @@ def test_an_offer_counts_the_nodes_that_it_holds_for(tmp_path):
 
 
 @pytest.mark.parametrize(("name", "ort"), CASES.items())
+@pytest.mark.slow
 def test_a_reported_case_comes_out_clean_and_stays_so(name, ort, run_fixer, check):
     path = DATA / "cases" / name / "model.onnxtxt"
     dims = yaml.safe_load(path.with_name("case.yaml").read_text())["dims"]

@@ -81,6 +81,7 @@ def is_rewritten(path):
 
 
 @pytest.mark.parametrize("name", MISLEADING)
+@pytest.mark.slow
 def test_the_node_is_cured_for_every_input(name, tmp_path):
     opset, graph, flags, inputs = MISLEADING[name]
     path = text_model(tmp_path, graph, opset)
@@ -91,6 +92,7 @@ def test_the_node_is_cured_for_every_input(name, tmp_path):
         assert_same(path, out, sizes, **values)
 
 
+@pytest.mark.slow
 def test_a_node_stays_where_its_rank_is_needed_and_not_proved(tmp_path):
     graph = "(float[24] x, int64[k] shape) => (y) { r = Reshape(x, shape) y = Softmax<axis=1>(r) }"
     path = text_model(tmp_path, graph, 13)
@@ -99,6 +101,7 @@ def test_a_node_stays_where_its_rank_is_needed_and_not_proved(tmp_path):
     assert_same(path, out, {"k": 3}, shape=[2, 3, 4])
 
 
+@pytest.mark.slow
 def test_inputs_that_share_a_dimension_name_still_broadcast(tmp_path):
     path = text_model(tmp_path, "(float[n,m,1,2,2] a, float[n,m,1,2,2] b) => (y) { y = MatMul(a, b) }", 13)
     result, out = fix(path)
@@ -109,6 +112,7 @@ def test_inputs_that_share_a_dimension_name_still_broadcast(tmp_path):
         assert_same(path, out, {"n": 1, "m": 1}, a=rng.random((*a, 1, 2, 2)), b=rng.random((*b, 1, 2, 2)))
 
 
+@pytest.mark.slow
 def test_a_constant_stays_while_a_call_names_it(tmp_path):
     graph = """(float[102] x, int64[2] parts) => (a, b, z) <int64[2] pads={-1,-1}> {
         cropped = Pad(x, pads) a, b = Split(cropped, parts) z = local.negate(x, pads) }
@@ -119,6 +123,7 @@ def test_a_constant_stays_while_a_call_names_it(tmp_path):
     assert_same(path, out, parts=[60, 40])
 
 
+@pytest.mark.slow
 def test_a_declared_rank_that_varies_is_dropped_once(tmp_path):
     path = text_model(tmp_path, "(float[n,3] x) => (float[n,3] y) { y = Squeeze(x) }", 13)
     result, out = fix(path)

@@ -1,4 +1,4 @@
-"""Every step between opsets, judged by the runtime alone, on inputs that the conversion never saw."""
+"""Every conversion between opsets, tested with the runtime alone, on inputs that the conversion never saw."""
 
 from contextlib import suppress
 
@@ -127,6 +127,7 @@ def moves(op):
         yield from ((version, high) for high in RAISED_TO if versions_between(op, version, high))
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("op", CASES)
 def test_every_step_keeps_the_results(op, tmp_path):

@@ -2,8 +2,11 @@
 
 from functools import partial
 
+import pytest
 from transforms.oracle import OTHER_SIZES, assert_same, cases_for, ints, listed, some_dims
 from transforms.unseen import not_empty
+
+pytestmark = pytest.mark.slow  # test_catalogue.py runs each rewrite once in the quick set.
 
 
 @cases_for("matmul-rank")

@@ -3,6 +3,8 @@
 import pytest
 from transforms.oracle import WITH_EMPTY, assert_same, cases_for, ints, listed, some_dims
 
+pytestmark = pytest.mark.slow  # test_catalogue.py runs each rewrite once in the quick set.
+
 
 @cases_for("trilu-rank")
 def test_trilu(rng, holds):

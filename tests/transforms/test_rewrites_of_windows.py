@@ -1,7 +1,10 @@
 """Seeded random shapes and attributes for convolution, pooling and resampling."""
 
+import pytest
 from transforms.oracle import cases_for, ints, listed
 from transforms.unseen import not_empty
+
+pytestmark = pytest.mark.slow  # test_catalogue.py runs each rewrite once in the quick set.
 
 
 @cases_for("convtranspose-1d-output-padding")

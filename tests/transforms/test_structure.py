@@ -99,7 +99,7 @@ def test_onnxs_own_defaults_become_loadable(run_fixer, tmp_path):
     assert_same(text_model(tmp_path, graph, 21, name="older"), out, *SIZES)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 8))])
 @pytest.mark.parametrize(("build", "opset", "ir"), [(26100, 20, 9), (22000, 12, 7), (17763, 7, 3)])
 def test_lowering_keeps_the_meaning(run_fixer, tmp_path, seed, build, opset, ir):
     rng = Random(seed)

@@ -31,7 +31,9 @@ class Invariants:
 
     @cached_property
     def values(self) -> list[Value]:
-        return list(_values(self.model.graph))
+        graphs = [self.model.graph, *(body for node in self.model.nodes for body in node.bodies.values())]
+        sources = dict.fromkeys(value for graph in graphs for value in (*graph.inputs, *graph.initializers))
+        return [*sources, *(value for node in self.model.nodes for value in node.writes)]
 
     @cached_property
     def names(self) -> set[str]:
@@ -173,11 +175,3 @@ def _without_names(info: TensorInfo) -> TensorInfo:
 
 def _of_rank(info: TensorInfo, more: int) -> TensorInfo:
     return TensorInfo(info.type, None if info.shape is None else (None,) * (len(info.shape) + more))
-
-
-def _values(graph: Graph) -> Iterator[Value]:
-    yield from dict.fromkeys((*graph.inputs, *graph.initializers))
-    for node in graph.nodes:
-        yield from node.writes
-        for body in node.bodies.values():
-            yield from _values(body)

@@ -14,6 +14,9 @@ from real_models import real_model
 from support import DATA, check_json, dmlcheck, text_model
 from transforms.oracle import assert_same, session
 
+from dmlcheck.commands.fix.command import fix_model
+from dmlcheck.options import Options
+
 RANK_5 = DATA / "cases" / "matmul-rank-5" / "model.onnxtxt"
 MATCH = "Outputs match the original model on the CPU (2 sets of inputs, largest difference"
 
@@ -55,6 +58,7 @@ def test_it_says_what_changed_and_the_result_checks_clean(tmp_path):
     onnx.checker.check_model(out, full_check=True)
 
 
+@pytest.mark.slow
 def test_all_but_the_nodes_is_preserved_and_fixing_twice_changes_nothing(tmp_path):
     path = with_weights(tmp_path / "model.onnx")
     before, once, twice = contents(tmp_path), tmp_path / "a" / "out.onnx", tmp_path / "b" / "out.onnx"
@@ -75,10 +79,21 @@ def test_all_but_the_nodes_is_preserved_and_fixing_twice_changes_nothing(tmp_pat
     assert contents(twice.parent) == contents(once.parent)
 
 
+@pytest.mark.slow
 def test_a_dry_run_writes_nothing(tmp_path):
     result = dmlcheck("fix", RANK_5, "--dry-run", "-o", tmp_path / "out.onnx")
     assert (result.returncode, contents(tmp_path)) == (0, {})
     assert "Nothing was written" in result.stdout
+
+
+def test_the_function_returns_what_it_did_and_ignores_the_tolerances_of_a_gpu(tmp_path, capsys):
+    path = text_model(tmp_path, "(float[n,5] x) => (y) { y = Gelu(x) }", 20)
+    result = fix_model(str(path), tmp_path / "out.onnx", Options(atol=0, rtol=0))
+    assert [applied.edit.description for applied in result.applied] == ["opset 19 (was 20)"]
+    assert (result.written, result.is_verified, result.outputs.kind) == (tmp_path / "out.onnx", True, "equal")
+    assert result.outputs.largest > 0
+    assert capsys.readouterr().out == ""
+    assert_same(path, result.written, {"n": 3})
 
 
 def test_what_cannot_be_fixed_is_left_with_its_reason(tmp_path):
@@ -95,6 +110,7 @@ def test_what_cannot_be_fixed_is_left_with_its_reason(tmp_path):
     assert (tmp_path / "out.onnx").exists()
 
 
+@pytest.mark.slow
 def test_an_unproved_rewrite_is_written_only_on_request(tmp_path):
     # It runs only on sizes that are far beyond any guess.
     graph = "(float[n] x) => (y) <int64[2] shape={-1,10000019}> { y = Reshape<allowzero=1>(x, shape) }"
@@ -120,6 +136,7 @@ def test_an_unproved_rewrite_is_written_only_on_request(tmp_path):
         ("out.onnxtxt", "text would round"),
     ],
 )
+@pytest.mark.slow
 def test_nothing_of_the_users_is_overwritten(tmp_path, out, cause):
     path = with_weights(tmp_path / "model.onnx", location="taken.onnx.data")
     os.link(path, tmp_path / "link.onnx")
@@ -130,6 +147,7 @@ def test_nothing_of_the_users_is_overwritten(tmp_path, out, cause):
     assert cause in result.stderr
 
 
+@pytest.mark.slow
 def test_out_and_its_data_replace_only_an_earlier_result(tmp_path):
     path, out = with_weights(tmp_path / "model.onnx"), tmp_path / "out.onnx"
     kept = with_weights(tmp_path / "kept.onnx", location="out.onnx.data")
@@ -151,6 +169,7 @@ def test_out_and_its_data_replace_only_an_earlier_result(tmp_path):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows ends a process without a signal")
+@pytest.mark.slow
 def test_sigterm_leaves_nothing_behind(tmp_path):
     command = [sys.executable, "-m", "dmlcheck", "fix", RANK_5, "-o", tmp_path / "out.onnx"]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
@@ -163,6 +182,7 @@ def test_sigterm_leaves_nothing_behind(tmp_path):
 
 
 @pytest.mark.parametrize("node", ["MatMul(x, x)", "Neg(x)"])
+@pytest.mark.slow
 def test_a_result_that_does_not_load_is_not_kept(tmp_path, node):
     path = text_model(tmp_path, f"(float[n,2,2,3,3] x) => (y, int64[] z) {{ y = {node} z = Abs(x) }}")
     result = dmlcheck("fix", path, "-o", tmp_path / "out.onnx")
@@ -177,6 +197,7 @@ def fixed(tmp_path, graph, opset, *flags):
     return path, out, dmlcheck("fix", path, "-o", out, *flags)
 
 
+@pytest.mark.slow
 def test_a_model_that_is_too_new_to_run_is_not_said_to_match(tmp_path):
     _, out, result = fixed(tmp_path, "(float[n,3] x) => (y) { y = Neg(x) }", onnx.defs.onnx_opset_version())
     assert (result.returncode, out.exists()) == (0, True)
@@ -184,6 +205,7 @@ def test_a_model_that_is_too_new_to_run_is_not_said_to_match(tmp_path):
     assert "Outputs match" not in result.stdout
 
 
+@pytest.mark.slow
 def test_a_lowered_average_pool_keeps_its_overhanging_window(tmp_path):
     graph = """(float[1,1,n] x) => (y) {
         y = AveragePool<kernel_shape=[4], strides=[2], count_include_pad=1>(x) }"""
@@ -192,6 +214,7 @@ def test_a_lowered_average_pool_keeps_its_overhanging_window(tmp_path):
     assert_same(path, out, {"n": 3}, {"n": 7})
 
 
+@pytest.mark.slow
 def test_an_average_pool_that_rounds_up_and_counts_pads_keeps_its_opset(tmp_path):
     window = "kernel_shape=[2], strides=[2], ceil_mode=1, count_include_pad=1"
     graph = f"(float[1,1,n] x) => (y) {{ y = AveragePool<{window}>(x) }}"
@@ -200,6 +223,7 @@ def test_an_average_pool_that_rounds_up_and_counts_pads_keeps_its_opset(tmp_path
     assert onnx.load(out).opset_import[0].version == 19
 
 
+@pytest.mark.slow
 def test_a_lowered_layer_normalization_takes_empty_inputs_and_large_offsets(tmp_path):
     graph = "(float[b,n,4] x) => (y) <float[4] scale={1,1,1,1}> { y = LayerNormalization(x, scale) }"
     path, out, result = fixed(tmp_path, graph, 17, "--target", "winml-22000")
@@ -232,6 +256,7 @@ def test_a_lowered_layer_normalization_takes_empty_inputs_and_large_offsets(tmp_
         ),
     ],
 )
+@pytest.mark.slow
 def test_the_opset_stays_where_no_lower_form_is_exact(tmp_path, graph, opset, flags, reason):
     _, out, result = fixed(tmp_path, graph, opset, *flags)
     assert (result.returncode, onnx.load(out).opset_import[0].version) == (1, opset)
@@ -252,6 +277,7 @@ def test_bad_usage_names_its_cause(arguments, cause):
     assert cause in result.stderr
 
 
+@pytest.mark.slow
 def test_external_data_above_2_gib(tmp_path):
     rows, width = 2**19 + 8, 1024
     last = np.arange(width, dtype="f4")

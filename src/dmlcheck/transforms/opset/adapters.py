@@ -220,11 +220,6 @@ def _branches_may_differ(g: NodeBuilder) -> bool:
     return any(one is None or None in one or one != other for one, other in pairs)
 
 
-def _gemm_of_any_rank(g: NodeBuilder, attrs: Attributes) -> None:
-    if g.rank(g.input(0)) != 2:
-        raise NoRewrite(f"opset {g.opset} has no Gemm at this rank")
-
-
 def _scatter_nd(g: NodeBuilder, attrs: Attributes) -> None:
     uses("reduction", "mean")(g, attrs)
     if not g.fixed_size(g.input(1), -1):
@@ -282,7 +277,7 @@ DOWNGRADE_ADAPTERS: dict[tuple[str, int], Adapter] = {
         lambda g: not g.node.attribute("fmod") and "int" not in str(g.info(g.input(0)).type),
         "for floats with fmod=0",
     ),
-    ("Gemm", 29): _gemm_of_any_rank,
+    ("Gemm", 29): _refuse_if(lambda g: g.rank(g.input(0)) != 2, "at this rank"),
     ("ScatterElements", 29): uses("reduction", "mean"),
     ("ScatterND", 29): _scatter_nd,
 }
