@@ -11,7 +11,6 @@ from dmlcheck.cli.flags import flag, user_path
 from dmlcheck.cli.progress import progress_bar
 from dmlcheck.errors import ProviderUnavailable, UnreadableModel, UsageError
 from dmlcheck.gate import config as configuration
-from dmlcheck.gate.settings import Layer, plan
 
 EPILOG = """\b
 Examples:
@@ -52,9 +51,8 @@ def fix(
     if output is None and not dry_run:
         raise UsageError("pass -o OUT to name the fixed model, or pass --dry-run")
     configured = configuration.load(None)
-    for message in configured.warnings:
-        streams.warn(message)
-    options = plan([path], [*configured.layers, Layer.of_flags(flags)])[path].options
+    streams.warn(*configured.warnings)
+    options = configured.settings_for([path], flags)[path].options
 
     from dmlcheck.commands.fix import summary
     from dmlcheck.commands.fix.command import fix_model
