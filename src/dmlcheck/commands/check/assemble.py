@@ -32,15 +32,6 @@ if TYPE_CHECKING:
     from dmlcheck.trace.loading import LoadResult
     from dmlcheck.trace.stage import TraceResult
 
-_SHOWN_ATTRIBUTES = (
-    AttributeProto.INT,
-    AttributeProto.INTS,
-    AttributeProto.FLOAT,
-    AttributeProto.FLOATS,
-    AttributeProto.STRING,
-    AttributeProto.STRINGS,
-)
-
 
 @dataclass(frozen=True)
 class StageResults:
@@ -77,11 +68,8 @@ class StageResults:
     @cached_property
     def reconciled(self) -> Reconciled:
         predicted = rule_findings(self.corrected, self.rules, self.traced_rules)
-        if self.target_run:
-            return reconcile(predicted, self.target_run)
-        return Reconciled(
-            [seen.finding for seen in self.device.observations] if self.device else [], predicted
-        )
+        observed = [seen.finding for seen in self.device.observations] if self.device else []
+        return reconcile(predicted, self.target_run) if self.target_run else Reconciled(observed, predicted)
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
@@ -190,5 +178,7 @@ def _node_reports(
 
 
 def _attributes(node: Node) -> str:
-    shown = (attribute for attribute in node.proto.attribute if attribute.type in _SHOWN_ATTRIBUTES)
+    """Those that are numbers or text, or lists of them."""
+    type_name = AttributeProto.AttributeType.Name
+    shown = (a for a in node.proto.attribute if type_name(a.type).startswith(("INT", "FLOAT", "STRING")))
     return ", ".join(f"{a.name}={str(attribute_value(a)).replace(' ', '')[:80]}" for a in shown)

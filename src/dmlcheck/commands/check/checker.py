@@ -154,10 +154,8 @@ def _with_repros(results: StageResults, root: Path, runner: "Runner", options: O
     notice, observations = sharing_notice(bool(options.inputs or options.values)), []
     for seen, finding in zip(results.device.observations, results.reconciled.observed, strict=True):
         details = seen.finding.details
-        if seen.fault and seen.sub_model_run:
-            folder = write_repro(
-                root, finding, seen.fault, seen.sub_model_run, runner, results.environment, notice
-            )
+        if seen.fault and (failing := seen.sub_model_run):
+            folder = write_repro(root, finding, seen.fault, failing, runner, results.environment, notice)
             details += (f"repro: {folder}. {notice}",)
         observations.append(replace(seen, finding=replace(seen.finding, details=details)))
     return replace(results, device=replace(results.device, observations=tuple(observations)))

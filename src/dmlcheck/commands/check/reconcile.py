@@ -15,6 +15,9 @@ from dmlcheck.rules import catalogue, observed
 if TYPE_CHECKING:
     from dmlcheck.device.stage import DeviceRun
 
+# A fault takes the name of the rule that predicted it, and can be waived by that name. These must not be.
+_NEVER_CLAIMED = (observed.LOST.slug, observed.WHOLE_MODEL.slug)
+
 
 class Reconciled(NamedTuple):
     """The findings of the device stage and of the rules, with no fault in both."""
@@ -52,11 +55,10 @@ def reconcile(predictions: list[Finding], run: "DeviceRun") -> Reconciled:
         node.path for node, result in run.nodes.items() if result.state == "passed" and run.whole_passed
     }
     seen = [observation.finding for observation in run.observations]
-    # A fault that takes a rule's name can be waived by that name. A lost device never takes one.
     unclaimed = {
-        index: {node.path for node in observation.nodes}
-        for index, observation in enumerate(run.observations)
-        if observation.nodes and observation.finding.rule != observed.LOST.slug
+        index: {node.path for node in fault.nodes}
+        for index, fault in enumerate(seen)
+        if fault.nodes and catalogue()[fault.rule].kind == "device-fault" and fault.rule not in _NEVER_CLAIMED
     }
     left: list[Finding] = []
     overruled: list[tuple[str, NodeRef]] = []
