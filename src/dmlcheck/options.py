@@ -37,10 +37,6 @@ class Options:
         """Whether a device was asked for by name, and so has to work."""
         return self.provider in ("dml", "webgpu")
 
-    @property
-    def sets_tolerance(self) -> bool:  # OLD
-        return self.atol is not None or self.rtol is not None
-
     def __post_init__(self) -> None:
         if self.provider not in PROVIDERS:
             raise unknown("provider", self.provider, PROVIDERS)

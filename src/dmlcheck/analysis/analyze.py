@@ -6,7 +6,7 @@ from functools import cached_property
 
 from dmlcheck.analysis.lookup import NodePlacement
 from dmlcheck.analysis.optimizer import Optimizations
-from dmlcheck.analysis.placement import Placements, place
+from dmlcheck.analysis.placement import place
 from dmlcheck.analysis.releases import Release
 from dmlcheck.analysis.targets import Target, target
 from dmlcheck.model.dependence import NOTHING, Dependence
@@ -14,7 +14,6 @@ from dmlcheck.model.graph import Model, Node, Value
 from dmlcheck.model.infer import Inference, infer
 from dmlcheck.model.tensor_info import TensorInfo
 from dmlcheck.model.user_inputs import UserInputs
-from dmlcheck.options import Options
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,14 +30,6 @@ class Analysis:
     infos_per_set: Sequence[Mapping[Value, TensorInfo]]
     placement: dict[Node, NodePlacement]  # In execution order.
     optimizations: Optimizations  # What onnxruntime's graph optimizer removes or fuses.
-
-    @property
-    def plan(self) -> Placements:  # OLD
-        return Placements(self.placement, self.optimizations)
-
-    @property
-    def simplified(self) -> Optimizations:  # OLD
-        return self.optimizations
 
     @cached_property
     def dependence(self) -> Dependence:
@@ -61,8 +52,7 @@ class Analysis:
         return self.assumed.infos[value].sizes is not None or self.dependence.shape[value] == NOTHING
 
 
-def analyze(model: Model, release: Release, target_name: str | Options, user_inputs: UserInputs) -> Analysis:
-    target_name = target_name if isinstance(target_name, str) else target_name.target  # OLD
+def analyze(model: Model, release: Release, target_name: str, user_inputs: UserInputs) -> Analysis:
     assumed = infer(model)
     infos = infer(model, user_inputs.infos(model)).infos if user_inputs else assumed.infos
     infos_per_set = [

@@ -10,7 +10,7 @@ from dmlcheck.device.observation import RULES, Observation
 from dmlcheck.device.reduce import Reducer
 from dmlcheck.device.tolerances import Tolerances
 from dmlcheck.device.whole_model import AS_USERS_DO, ModelComparison, WholeModel
-from dmlcheck.device.workarounds import explain
+from dmlcheck.device.workarounds import find_cause
 from dmlcheck.errors import ProviderUnavailable
 from dmlcheck.model.extract import source
 from dmlcheck.model.graph import Model, Node
@@ -60,7 +60,7 @@ def run_on_device(
     effects = {RULES[fault.kind].effect for fault in faults}
     if comparison.fault and RULES[comparison.fault.kind].effect not in effects:
         reducer = Reducer(analysis, trace.tracer, runner, tolerances)
-        observations.append(explain(comparison, whole, reducer, runner, progress))
+        observations.append(find_cause(comparison, whole, reducer, runner, progress))
     if nodes := [node for node, r in isolation.results.items() if r.not_compared and r.state == "not-run"]:
         observations.append(_not_compared(nodes, isolation.results[nodes[0]].not_compared))
     elif comparison.not_compared and not trace.stop_reason and not runner.lost:

@@ -39,7 +39,7 @@ class RuleResults:
     infos: Mapping[Value, TensorInfo]  # What the pass knew of each value.
 
 
-class NodeRuleEvaluator:
+class RuleEvaluator:
     """One pass of the node rules of one release. It is shown the nodes one at a time."""
 
     def __init__(self, analysis: Analysis) -> None:
@@ -110,18 +110,9 @@ class NodeRuleEvaluator:
         )
 
 
-class RuleEvaluator:  # OLD
-    def __init__(self, analysis: Analysis) -> None:
-        self.analysis = analysis
-        self.traces: Sequence[RuleResults] = ()
-
-    def findings(self) -> list[Finding]:
-        return rule_findings(self.analysis, run_rules(self.analysis), self.traces)
-
-
 def run_rules(analysis: Analysis) -> RuleResults:
     """The static pass of the node rules."""
-    evaluator = NodeRuleEvaluator(analysis)
+    evaluator = RuleEvaluator(analysis)
     for one in analysis.per_input_set():
         evaluator.examine_inferred(one)
     return evaluator.results(analysis.infos)

@@ -29,7 +29,7 @@ _INCONCLUSIVE: dict[LoadState, str] = {
     "unregistered": r"is not a registered function/op|No Op registered for",
     "no-kernel": r"Could not find an implementation|Failed to find kernel|Kernel not found|NOT_IMPLEMENTED"
     r"|Batchwise recurrent operations|Failed to construct locale",
-    "cut-short": r"bad[_ ]alloc|Failed to allocate memory|^MemoryError$",
+    "cut-short": r"bad[_ ]alloc|Failed to allocate memory",
 }
 # The static errors that already say why the runtime got no further.
 _REPORTED_BY = {
@@ -94,9 +94,6 @@ def with_load_result(findings: list[Finding], result: LoadResult, analysis: Anal
     return [*findings, _refusal(result, quote, analysis)]
 
 
-load_stage = load_on_cpu  # OLD
-
-
 def no_runtime(error: ProviderUnavailable) -> Finding:
     advice = "pass --python with an interpreter that has onnxruntime, or run `dmlcheck doctor`"
     return observed.TRACE_INCOMPLETE.finding("trace", details=(str(error),), help=advice)
@@ -119,7 +116,7 @@ def _inconclusive_state(reason: str) -> LoadState | None:
 
 
 def _state(failure: RunError, analysis: Analysis) -> LoadState:
-    if failure.kind == "hang" or failure.killed:
+    if failure.kind == "hang" or failure.killed or failure.code == "no-memory":
         return "cut-short"
     if failure.kind == "crash":
         return "crashed"

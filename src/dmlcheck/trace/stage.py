@@ -9,10 +9,9 @@ from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.model.graph import Node, Value
 from dmlcheck.model.tensor_info import TensorInfo, byte_size
 from dmlcheck.model.user_inputs import UserInputs
-from dmlcheck.options import Options
 from dmlcheck.results import Finding
 from dmlcheck.rules import observed
-from dmlcheck.rules.evaluate import NodeRuleEvaluator, RuleEvaluator, RuleResults
+from dmlcheck.rules.evaluate import RuleEvaluator, RuleResults
 from dmlcheck.runtime.messages import short_error
 from dmlcheck.runtime.runner import Limit, Runner
 from dmlcheck.text import shell_word
@@ -60,15 +59,6 @@ class _Recording:
                 self.steps = None
 
 
-def trace_stage(  # OLD
-    evaluator: RuleEvaluator, given: UserInputs, cpu: Runner, options: Options, progress: Progress
-) -> "TraceResult":
-    result = trace(evaluator.analysis, cpu, options.seed, progress, True)
-    evaluator.traces = result.rules
-    object.__setattr__(result, "findings", list(result.findings))
-    return result
-
-
 def trace(analysis: Analysis, cpu: Runner, seed: int, progress: Progress, keep_outputs: bool) -> TraceResult:
     """With `keep_outputs`, keeps what a comparison needs: the outputs, and the steps of a small trace."""
     model = analysis.model
@@ -79,7 +69,7 @@ def trace(analysis: Analysis, cpu: Runner, seed: int, progress: Progress, keep_o
     trackers: dict[int, NonFiniteTracker] = {}
 
     def attempt(inputs: Inputs) -> Trace:
-        evaluator, tracker = NodeRuleEvaluator(analysis), non_finite.tracker()
+        evaluator, tracker = RuleEvaluator(analysis), non_finite.tracker()
         done, recording = set[Node](), _Recording(keep_outputs)
 
         def observe(step: Step) -> None:
@@ -139,7 +129,7 @@ def _limit_and_advice(limit: Limit, timeout: float) -> tuple[str, str]:
         "timeout": (f"{timeout:g} s for one node", f"raise --timeout, or pass {smaller}"),
         "result-size": (f"{limits.TENSOR_BYTES // 2**30} GiB for one result", f"pass {smaller}"),
         "loop-rounds": (
-            f"{limits.LOOP_ITERATIONS:,} rounds of a loop",
+            f"{limits.LOOP_ITERATIONS:,} iterations of a loop",
             "pass inputs that end the loop sooner with --value or --inputs",
         ),
     }[limit]

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 from onnx import AttributeProto
 
 from dmlcheck.analysis.analyze import Analysis
-from dmlcheck.analysis.cost import placement_cost
-from dmlcheck.analysis.placement import Placements
+from dmlcheck.analysis.cost import count_copies, count_partitions
 from dmlcheck.analysis.releases import parse_version
 from dmlcheck.commands.check.reconcile import Reconciled, reconcile, with_seen_placement, with_traced_types
 from dmlcheck.model.graph import Node, Value, attribute_value
@@ -95,7 +94,7 @@ def assemble(path: str, results: StageResults, *, lists_values: bool = True) -> 
         findings = with_offers(findings, replace(analysis, infos=infos))
     verdict, directml_verdict = _verdicts(results)
     stages, reasons = _stage_states(results)
-    cost = placement_cost(Placements(analysis.placement, analysis.optimizations))
+    copies = count_copies(analysis.placement, analysis.optimizations)
     return Report(
         path=path,
         verdict=verdict,
@@ -104,11 +103,11 @@ def assemble(path: str, results: StageResults, *, lists_values: bool = True) -> 
         stages=stages,
         stage_reasons=reasons,
         findings=tuple(findings),
-        nodes=_node_reports(results, infos if lists_values else {}, cost.copies),
+        nodes=_node_reports(results, infos if lists_values else {}, copies),
         ort=str(analysis.release),
         target=analysis.target.name,
-        partitions=cost.partitions,
-        crossings=cost.copies.total(),
+        partitions=count_partitions(analysis.placement),
+        crossings=copies.total(),
         undecided=len(undecided_nodes(analysis, results.rules, results.traced_rules)),
         inputs=tuple(str(run.inputs) for run in trace.runs) if trace else (),
         environment=results.environment,

@@ -111,10 +111,6 @@ class Checker:
                 raise UsageError(f"--python: {error}") from None
             raise
 
-    @property
-    def pool(self) -> Self:  # OLD
-        return self
-
     @cached_property
     def _pool(self) -> "WorkerPool":
         from dmlcheck.runtime.pool import WorkerPool
