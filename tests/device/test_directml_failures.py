@@ -7,6 +7,8 @@ from support import check_json, dmlcheck, findings, named, placements, text_mode
 
 from dmlcheck import ProviderUnavailable, check
 
+pytestmark = pytest.mark.slow  # Each test starts workers of its own.
+
 CORE = (
     r"D:\a\_work\1\s\onnxruntime\core\providers\dml\DmlExecutionProvider\src\MLOperatorAuthorImpl.cpp(2482)"
     r"\onnxruntime_pybind11_state.pyd!00007FF800001000: (caller: 00007FF800002000) Exception(3) tid(1a2b) "
@@ -199,7 +201,7 @@ def test_a_kill_that_repeats_is_an_error(inject, chain):
     assert named(check(chain), "device-crash", severity="error") == {"b"}
 
 
-def test_a_crash_that_does_not_repeat_gets_no_cure(inject, chain, tmp_path):
+def test_a_crash_that_does_not_repeat_gets_no_workaround(inject, chain, tmp_path):
     inject({"nodes": ["a", "d"], "at": "run", "crash": True, "once": str(tmp_path / "struck")})
     (finding,) = findings(check(chain), "device-whole-model")
     assert (finding.severity, finding.effect, len(finding.details)) == ("warning", "crash", 1)

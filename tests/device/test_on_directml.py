@@ -24,6 +24,7 @@ def test_the_prediction_holds(rows, slug):
     assert rows[slug].held, rows[slug]
 
 
+@pytest.mark.slow
 def test_the_selftest_tells_a_prediction_that_held_from_one_that_did_not(inject):
     inject({"nodes": ["Transpose"], "at": "create", "error": "80070057"})
     rules = [catalogue()[slug] for slug in ("transpose-scalar", "trilu-rank", "gemm-without-bias")]

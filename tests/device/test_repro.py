@@ -65,6 +65,7 @@ def assert_anonymous_and_runnable(folder):
     assert subprocess.run([sys.executable, "-E", script]).returncode == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("graph", "op", "error"), [(PLAIN, "Add", ERRORS[0]), (NESTED, "If", ERRORS[1])], ids=["plain", "nested"]
 )
@@ -107,6 +108,7 @@ def test_names_that_hold_paths_are_replaced(inject, tmp_path):
     assert_anonymous_and_runnable(repro_of(model, tmp_path, external=True)[1])
 
 
+@pytest.mark.slow
 def test_the_notice_says_that_the_users_data_is_in_the_folder(inject, tmp_path):
     np.savez(tmp_path / "in.npz", x=np.full((2, 3), 424242, "f"))
     inject({"nodes": ["Add"], "at": "run", "error": "80070057"})
@@ -118,6 +120,7 @@ def test_the_notice_says_that_the_users_data_is_in_the_folder(inject, tmp_path):
         assert "424242" not in text
 
 
+@pytest.mark.slow
 def test_the_script_turns_telemetry_off_before_any_session(inject, tmp_path):
     inject({"nodes": ["Add"], "at": "run", "error": "80070057"})
     _, folder = repro_of(parsed(tmp_path, PLAIN), tmp_path)

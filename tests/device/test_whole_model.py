@@ -23,6 +23,7 @@ def the_finding(report):
     return finding, [node.name for node in finding.nodes], "\n".join(finding.details)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("condition", "spellings"),
     [
@@ -41,13 +42,14 @@ def the_finding(report):
         ("metacommands", ["Python: providers=", "C#: ", "C++: ", '"disable_metacommands": "true"']),
     ],
 )
-def test_the_setting_that_cures_it_is_spelled_for_each_language(inject, tmp_path, condition, spellings):
+def test_the_setting_that_helps_is_spelled_for_each_language(inject, tmp_path, condition, spellings):
     inject({"nodes": ["b", "c"], condition: True, "at": "create", "error": ERROR})
     finding, names, details = the_finding(check(text_model(tmp_path, CHAIN)))
     assert (finding.severity, finding.effect, names) == ("error", "throws", ["b", "c"])
     assert all(spelling in details for spelling in spellings)
 
 
+@pytest.mark.slow
 def test_a_fault_on_the_second_run_at_other_sizes_is_named_as_such(inject, tmp_path):
     inject({"nodes": ["d"], "at": "run", "after_runs": 1, "error": ERROR})
     finding, names, details = the_finding(check(text_model(tmp_path, CHAIN)))
@@ -56,12 +58,14 @@ def test_a_fault_on_the_second_run_at_other_sizes_is_named_as_such(inject, tmp_p
     assert "new session" in finding.help
 
 
+@pytest.mark.slow
 def test_a_crash_of_a_group_is_reduced_through_new_workers(inject, tmp_path):
     inject({"nodes": ["b", "d"], "at": "run", "crash": True})
     finding, names, _ = the_finding(check(text_model(tmp_path, CHAIN)))
     assert (finding.effect, names) == ("crash", ["b", "d"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("scale", "severity"), [("1.5", "warning"), ("nan", "error")])
 def test_drift_is_a_warning_and_new_nans_are_an_error(inject, tmp_path, scale, severity):
     inject({"nodes": ["a", "b"], "scale": scale})

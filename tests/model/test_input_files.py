@@ -60,6 +60,7 @@ def test_every_set_is_run_in_order(tmp_path):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("failing", [0, 1])
 def test_a_set_that_fails_is_reported_and_the_others_still_run(tmp_path, failing):
     sets = {n: (np.ones((2, 3, 4), "f"), np.int64([5, 5] if n == failing else [2, 12])) for n in (0, 1)}
@@ -70,6 +71,7 @@ def test_a_set_that_fails_is_reported_and_the_others_still_run(tmp_path, failing
     assert f"test_data_set_{failing}" in str(finding["details"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [[], ["--static"]])
 @pytest.mark.parametrize("faulty", [0, 1])
 def test_a_fault_of_one_set_is_an_error(tmp_path, flags, faulty):
@@ -97,6 +99,7 @@ def test_each_archive_of_a_folder_is_a_set(check, tmp_path):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("names", "files"),
     [
@@ -131,6 +134,7 @@ def test_numbered_files_go_by_position_unless_their_tensors_are_named(check, tmp
         assert check(model, inputs=tmp_path / folder).inputs[0] == "input_1 float32[3], input_0 float32[1]"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "write", "line"),
     [
@@ -163,6 +167,7 @@ def as_zip(path):
         archive.writestr("archive/data.pkl", "")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "write", "cause"),
     [
@@ -188,6 +193,7 @@ def test_an_error_names_the_file_and_the_cause(tmp_path, file, write, cause):
     assert cause in output
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("type_", "array"), [("float16", np.float32([1e6])), ("float", np.array([1 + 2j]))])
 def test_values_that_do_not_fit_are_refused(tmp_path, type_, array):
     np.savez(tmp_path / "in.npz", x=array)
@@ -218,6 +224,7 @@ def test_only_the_precision_of_a_float_may_be_lost(check, tmp_path, type_, fitti
         check(model, values={"x": unfitting}, static=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("declared", ["2,4", "n,4", "n,m", ""])
 def test_nested_lists_give_the_shape(tmp_path, declared):
     model = text_model(tmp_path, f"(float[{declared}] x) => (y) {{ y = Neg(x) }}")
@@ -240,6 +247,7 @@ def test_wrong_lists_name_their_cause(check, tmp_path, text, cause):
         check(text_model(tmp_path, "(float[2,3] x) => (y) { y = Neg(x) }"), values={"x": text}, static=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [[], ["--static"]])
 def test_a_value_replaces_a_default(tmp_path, flags):
     model = text_model(tmp_path, RESHAPE.format("={2,12}"), 14)

@@ -21,6 +21,7 @@ SLOW = """(float[900,900] x) => (y) <int64 n={900000}> { y = Loop(n, "", x) <
     body = b (int64 i, bool go, float[900,900] v) => (bool more, float[900,900] w) { more = Identity(go) w = MatMul(v, v) }> }"""
 
 
+@pytest.mark.slow
 def test_a_crash_is_named_by_its_signal_or_windows_code(tmp_path):
     graph = "(float x) => (y) <int64 a={-9223372036854775808}, int64 b={-1}> { y = Div(a, b) }"
     _, report = check_json(text_model(tmp_path, graph), "--provider", "none")
@@ -39,11 +40,13 @@ def test_a_worker_that_was_killed_for_its_time_is_told_from_one_that_died():
     assert not death.value.timed_out
 
 
+@pytest.mark.slow
 def test_a_run_that_takes_too_long_is_killed(tmp_path):
     report = check(text_model(tmp_path, SLOW), provider="none", timeout=1)
     assert "no answer within 1 s" in report.findings[0].details[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["kill", "interrupt"])
 def test_no_worker_and_no_file_outlive_the_command(tmp_path, ending):
     if ending == "interrupt" and sys.platform == "win32":
@@ -79,6 +82,7 @@ def test_paths_outside_the_code_page_work_and_no_file_stays_locked(inject, tmp_p
     shutil.rmtree(folder)
 
 
+@pytest.mark.slow
 def test_a_folder_named_like_a_module_does_not_reach_the_worker(tmp_path):
     (tmp_path / "onnxruntime.py").write_text("raise SystemExit('a checkout of the runtime')")
     model = text_model(tmp_path, "(float[2] x) => (y) { y = Neg(x) }")
@@ -91,7 +95,9 @@ def test_python_names_an_interpreter_that_does_not_work(tmp_path):
     assert (result.returncode, "absent" in result.stderr) == (2, True)
 
 
+@pytest.mark.slow
 def test_python_tests_another_environments_older_runtime(tmp_path):
+    """In CI this is also Python 3.8, the oldest that the worker supports."""
     python = os.environ.get("DMLCHECK_TEST_OLD_PYTHON") or missing("no onnxruntime 1.19: see docs/testing.md")
     graph = "(float[n,8] x) => (y) <float k={100}> { h = Cast<to=10>(x) f = Cast<to=1>(h) b = Add(f, k) y = ReduceLogSumExp(b) }"
     code, report = check_json(text_model(tmp_path, graph), "--python", python, "--require", "trace")

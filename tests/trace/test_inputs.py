@@ -30,6 +30,7 @@ def as_test_data_set(folder):
     return folder / "test_data_set_0"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("write", [as_npz, as_npy_in_numpys_default_types, as_test_data_set])
 def test_inputs_from_files(tmp_path, write):
     code, report = check_json(

@@ -52,6 +52,7 @@ ENDLESS = """(float[1] x) => (y) <int64 n={1000001}> { [stop] y = Loop(n, "", x)
 HUGE = "(float[1,1] x) => (y) <int64[2] shape={65536,32768}> { [stop] y = Expand(x, shape) }"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("graph", "options", "limit", "flag"),
     [
