@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
@@ -13,6 +14,7 @@ from dmlcheck.model.tensor_info import TensorInfo, dtype_of
 from dmlcheck.model.weights import Array
 
 TensorInfos = Mapping[Value, TensorInfo]
+Use = tuple[Node, int]  # A node, and the index of its input.
 
 _PASS_ON = frozenset(
     "Cast Concat Expand Flatten Gather Identity Reshape Slice Squeeze Tile Transpose Unsqueeze".split()
@@ -41,7 +43,7 @@ class IntegerFill(IntEnum):
     ZEROS = 3
 
 
-def uses(value: Value, depth: int = 6, seen: set[Node] | None = None) -> Iterator[tuple[Node, int]]:
+def uses(value: Value, depth: int = 6, seen: set[Node] | None = None) -> Iterator[Use]:
     """The nodes that read a value, each with the input's index, also after it has been moved about."""
     seen = set() if seen is None else seen  # Paths that part and meet again would multiply.
     for node in dict.fromkeys(value.consumers[:32]):
@@ -67,79 +69,65 @@ def compared_with(value: Value, infos: TensorInfos) -> list[float]:
     return list(dict.fromkeys(settings))
 
 
-def generate(
-    value: Value,
-    type_: str,
-    shape: tuple[int, ...],
-    infos: TensorInfos,
-    length: int,
-    integer_fill: IntegerFill,
-    rng: Any,
-) -> Array:
-    """`length` is the best guess at how long the model's sequences are."""
-    dtype, readers = dtype_of(type_), list(uses(value))
-    if dtype.kind == "O":
-        return np.array(["red", "green", "blue"], object)[rng.integers(3, size=shape), ...].reshape(shape)
-    if math.prod(shape) == 1 and (settings := compared_with(value, infos)):
-        data: Any = settings[0]
-    elif "mask" in value.name.lower() and ("int" in type_ or type_ == "bool"):
-        data = np.ones(shape)
-        if len(shape) > 1 and shape[-1] > 2:
-            data[1:, ..., -1] = 0  # Padding, as in a real batch.
-    elif type_ == "bool":
-        data = True if math.prod(shape) == 1 else rng.integers(2, size=shape)
-    elif "int" in type_:
-        data = _integers(value, type_, shape, readers, infos, length, integer_fill, rng)
-    else:
-        data = _floats(shape, readers, integer_fill, rng)
-    with np.errstate(all="ignore"):
-        return np.broadcast_to(data, shape).astype(dtype)
+@dataclass(frozen=True)
+class InputGenerator:
+    """Generates the inputs of one run."""
 
+    infos: TensorInfos
+    length: int  # The best guess at how long the model's sequences are.
+    integer_fill: IntegerFill
+    rng: Any
 
-def _floats(
-    shape: tuple[int, ...], readers: list[tuple[Node, int]], integer_fill: IntegerFill, rng: Any
-) -> Any:
-    roles = {(node.op, index) for node, index in readers}
-    if len(shape) == 1 and any(op in ("Resize", "Upsample") and index > 0 for op, index in roles):
-        return [1 if axis < 2 < shape[0] else 2 for axis in range(shape[0])]
-    if roles & _WITHIN_ZERO_AND_ONE or integer_fill > IntegerFill.VARIED:
-        return 0.1 + 0.8 * rng.random(shape, np.float32)
-    if ("Acosh", 0) in roles:
-        return 1.5 + rng.random(shape, np.float32)
-    if (
-        len(shape) < 2 and math.prod(shape) < 4
-    ):  # A parameter, such as a speed. Near 0 it can give huge outputs.
-        return 0.9 + 0.2 * rng.random(shape, np.float32)
-    return rng.standard_normal(shape, np.float32)
+    def generate(self, value: Value, type_: str, shape: tuple[int, ...]) -> Array:
+        dtype, readers = dtype_of(type_), list(uses(value))
+        if dtype.kind == "O":
+            return self.rng.choice(np.array(["red", "green", "blue"], object), size=shape or 1).reshape(shape)
+        if math.prod(shape) == 1 and (settings := compared_with(value, self.infos)):
+            data: Any = settings[0]
+        elif "mask" in value.name.lower() and ("int" in type_ or type_ == "bool"):
+            data = np.ones(shape)
+            if len(shape) > 1 and shape[-1] > 2:
+                data[1:, ..., -1] = 0  # Padding, as in a real batch.
+        elif type_ == "bool":
+            data = True if math.prod(shape) == 1 else self.rng.integers(2, size=shape)
+        elif "int" in type_:
+            data = self._integers(value, type_, shape, readers)
+        else:
+            data = self._floats(shape, readers)
+        with np.errstate(all="ignore"):
+            return np.broadcast_to(data, shape).astype(dtype)
 
+    def _floats(self, shape: tuple[int, ...], readers: list[Use]) -> Any:
+        roles = {(node.op, index) for node, index in readers}
+        if len(shape) == 1 and any(op in ("Resize", "Upsample") and index > 0 for op, index in roles):
+            return [1 if axis < 2 < shape[0] else 2 for axis in range(shape[0])]
+        if roles & _WITHIN_ZERO_AND_ONE or self.integer_fill > IntegerFill.VARIED:
+            return 0.1 + 0.8 * self.rng.random(shape, np.float32)
+        if ("Acosh", 0) in roles:
+            return 1.5 + self.rng.random(shape, np.float32)
+        if len(shape) < 2 and math.prod(shape) < 4:  # Such as a speed, which near 0 gives huge outputs.
+            return 0.9 + 0.2 * self.rng.random(shape, np.float32)
+        return self.rng.standard_normal(shape, np.float32)
 
-def _integers(
-    value: Value,
-    type_: str,
-    shape: tuple[int, ...],
-    readers: list[tuple[Node, int]],
-    infos: TensorInfos,
-    length: int,
-    integer_fill: IntegerFill,
-    rng: Any,
-) -> Any:
-    if integer_fill > IntegerFill.VARIED:
-        return {IntegerFill.ONES: 1, IntegerFill.ZEROS: 0}.get(integer_fill, rng.integers(2, size=shape))
-    for node, index in readers:
-        target = infos[node.writes[0]].sizes if node.writes else None
-        gives_shape = (node.op, index) in (("ConstantOfShape", 0), ("Expand", 1), ("Reshape", 1))
-        if gives_shape and target is not None and shape == (len(target),):
-            return target
-    if tables := [size for node, index in readers if (size := _table_size(node, index, infos))]:
-        return rng.integers(min(tables), size=shape)
-    is_length = re.search(r"len(gth)?s?($|_)", value.name.lower()) and len(shape) < 2
-    if is_length or any((node.op, index) in _LENGTHS for node, index in readers):
-        return length
-    if type_ in ("int8", "uint8") and not any(node.op in ("Div", "Mod", "BitShift") for node, _ in readers):
-        return rng.integers(256, size=shape)
-    sizes = rng.integers(1, 4 if type_[-1] in "24" and type_[-2] == "t" else 8, size=shape)
-    is_signed = type_.startswith("int") and any(node.op.startswith(_SIGNED) for node, _ in readers)
-    return sizes * rng.choice([-1, 1], size=shape) if is_signed and math.prod(shape) > 1 else sizes
+    def _integers(self, value: Value, type_: str, shape: tuple[int, ...], readers: list[Use]) -> Any:
+        if self.integer_fill > IntegerFill.VARIED:
+            bits = self.rng.integers(2, size=shape)
+            return {IntegerFill.ONES: 1, IntegerFill.ZEROS: 0}.get(self.integer_fill, bits)
+        for node, index in readers:
+            target = self.infos[node.writes[0]].sizes if node.writes else None
+            gives_shape = (node.op, index) in (("ConstantOfShape", 0), ("Expand", 1), ("Reshape", 1))
+            if gives_shape and target is not None and shape == (len(target),):
+                return target
+        if tables := [size for node, index in readers if (size := _table_size(node, index, self.infos))]:
+            return self.rng.integers(min(tables), size=shape)
+        is_length = re.search(r"len(gth)?s?($|_)", value.name.lower()) and len(shape) < 2
+        if is_length or any((node.op, index) in _LENGTHS for node, index in readers):
+            return self.length
+        if type_ in ("int8", "uint8") and not any(n.op in ("Div", "Mod", "BitShift") for n, _ in readers):
+            return self.rng.integers(256, size=shape)
+        sizes = self.rng.integers(1, 4 if type_[-1] in "24" and type_[-2] == "t" else 8, size=shape)
+        is_signed = type_.startswith("int") and any(node.op.startswith(_SIGNED) for node, _ in readers)
+        return sizes * self.rng.choice([-1, 1], size=shape) if is_signed and math.prod(shape) > 1 else sizes
 
 
 def _table_size(node: Node, index: int, infos: TensorInfos) -> int | None:

@@ -12,7 +12,7 @@ from dmlcheck.model.graph import Model, Value
 from dmlcheck.model.tensor_info import Shape, TensorInfo, info_of, info_of_data
 from dmlcheck.model.user_inputs import UserInputs
 from dmlcheck.trace.dims import Sizes
-from dmlcheck.trace.generate import IntegerFill, generate, uses
+from dmlcheck.trace.generate import InputGenerator, IntegerFill, uses
 
 _LISTED = 6
 
@@ -99,8 +99,8 @@ class InputBuilder:
         ]
         length = next((shape[1] for shape in known if len(shape) > 1), 1)
         self._refuse_impossible(shapes)
-        feeds, rng = dict(user_inputs.data), np.random.default_rng(self._seed)
-        generated = {switch} if switch else set()
+        generator = InputGenerator(self._infos, length, integer_fill, np.random.default_rng(self._seed))
+        feeds, generated = dict(user_inputs.data), {switch} if switch else set()
         for value, shape in shapes.items():
             type_ = self._element(value).type or ""
             if value in user_inputs.fills:
@@ -108,10 +108,7 @@ class InputBuilder:
                 continue
             generated.add(value)
             try:
-                tensors = [
-                    generate(value, type_, shape, self._infos, length, integer_fill, rng)
-                    for _ in range(_tensors_in(value))
-                ]
+                tensors = [generator.generate(value, type_, shape) for _ in range(_tensors_in(value))]
             except MemoryError:
                 raise NoInputs(
                     f"there is not enough memory for input '{value.name}', {TensorInfo(type_, shape)}"
