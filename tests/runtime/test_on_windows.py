@@ -9,7 +9,7 @@ from support import ROOT, missing
 SUITES = {
     "worker": ["tests/runtime/test_worker.py", "-k", "not older_runtime"],
     "device": ["tests/device/test_directml_failures.py"],
-    "command line": ["tests/gate/test_check.py", "tests/gate/test_process.py", "tests/gate/test_config.py"],
+    "command line": ["tests/cli/test_check.py", "tests/cli/test_process.py", "tests/gate/test_config.py"],
 }
 
 

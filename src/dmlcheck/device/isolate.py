@@ -146,7 +146,7 @@ class Isolation:
     def _compare(self, step: Step, actual: list[Any]) -> Difference:
         node, tensors = step
         difference = compare_node(node, tensors, actual, self._tolerances)
-        if difference.kind != "values" or not amplifies_rounding(node) or self._tolerances.sets_tolerance:
+        if difference.kind != "values" or not amplifies_rounding(node) or self._tolerances.are_explicit:
             return difference
         # Where terms cancel, or the function is steep, a correct device is off by more. Measure by how much.
         rng = np.random.default_rng(self._tolerances.seed)
@@ -169,6 +169,3 @@ class Isolation:
         except RunError:
             return difference
         return compare_node(node, tensors, actual, self._tolerances, noise)
-
-
-NodeResult.unjudged = property(lambda self: self.not_compared)  # OLD

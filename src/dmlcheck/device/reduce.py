@@ -12,12 +12,12 @@ from dmlcheck.device.sub_model import SubModelRun, prepare_run
 from dmlcheck.device.tolerances import Tolerances, tolerance_for
 from dmlcheck.device.whole_model import AS_USERS_DO
 from dmlcheck.errors import ProviderUnavailable
-from dmlcheck.model.graph import Node, Value
+from dmlcheck.model.graph import Node
 from dmlcheck.runtime.runner import RunError, Runner
 from dmlcheck.trace.search import Run
 from dmlcheck.trace.stage import Progress
 from dmlcheck.trace.tracer import Step, Tracer
-from dmlcheck.trace.values import TracedTensor
+from dmlcheck.trace.values import Tensors
 
 T = TypeVar("T")
 
@@ -26,7 +26,7 @@ class Group(NamedTuple):
     """Nodes that fail together on the device."""
 
     nodes: list[Node]
-    case: SubModelRun
+    run: SubModelRun
     fault: Fault
     is_minimal: bool  # No node can be left out. False if time ran out first.
 
@@ -64,7 +64,7 @@ class Reducer:
 
         def fails(nodes: list[Node]) -> bool:
             nonlocal best
-            trial = prepare_run(self._analysis, nodes, list(values), AS_USERS_DO)
+            trial = prepare_run(self._analysis, nodes, values, AS_USERS_DO)
             seen = self._try(trial)
             if seen is None or seen.cause != fault.cause:
                 return False
@@ -89,12 +89,12 @@ class Reducer:
                 graphs = list(nodes[0].bodies.values()) if len(nodes) == 1 else []
         return best
 
-    def _is_candidate(self, node: Node, values: dict[Value, TracedTensor]) -> bool:
+    def _is_candidate(self, node: Node, values: Tensors) -> bool:
         is_constant = self._analysis.optimizations.constants.issuperset(node.writes)
         return not is_constant and all(value in values for value in node.reads + node.writes)
 
-    def _all_values(self, run: Run) -> dict[Value, TracedTensor]:
-        values: dict[Value, TracedTensor] = {}
+    def _all_values(self, run: Run) -> Tensors:
+        values: Tensors = {}
 
         def keep(step: Step) -> None:
             for value, tensor in step.tensors.items():

@@ -35,8 +35,6 @@ _LISTED_NODES = 20
 
 def sharing_notice(has_user_data: bool) -> str:
     """What to know before the folder is sent to someone."""
-    if not isinstance(has_user_data, bool):  # OLD
-        has_user_data = has_user_data.inputs or has_user_data.values  # OLD
     return _USER_DATA_NOTICE if has_user_data else _WEIGHTS_NOTICE
 
 

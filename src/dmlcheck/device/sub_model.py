@@ -1,6 +1,6 @@
 """Prepares some nodes as a model of their own, to run with their traced inputs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +13,7 @@ from dmlcheck.model.tensor_info import TensorInfo, byte_size, contradicts
 from dmlcheck.model.weights import Array
 from dmlcheck.runtime.providers import Settings
 from dmlcheck.runtime.runner import Runner
-from dmlcheck.trace.values import TracedTensor, from_wire
+from dmlcheck.trace.values import Tensors, from_wire
 
 _EMBEDDED_BYTES = 2**30  # Protobuf ends at 2 GiB, so weights beyond this are fed as inputs.
 
@@ -24,7 +24,7 @@ class SubModelRun:
 
     sub_model: SubModel
     settings: Settings
-    runs: list[dict[Value, TracedTensor]]  # The inputs of each run, in one session.
+    runs: list[Tensors]  # The inputs of each run, in one session.
 
     def run(self, runner: Runner) -> list[Any]:
         """The results of the last run."""
@@ -35,7 +35,7 @@ class SubModelRun:
 
 
 def prepare_run(
-    analysis: Analysis, nodes: Sequence[Node], runs: list[Mapping[Value, TracedTensor]], settings: Settings
+    analysis: Analysis, nodes: Sequence[Node], runs: list[Tensors], settings: Settings
 ) -> SubModelRun:
     """Constants stay constants, and shapes stay as the runtime sees them, also dynamic or outdated ones.
 

@@ -111,7 +111,7 @@ class WholeModel:
         on_cpu = self.run(self._tracer.cpu, runs=[run])
         expected = on_cpu.results[0] if on_cpu.results else traced
         found = self._compare(expected, actual, ())
-        if found.kind != "values" or self._tolerances.sets_tolerance:
+        if found.kind != "values" or self._tolerances.are_explicit:
             return found
         if run not in self._noises:
             rng = np.random.default_rng(self._tolerances.seed)
@@ -166,11 +166,3 @@ class WholeModel:
 
 def _has_nan(data: Any) -> bool:
     return isinstance(data, np.ndarray) and is_float(data) and bool(np.isnan(data).any())
-
-
-WholeModel.judge = WholeModel.compare  # OLD
-ModelComparison.unjudged = property(lambda self: self.not_compared)  # OLD
-_new = ModelComparison.__new__  # OLD
-ModelComparison.__new__ = lambda c, *a, unjudged="", **k: _new(
-    c, *a, **k, **({"not_compared": unjudged} if unjudged else {})
-)  # OLD

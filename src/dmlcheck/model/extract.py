@@ -143,6 +143,3 @@ def source(model: Model) -> Path | Pieces:
     is_text = not any("\ud800" <= letter <= "\udfff" for letter in str(model.path.absolute()))
     can_open = is_text and (sys.platform != "win32" or model.path.name.isascii())
     return model.path if can_open or not fits_protobuf(model) else whole(model)
-
-
-cut = extract_nodes  # OLD

@@ -219,7 +219,3 @@ def _number(word: str, value: Value) -> float:
         with suppress(KeyError, ValueError):
             return parse(word.lower())
     raise UsageError(f"--value: input '{value.name}' takes numbers, and '{word}' is not a number")
-
-
-def given(model: Model, o: Any) -> UserInputs:  # OLD
-    return read_user_inputs(model, o.dims, o.shapes, o.values, o.inputs)  # OLD

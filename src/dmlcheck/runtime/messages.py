@@ -25,6 +25,3 @@ def short_error(message: str) -> str:
 def error_signature(message: str) -> str:
     """Equal for two messages that differ only in names and numbers, other than an HRESULT."""
     return re.sub(r"'[^']*'|\b(?![8C][0-9A-F]{7}\b)\d+", "", short_error(message))
-
-
-essence = short_error  # OLD

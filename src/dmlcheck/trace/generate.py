@@ -81,7 +81,8 @@ class InputGenerator:
     def generate(self, value: Value, type_: str, shape: tuple[int, ...]) -> Array:
         dtype, readers = dtype_of(type_), list(uses(value))
         if dtype.kind == "O":
-            return self.rng.choice(np.array(["red", "green", "blue"], object), size=shape or 1).reshape(shape)
+            words = np.array(["red", "green", "blue"], object)
+            return words[self.rng.integers(3, size=shape), ...].reshape(shape)
         if math.prod(shape) == 1 and (settings := compared_with(value, self.infos)):
             data: Any = settings[0]
         elif "mask" in value.name.lower() and ("int" in type_ or type_ == "bool"):

@@ -99,6 +99,3 @@ def _is_replayed_as_a_unit(node: Node, run: Run) -> bool:
 
 def _rank(seen: _Seen) -> tuple[bool, bool]:
     return seen.severity != "error", seen.is_harmless
-
-
-Numbers, Watcher = NonFiniteAnalysis, NonFiniteAnalysis.tracker  # OLD

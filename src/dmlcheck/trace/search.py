@@ -185,8 +185,3 @@ class InputSearch:
             at_one = all(run.sizes[name] == 1 for name in dims.batches)
             if differing and differing <= dims.batches and at_one and failed.integer_fill == run.integer_fill:
                 self.refused_batch = self.refused_batch or failed
-
-
-Search = InputSearch  # OLD
-InputSearch.suspects = InputSearch.inputs_reaching  # OLD
-Inputs.given = property(lambda self: self.user_inputs)  # OLD

@@ -60,7 +60,7 @@ def run_alone(
     model: Model,
     cpu: Runner,
     node: Node,
-    tensors: Mapping[Value, TracedTensor],
+    tensors: Tensors,
     *,
     keep: bool,
     patch: Sequence[NodeProto] = (),
@@ -163,9 +163,7 @@ class Tracer:
             self._stop = self._stop or Stop(node, str(failure), is_final, limit)
             self._ended = not self.cpu.alive  # The large values died with the worker.
 
-    def _kept_finite(
-        self, node: Node, tensor: TracedTensor, tensors: Mapping[Value, TracedTensor]
-    ) -> TracedTensor:
+    def _kept_finite(self, node: Node, tensor: TracedTensor, tensors: Tensors) -> TracedTensor:
         if not self._clip_overflow or tensor.info.type != "float16":
             return tensor
         if not np.isinf(tensor.info.range or 0).any() or divides_by_zero(node, tensors):
@@ -224,12 +222,9 @@ class Tracer:
         return self._run_node(node, tensors) if self._stop is stop and not self._ended else None
 
 
-def divides_by_zero(node: Node, tensors: Mapping[Value, TracedTensor]) -> bool:
+def divides_by_zero(node: Node, tensors: Tensors) -> bool:
     """Whether the node gives infinity in any type, which is no overflow."""
     pole = node.input(_POLES[node.op]) if node.op in _POLES else None
     if node.op == "Pow" and (tensors[node.reads[1]].array >= 0).all():
         return False
     return pole is not None and not tensors[pole].array.all()
-
-
-Step.samples = property(lambda self: self.tensors)  # OLD

@@ -5,7 +5,7 @@ import weakref
 from collections import ChainMap
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from onnx import TensorProto, numpy_helper
@@ -52,12 +52,12 @@ class TracedTensor:
         self.info, self._load, self._handle = info, load, handle
 
     @classmethod
-    def of(cls, data: Any, known_type: str | None = None) -> "Sample":
+    def of(cls, data: Any, known_type: str | None = None) -> Self:
         info = info_of_data(data, known_type)
         return cls(info if info.shape is None else info._replace(range=value_range(data)), lambda: data)
 
     @classmethod
-    def of_result(cls, result: Any, known_type: str | None, cpu: Runner) -> "Sample":
+    def of_result(cls, result: Any, known_type: str | None, cpu: Runner) -> Self:
         if not isinstance(result, Kept):
             return cls.of(from_wire(result), known_type)
         extent = (result.range[0], result.range[1]) if result.range else None
@@ -69,7 +69,7 @@ class TracedTensor:
         return tensor
 
     @classmethod
-    def of_initializer(cls, tensor: TensorProto, info: TensorInfo, weights: Weights) -> "Sample":
+    def of_initializer(cls, tensor: TensorProto, info: TensorInfo, weights: Weights) -> Self:
         span, dtype = weights.raw_span(tensor), dtype_of(element_name(tensor.data_type) or "")
         on_disk = span and is_native(dtype) and dtype.kind != "O"
         handle = OnDisk(dtype.str, list(tensor.dims), span.path, span.offset) if span and on_disk else None
@@ -129,6 +129,3 @@ def weight_range(value: Value, weights: Weights) -> Range:
         for at in range(0, count, _SCANNED_AT_ONCE)
     )
     return value_range(np.array([value_range(part.astype(wide, copy=False)) for part in parts]))
-
-
-Sample = TracedTensor  # OLD
