@@ -113,6 +113,3 @@ def _spellings(settings: Settings) -> list[str]:
             f'C++: options.AppendExecutionProvider("DML", {{{{"{key}", "{value}"}}}});',
         ]
     return lines
-
-
-explain = find_cause  # OLD
