@@ -128,13 +128,3 @@ def _names_in(model: str) -> Names | None:
     except UnreadableModel:
         return None
     return {"input": set(inputs), "dimension": set(dimensions)}
-
-
-class Layer:
-    of_flags = dict
-
-
-def plan(models: Sequence[str], layers: Sequence[Any]) -> dict[str, ModelSettings]:
-    from dmlcheck.gate.config import load
-
-    return load(None).settings_for(models, layers[-1])
