@@ -1,11 +1,9 @@
 """A fault that the device showed, as a finding."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dmlcheck.device.fault import Fault
 from dmlcheck.device.sub_model import SubModelRun
-from dmlcheck.model.graph import Node
 from dmlcheck.results import Finding
 from dmlcheck.rules import observed
 
@@ -26,6 +24,5 @@ class Observation:
     """A finding of the device stage, with what is needed to reproduce it."""
 
     finding: Finding
-    nodes: Sequence[Node] = ()  # That fail alone.
     fault: Fault | None = None
     sub_model_run: SubModelRun | None = None  # The smallest run that shows the fault.

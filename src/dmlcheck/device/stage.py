@@ -120,7 +120,7 @@ def _node_faults(
             details += ("the whole model runs: a graph optimization removes or replaces the node",)
         severity = "warning" if harmless else None
         finding = RULES[result.fault.kind].finding("device", nodes, severity=severity, details=details)
-        yield Observation(finding, nodes, result.fault, isolation.cases[shown])
+        yield Observation(finding, result.fault, isolation.cases[shown])
 
 
 def _not_compared(nodes: list[Node], reason: str) -> Observation:

@@ -1,6 +1,6 @@
 """What a correct device may do differently, operator by operator."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,10 +15,10 @@ from dmlcheck.device.compare import (
     is_float,
     worst,
 )
-from dmlcheck.model.graph import Node
+from dmlcheck.model.graph import Node, Value
 from dmlcheck.model.tensor_info import is_native
 from dmlcheck.model.weights import Array
-from dmlcheck.trace.values import Tensors
+from dmlcheck.trace.values import TracedTensor
 
 _SUMMING = (
     "Attention", "Average", "Col2Im", "Conv", "CumSum", "DFT", "Det", "Einsum", "GRU", "Gemm", "LRN", "LSTM",
@@ -90,7 +90,7 @@ def tolerance_for(node: Node | None, expected: Any, tolerances: Tolerances) -> T
 
 def compare_node(
     node: Node,
-    tensors: Tensors,
+    tensors: Mapping[Value, TracedTensor],
     actual: Sequence[Any],
     tolerances: Tolerances,
     noise: Sequence[Array | None] = (),
@@ -149,7 +149,7 @@ def noise_factor(node: Node, expected: Any) -> float:
     return 48 if sums(node) else 2
 
 
-def _picked(node: Node, tensors: Tensors, results: list[Array]) -> list[Array]:
+def _picked(node: Node, tensors: Mapping[Value, TracedTensor], results: list[Array]) -> list[Array]:
     """Equal elements make the indices ambiguous, so they are compared by the elements that they pick."""
     data, axis, indices = tensors[node.reads[0]].array, node.attribute("axis", -1), results[-1]
     if node.op == "MaxPool":
@@ -166,7 +166,7 @@ def _picked(node: Node, tensors: Tensors, results: list[Array]) -> list[Array]:
     return results if node.attribute("sorted", 1) else [np.sort(result, axis) for result in results]
 
 
-def _castable(node: Node, tensors: Tensors, results: list[Array]) -> list[Array]:
+def _castable(node: Node, tensors: Mapping[Value, TracedTensor], results: list[Array]) -> list[Array]:
     """What a float outside the range of an integer type turns into is not defined."""
     source, result = tensors[node.reads[0]].array, results[0]
     if not is_float(source) or result.dtype.kind not in "iu":
@@ -175,7 +175,7 @@ def _castable(node: Node, tensors: Tensors, results: list[Array]) -> list[Array]
     return [np.where((source >= limits.min) & (source < limits.max + 1.0), result, 0).astype(result.dtype)]
 
 
-def _writes_twice(node: Node, tensors: Tensors) -> bool:
+def _writes_twice(node: Node, tensors: Mapping[Value, TracedTensor]) -> bool:
     if not node.op.startswith("Scatter") or node.attribute("reduction", "none") != "none":
         return False
     data, indices = tensors[node.reads[0]].info.sizes or (), tensors[node.reads[1]].array

@@ -77,7 +77,7 @@ def find_cause(
         help=advice,
         details=tuple(lines),
     )
-    return Observation(finding, fault=group.fault, sub_model_run=group.run) if group else Observation(finding)
+    return Observation(finding, group.fault, group.run) if group else Observation(finding)
 
 
 def _reduction(group: Group | None, lost: str | None, has_inputs: bool) -> str:

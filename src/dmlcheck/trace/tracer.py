@@ -60,7 +60,7 @@ def run_alone(
     model: Model,
     cpu: Runner,
     node: Node,
-    tensors: Tensors,
+    tensors: Mapping[Value, TracedTensor],
     *,
     keep: bool,
     patch: Sequence[NodeProto] = (),
