@@ -2,8 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from types import SimpleNamespace
-from typing import Any
 
 from dmlcheck.analysis.lookup import NodePlacement
 from dmlcheck.analysis.optimizer import Optimizations
@@ -53,7 +51,3 @@ def count_copies(placement: Mapping[Node, NodePlacement], optimizations: Optimiz
             if output:
                 on_gpu[output] = where == "dml" and index not in cpu_outputs
     return copies
-
-
-def placement_cost(plan: Any) -> Any:  # OLD
-    return SimpleNamespace(partitions=count_partitions(plan[0]), copies=count_copies(*plan))

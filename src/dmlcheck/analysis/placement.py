@@ -1,7 +1,5 @@
 """Predicts where the runtime puts each node, in the runtime's own order of steps."""
 
-from typing import NamedTuple
-
 from dmlcheck.analysis.kernels import kernels
 from dmlcheck.analysis.lookup import NodePlacement, cpu_has_kernel, directml_placement
 from dmlcheck.analysis.optimizer import Optimizations, predict_optimizations
@@ -21,13 +19,6 @@ _FUSED_GELU = NodePlacement(
     "the Gelu pattern runs on DirectML up to opset 19",
     opset=19,
 )
-
-
-class Placements(NamedTuple):
-    """The placement of every node, and the optimizations that come before it."""
-
-    placed: dict[Node, NodePlacement]  # In execution order.
-    optimizations: Optimizations
 
 
 def place(

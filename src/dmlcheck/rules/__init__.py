@@ -32,7 +32,3 @@ def family(name: str) -> list[Rule]:
 @cache
 def catalogue() -> dict[str, Rule]:
     return {rule.slug: rule for name in FAMILIES for rule in family(name)}
-
-
-def slugs() -> list[str]:
-    return list(catalogue())
