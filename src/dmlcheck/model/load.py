@@ -46,10 +46,8 @@ def input_names(path: str | os.PathLike[str]) -> tuple[list[str], list[str]]:
 
 
 def _os_cause(error: OSError, path: Path) -> str:
-    cause = (error.strerror or str(error)).lower()
-    return (
-        f"{Path(error.filename).name}: {cause}" if error.filename and Path(error.filename) != path else cause
-    )
+    file, cause = Path(error.filename or path), (error.strerror or str(error)).lower()
+    return cause if file == path else f"{file.name}: {cause}"
 
 
 def _read(path: Path) -> ModelProto:
