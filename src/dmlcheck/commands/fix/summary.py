@@ -32,10 +32,10 @@ def lines(result: FixResult, path: str) -> Iterator[Line]:
     yield from map(Line, _comparison(result))
     changes = count(len(result.applied), "change") if result.applied else "no change"
     outcome = f"Wrote {result.written} with" if result.written else f"Nothing was written. {path} would get"
-    analysis = result.final.analysis
+    release, target = result.final.analysis.release, result.final.analysis.target.name
     yield Line(f"{outcome} {changes}. Findings left: {tally(left) or 'no errors or warnings'}.")
-    target = f"onnxruntime {analysis.release}, {analysis.target.name}"
-    yield Line(f"This is a prediction ({target}). The model was not run on DirectML.")
+    target = target.upper() if target in ("gpu", "npu") else target
+    yield Line(f"This is a prediction (onnxruntime {release}, {target}). The model was not run on DirectML.")
 
 
 def _block(title: str, verb: str, edits: Sequence[Edit], notes: Iterable[str]) -> list[Line]:
