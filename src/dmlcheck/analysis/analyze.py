@@ -55,18 +55,8 @@ class Analysis:
 def analyze(model: Model, release: Release, target_name: str, user_inputs: UserInputs) -> Analysis:
     assumed = infer(model)
     infos = infer(model, user_inputs.infos(model)).infos if user_inputs else assumed.infos
-    infos_per_set = [
-        infer(model, one.infos(model)).infos for one in user_inputs.sets if user_inputs.further_sets
-    ]
+    per_set = [infer(model, one.infos(model)).infos for one in user_inputs.sets if user_inputs.further_sets]
     placement, optimizations = place(model, assumed.infos, release)
     return Analysis(
-        model,
-        release,
-        target(target_name),
-        user_inputs,
-        assumed,
-        infos,
-        infos_per_set,
-        placement,
-        optimizations,
+        model, release, target(target_name), user_inputs, assumed, infos, per_set, placement, optimizations
     )

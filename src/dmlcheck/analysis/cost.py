@@ -13,19 +13,14 @@ def count_partitions(placement: Mapping[Node, NodePlacement]) -> int:
     stretch: dict[Value, int] = {}  # How many times work has come back from the CPU before a value exists.
     partitions = set()
     for node, placed in placement.items():
-        where = placed.where
-        number = 0
-        for value in node.reads:
-            if value in stretch and stretch[value] > number:
-                number = stretch[value]
+        number = max([stretch.get(value, 0) for value in node.reads], default=0)
         # Even numbers are on DirectML, odd ones on the CPU.
-        if where == "dml":
+        if placed.where == "dml":
             number += number % 2
             partitions.add((node.graph, number))
-        elif where == "cpu":
+        elif placed.where == "cpu":
             number |= 1
-        for value in node.writes if number else ():
-            stretch[value] = number
+        stretch.update(dict.fromkeys(node.writes, number))
     return len(partitions)
 
 

@@ -49,9 +49,7 @@ def _visit(graph: Graph, infos: TensorInfos, result: Optimizations) -> None:
 
 def _control_flow(node: Node, infos: TensorInfos, result: Optimizations) -> None:
     condition = node.input(0)
-    known = (
-        infos[condition].numbers if node.op == "If" and condition in result.constants and condition else None
-    )
+    known = infos[condition].numbers if node.op == "If" and condition in result.constants else None
     if known:
         result.removed[node] = "its condition is constant"
     for name, body in node.bodies.items():

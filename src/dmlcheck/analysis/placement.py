@@ -81,12 +81,8 @@ class _Finder:
         return NodePlacement("none", reason)
 
     def _expanded(self, node: Node) -> NodePlacement | None:
-        key = (
-            node.op,
-            node.settings,
-            *(value and self._infos[value] for value in node.inputs + node.outputs),
-        )
-        if key not in self._expansions:
+        operands = tuple(value and self._infos[value] for value in node.inputs + node.outputs)
+        if (key := (node.op, node.settings, operands)) not in self._expansions:
             body = function_body(self._model, node, self._infos)
             self._expansions[key] = self._summary(node, body) if body else None
         return self._expansions[key]
@@ -120,9 +116,7 @@ def _keep_shapes_on_cpu(
     for node in graph.nodes:
         placed = placement[node]
         kernel = placed.kernel
-        if placed.where == "folded":
-            continue
-        if not on_cpu.isdisjoint(map(source, node.reads)):
+        if placed.where != "folded" and not on_cpu.isdisjoint(map(source, node.reads)):
             cpu_inputs = kernel.cpu_inputs if kernel else ()
             held = all(allows(value, index, cpu_inputs) for index, value in enumerate(node.inputs))
             # Without a kernel it is on the CPU in any case. If it is arithmetic too, nothing is lost.
