@@ -1,7 +1,6 @@
 """The workers of one dmlcheck process. They start early, and live on from model to model."""
 
-import contextlib
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from dmlcheck.errors import ProviderUnavailable
 from dmlcheck.runtime.client import WorkerDied
@@ -33,7 +32,7 @@ class WorkerPool:
     def start(self, runner: Runner) -> None:
         """Starts the worker process, and does not wait for it."""
         if not runner.lost and runner not in self._refusals:
-            with contextlib.suppress(WorkerDied):  # Opening it will say so.
+            with suppress(WorkerDied):  # Opening it will say so.
                 _ = runner.worker
 
     def open(self, runner: Runner) -> Runner:

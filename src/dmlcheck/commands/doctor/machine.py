@@ -47,7 +47,10 @@ def check_machine(options: Options) -> Checkup:
             environment = worker.environment
             installation = worker.call("installation", QUERY_TIMEOUT)
         except (WorkerDied, WorkerError) as error:
-            return Checkup((*items, Item("problem", "onnxruntime", str(error), _import_remedy(error))))
+            remedy = f"{do.REINSTALL_RUNTIME} Outside Windows, install `onnxruntime` instead."
+            if "DLL load failed" in str(error):
+                remedy = f"{do.INSTALL_VC_RUNTIME} If that does not help: {do.REINSTALL_RUNTIME}"
+            return Checkup((*items, Item("problem", "onnxruntime", str(error), remedy)))
 
         on_windows = environment["platform"].startswith("Windows")
         wants_directml = provider is providers.DIRECTML
@@ -59,12 +62,6 @@ def check_machine(options: Options) -> Checkup:
         if wants_directml:
             items.append(_loaded_directml(device.adapter.get(DIRECTML), environment["onnxruntime"]))
         return Checkup((*items, trial), device_works=trial.state == "ok")
-
-
-def _import_remedy(error: Exception) -> str:
-    if "DLL load failed" in str(error):
-        return f"{do.INSTALL_VC_RUNTIME} If that does not help: {do.REINSTALL_RUNTIME}"
-    return f"{do.REINSTALL_RUNTIME} Outside Windows, install `onnxruntime` instead."
 
 
 def _runtime(environment: Mapping[str, Any], packages: Mapping[str, str], on_windows: bool) -> Iterator[Item]:

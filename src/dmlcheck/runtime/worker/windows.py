@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import ctypes
 import itertools
-import sys
+import os
 import uuid
 from contextlib import contextmanager
 from typing import Any, Iterator
@@ -55,17 +55,16 @@ def adapters() -> list[dict[str, Any]]:
                 _check(_call(factory, ENUM_ADAPTERS1, ctypes.c_uint32(index), ctypes.pointer(adapter)))
                 with _released(adapter):
                     found.append({"device_id": index, **_describe(adapter)})
-    except (OSError, AttributeError):
+    except OSError:
         pass  # No DXGI, or the index past the last adapter: the list always ends in an error.
     return found
 
 
 def loaded_library(name: str) -> str | None:
     """The path of a DLL that this process has already loaded. Never loads it."""
-    try:
-        kernel32 = _library("kernel32")
-    except OSError:
+    if os.name != "nt":
         return None
+    kernel32 = _library("kernel32")
     kernel32.GetModuleHandleW.restype = ctypes.c_void_p  # The default would cut it to 32 bits.
     module = kernel32.GetModuleHandleW(name)
     path = ctypes.create_unicode_buffer(LONGEST_PATH)
@@ -77,28 +76,21 @@ def loaded_library(name: str) -> str | None:
 def _describe(adapter: ctypes.c_void_p) -> dict[str, Any]:
     description = AdapterDescription()
     _check(_call(adapter, GET_DESC1, ctypes.pointer(description)))
+    words = (ctypes.c_uint16 * 4)()  # The driver's version: one 64-bit number, least significant part first.
+    result = _call(adapter, CHECK_INTERFACE_SUPPORT, ctypes.c_char_p(IID_DEVICE), ctypes.pointer(words))
     basic = (description.vendor, description.device) == BASIC_RENDER_DRIVER
     return {
         "name": bytes(description.name).decode("utf-16-le", "replace").partition("\0")[0].strip(),
         "vendor_id": description.vendor,
         "memory": description.video_memory,
         "software": basic or bool(description.flags & SOFTWARE_FLAG),
-        "driver": _driver_version(adapter),
+        "driver": ".".join(map(str, words[::-1])) if result >= 0 and any(words) else None,
     }
 
 
-def _driver_version(adapter: ctypes.c_void_p) -> str | None:
-    words = (ctypes.c_uint16 * 4)()  # One 64-bit number, least significant part first.
-    if _call(adapter, CHECK_INTERFACE_SUPPORT, ctypes.c_char_p(IID_DEVICE), ctypes.pointer(words)) < 0:
-        return None
-    return ".".join(str(word) for word in words[::-1]) if any(words) else None
-
-
 def _library(name: str) -> Any:
-    if sys.platform == "win32":
-        return ctypes.WinDLL(name)  # Our own handle: `windll` shares its prototypes with other code.
-    else:  # noqa: RET505 (mypy follows the platform only through an else)
-        raise OSError(f"{name}.dll exists only on Windows")
+    """Our own handle: `windll` shares its prototypes with other code. Raises OSError outside Windows."""
+    return getattr(ctypes, "WinDLL", ctypes.CDLL)(name)
 
 
 def _call(instance: ctypes.c_void_p, slot: int, *arguments: Any) -> int:
