@@ -9,7 +9,6 @@ from dmlcheck.rules.context import NodeContext
 from dmlcheck.rules.rule import ISSUES, PROVIDER, Example, node_rule
 
 FLOAT16_MAX = float(np.finfo(np.float16).max)
-_HALF_PRECISION = f"{PROVIDER}/Operators/DmlOperator.cpp"
 _MEANS = ("GlobalAveragePool", "ReduceLogSum", "ReduceMean")
 _SQUARES = ("LpNormalization", "RMSNormalization", "ReduceL2", "SimplifiedLayerNormalization")
 _VARIANCES = ("InstanceNormalization", "LayerNormalization", "MeanVarianceNormalization")
@@ -51,7 +50,7 @@ def _terms(ctx: NodeContext, data: Array, axes: tuple[int, ...]) -> Array:
     effect="wrong-result",
     severity="warning",
     evidence="inferred",
-    source=_HALF_PRECISION,
+    source=f"{PROVIDER}/Operators/DmlOperator.cpp",
     by_value=True,
     example=Example(
         13,

@@ -11,16 +11,8 @@ from dmlcheck.rules.context import NodeContext, Undecided
 from dmlcheck.rules.rule import ISSUES, PROVIDER, Example, Hit, model_rule, node_rule
 
 _EXECUTION = f"{PROVIDER}/ExecutionProvider.cpp"
-_HANDLE_EMPTY = (
-    "Concat",
-    "ConcatFromSequence",
-    "EyeLike",
-    "If",
-    "NonZero",
-    "Scatter",
-    "ScatterElements",
-    "Shape",
-    "Size",
+_HANDLE_EMPTY = frozenset(
+    "Concat ConcatFromSequence EyeLike If NonZero Scatter ScatterElements Shape Size".split()
 )
 # Inputs that may be empty: one that is never read, and the past of a decoder's first step.
 _MAY_BE_EMPTY = {

@@ -2,18 +2,18 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
 import numpy as np
 
+from dmlcheck.analysis.queries import TensorInfos
 from dmlcheck.model.graph import Node, Value
-from dmlcheck.model.tensor_info import TensorInfo, dtype_of
+from dmlcheck.model.tensor_info import dtype_of
 from dmlcheck.model.weights import Array
 
-TensorInfos = Mapping[Value, TensorInfo]
 Use = tuple[Node, int]  # A node, and the index of its input.
 
 _PASS_ON = frozenset(
@@ -23,13 +23,9 @@ _COMPARISONS = ("Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual")
 _SIGNED = ("Abs", "Clip", "Div", "Max", "Min", "Mod", "Mul", "Neg", "Pow", "Reduce", "Relu", "Sign")
 # Uses, as (operator, input index), that are only defined for part of the number line.
 _WITHIN_ZERO_AND_ONE = {
-    (op, 0) for op in ("Acos", "Asin", "Atanh", "Bernoulli", "Log", "Pow", "ReduceLogSum", "Sqrt")
-}
-_WITHIN_ZERO_AND_ONE |= {
+    *((op, 0) for op in ("Acos", "Asin", "Atanh", "Bernoulli", "Log", "Pow", "ReduceLogSum", "Sqrt")),
+    *((op, 1) for op in ("DequantizeLinear", "Dropout", "QuantizeLinear")),
     ("BatchNormalization", 4),
-    ("DequantizeLinear", 1),
-    ("Dropout", 1),
-    ("QuantizeLinear", 1),
 }
 _LENGTHS = {("GRU", 4), ("LSTM", 4), ("RNN", 4), ("ReverseSequence", 1)}
 

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from dmlcheck import limits
+from dmlcheck.analysis.queries import TensorInfos
 from dmlcheck.model.dependence import DATA, DEFAULTS, NOTHING, SIZES
 from dmlcheck.model.graph import Model, Value
 from dmlcheck.model.tensor_info import Shape, TensorInfo, info_of, info_of_data
@@ -61,15 +63,13 @@ class Inputs(NamedTuple):
 class InputBuilder:
     """Completes the user's inputs with generated ones."""
 
-    def __init__(self, model: Model, infos: Mapping[Value, TensorInfo], seed: int) -> None:
+    def __init__(self, model: Model, infos: TensorInfos, seed: int) -> None:
         self._model, self._infos, self._seed = model, infos, seed
         self._types = {info.name: info.type for info in model.proto.graph.input}
 
     def shapes(self, user_inputs: UserInputs) -> dict[Value, Shape]:
         shapes: dict[Value, Shape] = {}
-        for value in (
-            value for value in user_inputs.fed_inputs(self._model) if value not in user_inputs.data
-        ):
+        for value in filterfalse(user_inputs.data.__contains__, user_inputs.fed_inputs(self._model)):
             shape = user_inputs.shape(value) if value.declared.is_tensor else self._element(value).shape
             if shape is None:  # The rank is a guess: that of the weights beside it, or 2.
                 weights = [
@@ -104,7 +104,7 @@ class InputBuilder:
         for value, shape in shapes.items():
             type_ = self._element(value).type or ""
             if value in user_inputs.fills:
-                feeds[value] = _filled(user_inputs.fills[value], shape)
+                feeds[value] = np.resize(user_inputs.fills[value], shape)
                 continue
             generated.add(value)
             try:
@@ -113,7 +113,7 @@ class InputBuilder:
                 raise NoInputs(
                     f"there is not enough memory for input '{value.name}', {TensorInfo(type_, shape)}"
                 ) from None
-            feeds[value] = tensors if _is_list(value) else tensors[0]
+            feeds[value] = tensors if len(tensors) > 1 else tensors[0]
         bits = SIZES if sizes else NOTHING
         for value in generated:
             bits |= DATA if value.initializer is None else DEFAULTS
@@ -139,12 +139,4 @@ def _listed(words: Sequence[str]) -> str:
 
 
 def _tensors_in(value: Value) -> int:
-    return 3 if _is_list(value) else 1
-
-
-def _is_list(value: Value) -> bool:
-    return "seq(" in (value.declared.type or "")
-
-
-def _filled(fill: Any, shape: tuple[int, ...]) -> Any:
-    return np.resize(fill, shape) if shape else fill[:1].reshape(())
+    return 3 if "seq(" in (value.declared.type or "") else 1

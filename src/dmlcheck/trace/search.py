@@ -65,22 +65,14 @@ class InputSearch:
     def _other_sizes(self, user_inputs: UserInputs, first: Run) -> Iterator[Run]:
         dims = DynamicDims(self._builder.shapes(user_inputs))
         loose = user_inputs.resizable()
-        candidates = DynamicDims(self._builder.shapes(loose)).other_than(
-            user_inputs.sizes | first.sizes, self._settled
-        )
+        used = user_inputs.sizes | first.sizes
         candidates = [
             sizes
-            for sizes in candidates
+            for sizes in DynamicDims(self._builder.shapes(loose)).other_than(used, self._settled)
             if not self.refused_batch or all(sizes[n] == 1 for n in dims.batches)
         ]
         if candidates:
-            second = self._best(
-                loose,
-                candidates,
-                first.integer_fill,
-                _ATTEMPTS_AT_OTHER_SIZES,
-                avoid=user_inputs.sizes | first.sizes,
-            )
+            second = self._best(loose, candidates, first.integer_fill, _ATTEMPTS_AT_OTHER_SIZES, avoid=used)
             if not second.trace.stop:
                 yield second
 
@@ -147,7 +139,8 @@ class InputSearch:
                 continue
             run = Run(inputs, self._trace(inputs), sizes, integer_fill)
             if not (stop := run.trace.stop):
-                self._learn(run, failures, dims)
+                if failures:
+                    self._learn(run, failures, dims)
                 return run
             failures.append(run)
             if not best or len(run.trace.ran) > len(best.trace.ran):
@@ -176,8 +169,6 @@ class InputSearch:
         return adjusted[:6] + [(run.sizes, integer_fill) for integer_fill in plainer]
 
     def _learn(self, run: Run, failures: list[Run], dims: DynamicDims) -> None:
-        if not failures:
-            return
         changed = {name for name, size in run.sizes.items() if failures[0].sizes[name] != size}
         self._settled |= {name for name in changed if run.sizes not in dims.candidates()}
         for failed in failures:

@@ -88,8 +88,7 @@ def trace(analysis: Analysis, cpu: Runner, seed: int, progress: Progress, keep_o
     runs: list[Run] = []
     findings, stop_reason = [], None
     try:
-        for run in search.runs(analysis.user_inputs):
-            runs.append(run)
+        runs.extend(search.runs(analysis.user_inputs))
     except NoInputs as error:
         if len(runs) < len(analysis.user_inputs.sets):  # Other sizes and branches are only extras.
             stop_reason = str(error)

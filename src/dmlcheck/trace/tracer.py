@@ -14,6 +14,7 @@ from dmlcheck.model.extract import extract_nodes
 from dmlcheck.model.graph import Graph, Model, Node, Value
 from dmlcheck.model.infer_node import NodeInference
 from dmlcheck.model.tensor_info import TensorInfo, byte_size
+from dmlcheck.rules.overflow import FLOAT16_MAX
 from dmlcheck.runtime.providers import Settings
 from dmlcheck.runtime.runner import Limit, OverLimit, RunError, Runner
 from dmlcheck.trace.loops import LoopStepper, loop_results, run_bounded_loop
@@ -23,7 +24,6 @@ _SMALL, _LARGE = (
     Settings(optimise=False, threads=threads, config={"session.disable_prepacking": "1"})
     for threads in (1, 0)
 )
-FLOAT16_MAX = float(np.finfo(np.float16).max)
 _POLES = {"Div": 1, "Log": 0, "Pow": 0, "Reciprocal": 0}  # Infinite in any type where this input is 0.
 
 
@@ -205,19 +205,15 @@ class Tracer:
                 outputs = self._graph(branch, scope.new_child())
                 return {v: s for v, s in zip(node.outputs, outputs, strict=True) if v} if outputs else None
         stop = self._stop
-        if node.op == "Loop" and is_valid and len(arguments) == len(node.bodies["body"].inputs) > 1:
+        can_step = is_valid and node.op != "If" and len(arguments) == len(node.bodies["body"].inputs)
+        if node.op == "Loop" and can_step and len(arguments) > 1:
             rounds = self._loops.step_loop(node, arguments, scope)
             if self._stop is stop and rounds is None:
                 return run_bounded_loop(node, tensors, self._run_node)
             # The runtime would compute the body in float32, and so hide what an overflow in it does.
             if rounds and not self._clip_overflow and (results := loop_results(node, rounds)):
                 return results
-        elif (
-            node.op == "Scan"
-            and is_valid
-            and node.since > 8
-            and len(arguments) == len(node.bodies["body"].inputs)
-        ):
+        elif node.op == "Scan" and can_step and node.since > 8:
             self._loops.step_scan(node, [tensor for tensor in arguments if tensor], scope)
         return self._run_node(node, tensors) if self._stop is stop and not self._ended else None
 

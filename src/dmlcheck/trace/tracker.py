@@ -12,8 +12,9 @@ import numpy as np
 from dmlcheck.model.graph import Node, Value
 from dmlcheck.model.weights import Array
 from dmlcheck.rules.numbers import FLOAT16_OVERFLOW, NAN_WEIGHTS, NON_FINITE_VALUES
+from dmlcheck.rules.overflow import FLOAT16_MAX
 from dmlcheck.rules.rule import Rule
-from dmlcheck.trace.tracer import FLOAT16_MAX, Step, divides_by_zero
+from dmlcheck.trace.tracer import Step, divides_by_zero
 from dmlcheck.trace.values import Range, TracedTensor, float_range
 
 _MASK_BELOW = -1e9  # Masks in float32 are -1e9, or lower still.
