@@ -57,13 +57,14 @@ def cpu_has_kernel(node: Node, infos: TensorInfos, *, through_casts: bool = Fals
         inputs, outputs = (
             tuple("float" if t == "float16" else t for t in side) for side in (inputs, outputs)
         )
-    return _cpu_has_kernel(node.op, node.schema, inputs, outputs)
+    return bool(_matching("cpu", node.op, node.schema, inputs, outputs))
 
 
 @cache
-def _cpu_has_kernel(op: str, found: Schema, inputs: Types, outputs: Types) -> bool:
+def _matching(provider: str, op: str, found: Schema, inputs: Types, outputs: Types) -> list[Kernel]:
+    """The kernels of any release for this version of the operator and these types."""
     bound = _bound(found, inputs, outputs)
-    return any(k.implements(found.since) and not k.refused_type(bound) for k in history("cpu", op))
+    return [k for k in history(provider, op) if k.implements(found.since) and not k.refused_type(bound)]
 
 
 def _bound(found: Schema, inputs: Types, outputs: Types) -> dict[str, str | None]:
@@ -78,12 +79,8 @@ def _bound(found: Schema, inputs: Types, outputs: Types) -> dict[str, str | None
 @cache
 def _by_types(op: str, found: Schema, inputs: Types, outputs: Types, release: Release) -> NodePlacement:
     name, bound = op.rpartition("::")[2], _bound(found, inputs, outputs)
-    later = [
-        kernel.releases.first
-        for kernel in history("directml", op)
-        if kernel.implements(found.since) and kernel.releases.first > release.version
-        if not kernel.refused_type(bound)
-    ]
+    added = (kernel.releases.first for kernel in _matching("directml", op, found, inputs, outputs))
+    later = [version for version in added if version > release.version]
     upgrade = f"use onnxruntime {spell(min(later))} or later" if later else ""
     kernel = next(iter(kernels("directml", op, found.since, release.version)), None)
     if kernel is None:
@@ -95,18 +92,15 @@ def _by_types(op: str, found: Schema, inputs: Types, outputs: Types, release: Re
         reason = f"DirectML has no kernel for {name} as of opset {found.since}"
         return NodePlacement("cpu", reason, "; ".join(filter(None, (remedy, upgrade))), opset=lower)
 
-    if refused := kernel.refused_type(bound):
-        constraint = next(
-            c for c in kernel.types if bound.get(c) == refused and kernel.refused_type({c: refused})
-        )
-        allowed = sorted(type_name(t) for t in expand_types(kernel.types[constraint]) if "(" not in t)
-        remedy = upgrade or (f"cast to one of {', '.join(allowed)}" if allowed else "")
-        return NodePlacement("cpu", f"DirectML's {name} does not support {type_name(refused)}", remedy)
+    unsupported = f"DirectML's {name} does not support"
+    for constraint, types in kernel.types.items():
+        if refused := kernel.refused_type({constraint: bound.get(constraint)}):
+            allowed = sorted(type_name(t) for t in expand_types(types) if "(" not in t)
+            remedy = upgrade or (f"cast to one of {', '.join(allowed)}" if allowed else "")
+            return NodePlacement("cpu", f"{unsupported} {type_name(refused)}", remedy)
     for type_ in filter(None, inputs + outputs):
         if not (op in _SEQUENCE_OPS if type_.startswith("seq(") else type_ in _DEVICE_TYPES):
-            return NodePlacement(
-                "cpu", f"DirectML's {name} does not support {type_name(type_)}", kernel=kernel
-            )
+            return NodePlacement("cpu", f"{unsupported} {type_name(type_)}", kernel=kernel)
     if None in inputs + outputs:
         return NodePlacement("unknown", "the type of an input or output is unknown", kernel=kernel)
     if "double" in inputs + outputs:

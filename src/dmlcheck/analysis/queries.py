@@ -46,11 +46,6 @@ def _resize(node: Node, infos: TensorInfos, version: Version) -> Refusal | None:
     return _any_set(node, "exclude_outside", "extrapolation_value")
 
 
-def _pad(node: Node, infos: TensorInfos, version: Version) -> Refusal | None:
-    negative = min(node.attribute("pads") or [0]) < 0
-    return Refusal("negative pads", "crop with Slice") if negative else None
-
-
 def _scatter(node: Node, infos: TensorInfos, version: Version) -> Refusal | None:
     reduction = node.attribute("reduction", "none")
     return None if reduction == "none" else Refusal(f"reduction={reduction}")
@@ -126,7 +121,9 @@ QUERIES: dict[str, Callable[[Node, TensorInfos, Version], Refusal | None]] = {
     "LayerNormalization": _layer_normalization,
     "MatMulNBits": _matmul_nbits,
     "MaxPool": lambda node, *_: _any_set(node, "storage_order"),
-    "Pad": _pad,
+    "Pad": lambda node, *_: (
+        Refusal("negative pads", "crop with Slice") if min(node.attribute("pads") or [0]) < 0 else None
+    ),
     "QAttention": _quantized_attention,
     "QLinearSigmoid": lambda node, *_: Refusal("no output zero point") if len(node.inputs) < 5 else None,
     "RecurrentNeuralNetwork": lambda node, *_: _any_set(node, "layout"),

@@ -39,13 +39,11 @@ class NodeContext:
         array_of: Callable[[Value], Array] | None = None,
     ) -> None:
         self.analysis, self.node = analysis, node
+        self.attribute = node.attribute
         self.is_traced = traced is not None
         self.infos = analysis.infos if traced is None else traced
         self.array_of = array_of
         self.rests_on = NOTHING  # The bits of `dependence` behind the answers given so far.
-
-    def attribute(self, name: str, default: Any = None) -> Any:
-        return self.node.attribute(name, default)
 
     def required(self, name: str) -> Any:
         """An attribute that every valid node has."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dmlcheck.rules.context import NodeContext, Undecided
+from dmlcheck.rules.context import NodeContext, Undecided, paired
 from dmlcheck.rules.rule import HELPER, Example, kernel_source, node_rule
 
 POOLS = ("AveragePool", "LpPool", "MaxPool", "com.microsoft::QLinearAveragePool")
@@ -29,14 +29,6 @@ def _windows(ctx: NodeContext) -> Iterator[Window]:
         raise Undecided
     for i in range(count):
         yield Window(first + i, (kernel[i] - 1) * dilations[i] + 1, strides[i], pads[i], pads[count + i])
-
-
-def _output_size(ctx: NodeContext, axis: int) -> int:
-    """From `output_shape`, which may leave out the batch and the channels. `axis` counts from the end."""
-    shape: list[int] = ctx.required("output_shape")
-    if not -len(shape) <= axis < 0:
-        raise Undecided
-    return shape[axis]
 
 
 def _pads_to_same(ctx: NodeContext) -> bool:
@@ -92,8 +84,8 @@ def convtranspose_output_shape(ctx: NodeContext) -> str | None:
         misread = shape[0 if ctx.analysis.release.version <= (1, 17) else 1]
         if misread != (channels := ctx.input(1).size(1) * ctx.attribute("group")):
             return f"output_shape={shape}: {misread} is read as the number of channels, which is {channels}"
-    spatial = range(2 - ctx.input(1).rank, 0)
-    if any(_output_size(ctx, axis) < ctx.input().size(axis) for axis in spatial):
+    axes = range(2 - ctx.input(1).rank, 0)  # The shape may leave out the batch and the channels.
+    if any(size < ctx.input().size(axis) for axis, size in paired(axes, shape[axes.start :])):
         return f"output_shape={shape} is smaller than the input"
     return None
 
@@ -145,10 +137,8 @@ def convtranspose_dilated_output_shape(ctx: NodeContext) -> bool:
     if not shape or max(ctx.attribute("dilations") or [1]) == 1:
         return False
     return any(
-        w.length > ctx.input(1).size(w.axis)
-        and (ctx.input().size(w.axis) - 1) * w.stride + w.length
-        > _output_size(ctx, w.axis - ctx.input(1).rank)
-        for w in _windows(ctx)
+        w.length > ctx.input(1).size(w.axis) and (ctx.input().size(w.axis) - 1) * w.stride + w.length > size
+        for w, size in paired([*_windows(ctx)], shape[2 - ctx.input(1).rank :])
     )
 
 
