@@ -9,7 +9,7 @@ from transforms.unseen import not_empty
 pytestmark = pytest.mark.slow  # test_catalogue.py runs each rewrite once in the quick set.
 
 
-@cases_for("matmul-rank")
+@cases_for("matmul-rank:MatMul")
 def test_matmul_with_broadcasting(rng, holds):
     batch = some_dims(rng, rng.randint(3, 5))
     a, b = ([rng.choice([size, size, 1]) for size in batch] for _ in "ab")
@@ -28,7 +28,7 @@ def test_matmul_whose_free_sizes_broadcast_either_way(rng, holds):
     holds("matmul-rank", graph, opset=rng.choice([11, 17]), dims={"n": 2, "m": 2})
 
 
-@cases_for("operator-rank:MatMulInteger")
+@cases_for("operator-rank:MatMul")
 def test_quantised_and_fused_products(rng, holds):
     a, b = listed([*some_dims(rng, 3), 4, 4]), rng.choice(["4,4", "1,1,4,4"])
     element, node = rng.choice(

@@ -21,13 +21,10 @@ from dmlcheck.transforms.opset.adapters import (
 )
 from dmlcheck.transforms.opset.unchanged import check_same_meaning, versions_between
 
-_LEGACY_RESIZES = ("Resize", "Upsample")
-_FLOAT_ATTRIBUTES = ("max", "min", "value")
-
 
 def upgrade_node(node: Node, invariants: Invariants, opset: int) -> Patch:
     g, attrs, epilogue = NodeBuilder(node, invariants, opset), Attributes(), None
-    if node.op in _LEGACY_RESIZES and node.since < 11:
+    if node.op in ("Resize", "Upsample") and node.since < 11:
         return _resize(g)
     if node.op == "Scatter":
         return g.finish(g.op("ScatterElements", *g.inputs, axis=node.attribute("axis")))
@@ -63,7 +60,7 @@ def _to_inputs(*names: str) -> Adapter:
                 g.inputs.append("")
                 continue
             value, attrs[name] = g.node.attribute(name), None
-            like = g.input(0) if name in _FLOAT_ATTRIBUTES else None
+            like = g.input(0) if name in ("max", "min", "value") else None
             g.inputs.append("" if value == [] else g.constant([value] if name == "k" else value, like))
 
     return adapter

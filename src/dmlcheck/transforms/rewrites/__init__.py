@@ -4,12 +4,12 @@ import importlib
 import pkgutil
 from functools import cache
 
-from dmlcheck.transforms.rewrites.rewrite import Rewrite
+from dmlcheck.transforms.rewrites.rewrite import DECLARED, Rewrite
 
 
 @cache
 def catalogue() -> tuple[Rewrite, ...]:
     """Every rewrite that a module of this package declares."""
-    modules = (importlib.import_module(f"{__name__}.{info.name}") for info in pkgutil.iter_modules(__path__))
-    found = (item for module in modules for item in vars(module).values() if isinstance(item, Rewrite))
-    return tuple(dict.fromkeys(found))
+    for info in pkgutil.iter_modules(__path__):
+        importlib.import_module(f"{__name__}.{info.name}")
+    return tuple(sorted(DECLARED, key=lambda found: found.build.__module__))

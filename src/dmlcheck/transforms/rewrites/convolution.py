@@ -6,6 +6,8 @@ from dmlcheck.transforms.rewrites.indexing import cropped
 from dmlcheck.transforms.rewrites.rewrite import rewrite
 
 _POOLS = ("AveragePool", "LpPool", "MaxPool")
+_FITTING = "a pooling node whose padding fits its windows"
+_EXPLICIT = "a ConvTranspose with explicit pads"
 _HEIGHT_OF_ONE = {"dilations": 1, "kernel_shape": 1, "output_padding": 0, "output_shape": 1, "strides": 1}
 
 
@@ -42,7 +44,9 @@ def _windows(g: NodeBuilder) -> list[tuple[int, int]]:
     return [((k - 1) * dilation + 1, s) for k, dilation, s in zip(kernel, dilations, strides, strict=True)]
 
 
-def _with_explicit_pads(g: NodeBuilder) -> str:
+@rewrite("convtranspose-output-shape convtranspose-dilated-output-shape", _EXPLICIT)
+@rewrite("convtranspose-same-padding", _EXPLICIT)
+def with_explicit_pads(g: NodeBuilder) -> str:
     windows, wanted = _windows(g), g.node.attribute("output_shape")
     extras = g.node.attribute("output_padding") or [0] * len(windows)
     begins, ends = [], []
@@ -61,13 +65,8 @@ def _with_explicit_pads(g: NodeBuilder) -> str:
     return g.copy(*g.inputs, auto_pad=None, output_shape=None, **padding)
 
 
-_EXPLICIT = "a ConvTranspose with explicit pads"
-output_shape = rewrite("convtranspose-output-shape", _EXPLICIT)(_with_explicit_pads)
-same_padding = rewrite("convtranspose-same-padding", _EXPLICIT)(_with_explicit_pads)
-dilated_output_shape = rewrite("convtranspose-dilated-output-shape", _EXPLICIT)(_with_explicit_pads)
-
-
-def _pool_that_fits(g: NodeBuilder) -> str:
+@rewrite("pool-window-too-large pool-ceil-window-in-padding", _FITTING, *_POOLS)
+def pool_that_fits(g: NodeBuilder) -> str:
     """Every window keeps the elements that it had, and none reaches beyond the padding."""
     windows, kernel = _windows(g), g.node.attribute("kernel_shape")
     count, pads = len(windows), g.node.attribute("pads") or [0] * 2 * len(windows)
@@ -86,11 +85,6 @@ def _pool_that_fits(g: NodeBuilder) -> str:
             raise NoRewrite("it would need pads as large as its kernel")
         pads[count + axis] = end
     return g.copy(*g.inputs, auto_pad=None, ceil_mode=None, pads=pads)
-
-
-_FITTING = "a pooling node whose padding fits its windows"
-window_too_large = rewrite("pool-window-too-large", _FITTING, *_POOLS)(_pool_that_fits)
-window_in_padding = rewrite("pool-ceil-window-in-padding", _FITTING, *_POOLS)(_pool_that_fits)
 
 
 @rewrite("col2im-uneven-pads", "a Col2Im onto the padded image, and a Slice")

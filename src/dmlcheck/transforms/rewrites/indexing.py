@@ -39,7 +39,8 @@ def cropped(
     return g.crop(name, *([cut[column] for cut in cuts] for column in range(3)))
 
 
-def _pad_and_crop(g: NodeBuilder) -> str:
+@rewrite("pad-negative cpu-fallback", "a Pad without negative pads, and a Slice", "Pad")
+def pad_and_crop(g: NodeBuilder) -> str:
     data, is_attribute = g.input(0), g.node.since < 11
     pads: Any = g.node.attribute("pads") if is_attribute else g.info(g.input(1)).numbers
     if is_attribute and min(pads) >= 0:
@@ -82,11 +83,6 @@ def _crop_by(g: NodeBuilder, name: str, cuts: str) -> str:
         cuts = g.op("Reshape", cuts, g.constant([-1]))
     begins, ends = (g.op("Gather", cuts, g.constant(range(first, first + half))) for first in (0, half))
     return g.op("Slice", name, begins, g.op("Sub", g.op("Gather", g.op("Shape", name), axes), ends), axes)
-
-
-_PAD_AND_CROP = "a Pad without negative pads, and a Slice"
-pad_negative = rewrite("pad-negative", _PAD_AND_CROP)(_pad_and_crop)
-pad_negative_attribute = rewrite("cpu-fallback", _PAD_AND_CROP, "Pad")(_pad_and_crop)
 
 
 @rewrite("gathernd-scalar", "a GatherND of one row, and a Squeeze")

@@ -7,14 +7,8 @@ from dmlcheck.transforms.edit import NoRewrite
 from dmlcheck.transforms.rewrites.rewrite import rewrite
 
 _PACKED = "com.microsoft::MatMulNBits"  # Its second input is one matrix, whatever its rank.
-_OTHER_PRODUCTS = (
-    "MatMulInteger",
-    "QLinearMatMul",
-    "com.microsoft::DynamicQuantizeMatMul",
-    "com.microsoft::FusedMatMul",
-    "com.microsoft::MatMulIntegerToFloat",
-    _PACKED,
-)
+_CONTRIB = ("DynamicQuantizeMatMul", "FusedMatMul", "MatMulIntegerToFloat", "MatMulNBits")
+_PRODUCTS = ("MatMul", "MatMulInteger", "QLinearMatMul", *(f"com.microsoft::{name}" for name in _CONTRIB))
 _KEPT = 3  # The last axes stay as they are: the matrices, and one axis that the product broadcasts itself.
 
 
@@ -28,7 +22,8 @@ def _multiply(g: NodeBuilder, a: str, b: str) -> str:
     return g.copy(*inputs)
 
 
-def _as_one_matrix(g: NodeBuilder) -> str:
+@rewrite("matmul-batch-size", "a 2-D matrix product")
+def as_one_matrix(g: NodeBuilder) -> str:
     a, b = g.input(0), g.input(_second(g))
     if g.node.op != _PACKED and g.rank(b) > 2:
         raise NoRewrite("its second input is a batch of matrices")
@@ -51,14 +46,15 @@ def _expanded(g: NodeBuilder, name: str, other: str) -> str:
     return g.op("Expand", name, g.vector([*g.sizes(other, slice(-_KEPT)), *[1] * _KEPT]))
 
 
-def _folded(g: NodeBuilder) -> str:
+@rewrite("matmul-rank operator-rank", "a matrix product of rank 4 or less, between two Reshapes", *_PRODUCTS)
+def folded_product(g: NodeBuilder) -> str:
     a, b = g.input(0), g.input(_second(g))
     if g.node.attribute("transBatchA") or g.node.attribute("transBatchB"):
         raise NoRewrite("it transposes its batch axes")
     if g.node.op != _PACKED and any(g.rank(name) > 1 for name in g.inputs if name not in ("", a, b)):
         raise NoRewrite("its scales or zero points have batch axes of their own")
     if g.node.op == _PACKED or (g.rank(b) <= 2 and not any(map(g.node.attribute, ("transA", "transB")))):
-        return _as_one_matrix(g)
+        return as_one_matrix(g)
     if g.rank(b) == 1:
         raise NoRewrite("it transposes, and its second input is a vector")
 
@@ -73,12 +69,6 @@ def _folded(g: NodeBuilder) -> str:
     ones = [1] * (max(map(len, leads)) - len(lead))
     rank = _KEPT + (g.rank(a) > 1)
     return g.reshape(product, [*ones, *lead, *(g.size(product, axis, rank) for axis in range(1, rank))])
-
-
-_FOLDED = "a matrix product of rank 4 or less, between two Reshapes"
-matmul_rank = rewrite("matmul-rank", _FOLDED)(_folded)
-product_rank = rewrite("operator-rank", _FOLDED, *_OTHER_PRODUCTS)(_folded)
-matmul_batch_size = rewrite("matmul-batch-size", "a 2-D matrix product")(_as_one_matrix)
 
 
 @rewrite("matmul-vector", "a MatMul with a one-column matrix")

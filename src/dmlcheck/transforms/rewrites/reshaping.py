@@ -49,7 +49,8 @@ def reshape_allowzero(g: NodeBuilder) -> str:
     return g.copy(g.input(0), shape_without_minus_one(g))
 
 
-def _squeeze_with_axes(g: NodeBuilder) -> str:
+@rewrite("squeeze-without-axes squeeze-inferred-scalar", "a Squeeze with explicit axes")
+def squeeze_with_axes(g: NodeBuilder) -> str:
     """A dynamic size may be 1 for some inputs and not for others, so there the graph decides."""
     data = g.input(0)
     ones = [axis for axis, size in enumerate(g.shape(data)) if size == 1]
@@ -72,11 +73,6 @@ def _squeeze_with_axes(g: NodeBuilder) -> str:
     # A dynamic size of 0 is on the same axis before and after, where Reshape keeps it.
     sizes = [s if isinstance(s, int) else only_if(g.op("Not", is_one(dynamic[0])), s) for s in g.sizes(data)]
     return g.op("Reshape", g.squeeze(data, ones), g.vector([size for size in sizes if size != 1]))
-
-
-_WITH_AXES = "a Squeeze with explicit axes"
-squeeze_without_axes = rewrite("squeeze-without-axes", _WITH_AXES)(_squeeze_with_axes)
-squeeze_inferred_scalar = rewrite("squeeze-inferred-scalar", _WITH_AXES)(_squeeze_with_axes)
 
 
 @rewrite("transpose-scalar", "an Identity")

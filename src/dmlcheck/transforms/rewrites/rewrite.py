@@ -17,5 +17,14 @@ class Rewrite(NamedTuple):
     build: Build
 
 
-def rewrite(rule: str, description: str, *ops: str) -> Callable[[Build], Rewrite]:
-    return lambda build: Rewrite(rule, description, ops, build)
+DECLARED: list[Rewrite] = []
+
+
+def rewrite(rules: str, description: str, *ops: str) -> Callable[[Build], Build]:
+    """`rules` has one slug, or several with spaces between them."""
+
+    def declare(build: Build) -> Build:
+        DECLARED.extend(Rewrite(rule, description, ops, build) for rule in rules.split())
+        return build
+
+    return declare
