@@ -111,9 +111,8 @@ class Worker:
         self._process.kill()
         with contextlib.suppress(subprocess.TimeoutExpired):  # A process stuck in a driver can linger.
             self._process.wait(10)
-            for stream in (self._process.stdin, self._process.stdout):
+            for stream in filter(None, (self._process.stdin, self._process.stdout)):
                 with contextlib.suppress(OSError):
-                    assert stream
                     stream.close()
 
     def _death(self, timeout: float) -> WorkerDied:

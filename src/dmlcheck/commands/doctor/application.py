@@ -37,6 +37,9 @@ class Application:
         for executable in executables:
             with suppress(DamagedBinary):
                 self.programs.append(read_binary(executable))
+        # What the programs can run as. An Any CPU program is a 64-bit process on 64-bit Windows.
+        kinds = [program.architecture for program in self.programs]
+        self._runs_as = [k for kind in kinds for k in (("x64", "arm64") if kind == ANY_CPU else (kind,))]
         self.runtime: Binary | None = None
 
     def items(self) -> Iterator[Item]:
@@ -79,9 +82,8 @@ class Application:
 
     def _wrong_architecture(self, name: str, library: Binary) -> Iterator[Item]:
         # A folder can hold installers and tools too, so one program that fits is enough.
-        partners = [self.runtime] if self.runtime and self._fits(self.runtime) and name != RUNTIME else []
-        if partners:
-            fits = library.architecture == partners[0].architecture
+        if self.runtime and self._fits(self.runtime) and name != RUNTIME:
+            partners, fits = [self.runtime], library.architecture == self.runtime.architecture
         else:
             partners, fits = self.programs, self._fits(library)
         if not fits:
@@ -94,17 +96,11 @@ class Application:
             yield Item("problem", name, text, remedy)
 
     def _fits(self, library: Binary) -> bool:
-        return not self.programs or library.architecture in self._process_architectures
-
-    @property
-    def _process_architectures(self) -> list[str]:
-        """What the programs can run as. An Any CPU program is a 64-bit process on 64-bit Windows."""
-        kinds = [program.architecture for program in self.programs]
-        return [kind for each in kinds for kind in (("x64", "arm64") if each == ANY_CPU else (each,))]
+        return not self.programs or library.architecture in self._runs_as
 
     def _find(self, name: str) -> Path | None:
         """The copy beside the program, or else the one under runtimes/ for the program's architecture."""
-        wanted = [f"win-{kind}" for kind in (*self._process_architectures, "x64")]
+        wanted = [f"win-{kind}" for kind in (*self._runs_as, "x64")]
         packaged = _named(self.folder, f"runtimes/*/native/{name}")
         preferred = [path for platform in wanted for path in packaged if path.parts[-3].lower() == platform]
         return next(iter(_named(self.folder, name) + preferred + packaged), None)

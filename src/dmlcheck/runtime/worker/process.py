@@ -14,11 +14,6 @@ from typing import IO
 def take_streams() -> tuple[IO[bytes], IO[bytes]]:
     """Moves stdin and stdout to private descriptors: the runtime prints to the standard ones."""
     requests, replies = os.dup(0), os.dup(1)
-    if sys.platform == "win32":
-        import msvcrt
-
-        for descriptor in (requests, replies):
-            msvcrt.setmode(descriptor, os.O_BINARY)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     return os.fdopen(requests, "rb"), os.fdopen(replies, "wb")

@@ -12,7 +12,6 @@ def main() -> None:
     process.die_quietly()
     process.die_with_parent()
     requests, replies = process.take_streams()
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     try:
         from . import protocol
         from .sessions import Sessions, describe_error

@@ -31,7 +31,8 @@ class Sessions:
 
     def __init__(self) -> None:
         ort.disable_telemetry_events()
-        _forbid_cpu_retry()
+        # Before 1.23 the constructor ignores enable_fallback, and answers a failure with a CPU session.
+        ort.InferenceSession._enable_fallback = property(lambda self: False, lambda self, value: None)
         self._version = tuple(int(part) for part in ort.__version__.split(".")[:2])
         self._provider = CPU
         self._options: dict[str, str] = {}
@@ -115,8 +116,8 @@ class Sessions:
         providers = None if self._plugin_devices else [(self._provider, options)]
         if self._plugin_devices:
             settings.add_provider_for_devices(self._plugin_devices, options)
-        session = ort.InferenceSession(_source(model), settings, providers=providers, enable_fallback=0)
-        session.disable_fallback()
+        source = model if isinstance(model, str) else b"".join(map(_piece, model))
+        session = ort.InferenceSession(source, settings, providers=providers, enable_fallback=0)
         if self._provider not in session.get_providers():
             raise RuntimeError(f"onnxruntime could not use {self._provider}, and made a CPU session instead")
         self._session = session
@@ -185,10 +186,6 @@ def describe_error(error: Exception) -> tuple[str, ErrorCode]:
     return text, "on-cpu" if _RUNTIME_SAYS_ON_CPU in text else "failed"
 
 
-def _source(model: str | list[Any]) -> str | bytes:
-    return model if isinstance(model, str) else b"".join(map(_piece, model))
-
-
 def _piece(piece: bytes | list[Any]) -> bytes | memoryview:
     if isinstance(piece, bytes):
         return piece
@@ -196,11 +193,6 @@ def _piece(piece: bytes | list[Any]) -> bytes | memoryview:
     with Path(path).open("rb") as file:  # Mapped, to save a copy of the weights.
         content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if length else b""
     return memoryview(content)[offset : offset + length]
-
-
-def _forbid_cpu_retry() -> None:
-    """Before 1.23 the constructor ignores enable_fallback, and answers a failure with a CPU session."""
-    ort.InferenceSession._enable_fallback = property(lambda self: False, lambda self, value: None)
 
 
 def _choose_adapter(provider: str, device_id: int | None) -> dict[str, Any]:
