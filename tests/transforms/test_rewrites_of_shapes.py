@@ -60,7 +60,7 @@ def test_slice(rng, holds):
     holds("slice-steps-without-axes", graph, opset=rng.choice([10, 13]))
 
 
-@cases_for("cpu-fallback:Pad", "pad-negative")
+@cases_for("cpu-fallback:Pad", "pad-negative:Pad")
 def test_negative_pad(rng, holds):
     for form in ("attribute", "constant", "computed", "axes"):
         _negative_pad(rng, holds, form)
