@@ -28,8 +28,7 @@ def _lines(gated: GatedReport) -> Iterator[str]:
 
 
 def _annotation(command: str, file: str, title: str, lines: Sequence[str]) -> str:
-    message = "%0A".join(map(_data, lines))
-    return f"::{command} file={_property(file)},title={_property(title)}::{message}"
+    return f"::{command} file={_property(file)},title={_property(title)}::" + "%0A".join(map(_data, lines))
 
 
 def _data(text: str) -> str:

@@ -19,7 +19,6 @@ STYLES = {
     "at-risk": "bold yellow",
     "no-known-issue": "bold",
     "verified": "bold green",
-    "unreadable": "bold red",
 }
 GUTTER = "bold blue"
 

@@ -20,7 +20,6 @@ from dmlcheck.results import (
     Stage,
     StageState,
     ValueReport,
-    Verdict,
     by_severity,
     verdict_of,
 )
@@ -92,13 +91,15 @@ def assemble(path: str, results: StageResults, *, lists_values: bool = True) -> 
         from dmlcheck.transforms.fixable import with_offers
 
         findings = with_offers(findings, replace(analysis, infos=infos))
-    verdict, directml_verdict = _verdicts(results)
+    is_verified = _is_verified(results)
     stages, reasons = _stage_states(results)
     copies = count_copies(analysis.placement, analysis.optimizations)
     return Report(
         path=path,
-        verdict=verdict,
-        directml_verdict=directml_verdict,
+        verdict="verified" if is_verified else verdict_of(findings),
+        directml_verdict="verified"
+        if is_verified
+        else verdict_of(f for f in findings if f.provider == "dml"),
         provider=results.device.provider if results.device else None,
         stages=stages,
         stage_reasons=reasons,
@@ -113,13 +114,6 @@ def assemble(path: str, results: StageResults, *, lists_values: bool = True) -> 
         environment=results.environment,
         provider_error=results.provider_error,
     )
-
-
-def _verdicts(results: StageResults) -> tuple[Verdict, Verdict]:
-    """The verdict on all findings, and the verdict on those about DirectML."""
-    if _is_verified(results):
-        return "verified", "verified"
-    return verdict_of(results.findings), verdict_of(f for f in results.findings if f.provider == "dml")
 
 
 def _is_verified(results: StageResults) -> bool:

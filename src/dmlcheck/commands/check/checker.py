@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 from dmlcheck.analysis.analyze import analyze
 from dmlcheck.analysis.releases import Release, installed_release, release
@@ -25,18 +25,12 @@ if TYPE_CHECKING:
     from dmlcheck.trace.stage import Progress
 
 
-class Checker:
-    """Checks models one after another, with the same workers."""
+class Checker(ExitStack):
+    """Checks models one after another, with the same workers. They end with the `with` block."""
 
     def __init__(self, *, lists_values: bool = True) -> None:
+        super().__init__()
         self._lists_values = lists_values  # Each node's inputs and outputs, which few formats show.
-
-    def __enter__(self) -> Self:
-        self._stack = ExitStack()
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._stack.close()
 
     def check(self, path: str, options: Options, progress: "Progress | None" = None) -> Report:
         if not options.static:  # The workers import onnxruntime while the model is read.
@@ -115,7 +109,7 @@ class Checker:
     def _pool(self) -> "WorkerPool":
         from dmlcheck.runtime.pool import WorkerPool
 
-        return WorkerPool(self._stack)
+        return WorkerPool(self)
 
     def _runner(self, provider: str, options: Options) -> "Runner":
         return self._pool.runner(provider, options.python, options.device_id, options.timeout)

@@ -71,13 +71,8 @@ def reconcile(predictions: list[Finding], run: "DeviceRun") -> Reconciled:
         # The effects must agree, or waiving a wrong result would hide a crash.
         for index in [i for i in unclaimed if seen[i].effect == finding.effect and unclaimed[i] <= paths]:
             settled |= unclaimed.pop(index)
-            seen[index] = replace(
-                seen[index],
-                rule=finding.rule,
-                message=finding.message,
-                help=finding.help,
-                source=finding.source,
-            )
+            words = {name: getattr(finding, name) for name in ("rule", "message", "help", "source")}
+            seen[index] = replace(seen[index], **words)
         overruled += [(finding.rule, node) for node in finding.nodes if node.path in passed]
         if nodes := tuple(node for node in finding.nodes if node.path not in settled):
             left.append(replace(finding, nodes=nodes))

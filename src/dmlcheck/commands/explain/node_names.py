@@ -1,7 +1,7 @@
 """Finds the model's nodes behind a name in a log. The runtime renames, merges and adds nodes."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 from dmlcheck.commands.explain.logged_error import LoggedNode
@@ -42,11 +42,9 @@ def _before_renaming(name: str, nodes: Sequence[Node]) -> list[Node]:
 
 
 def _named(name: str, nodes: Sequence[Node]) -> list[Node]:
-    spellings: tuple[Callable[[str], str], ...] = (str, _what_survives_a_paste)
-    for spell in spellings:
-        if (wanted := spell(name)) and (found := [node for node in nodes if spell(node.name) == wanted]):
-            return found
-    return []
+    wanted = _what_survives_a_paste(name)
+    exact = [node for node in nodes if name and node.name == name]
+    return exact or [node for node in nodes if wanted and _what_survives_a_paste(node.name) == wanted]
 
 
 def _what_survives_a_paste(name: str) -> str:

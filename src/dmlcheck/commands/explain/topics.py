@@ -1,7 +1,6 @@
 """`dmlcheck explain` for a rule or an operator."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from onnx import defs
 
@@ -18,31 +17,19 @@ from dmlcheck.tables import table
 from dmlcheck.transforms.fixable import OFFERS
 
 
-@dataclass(frozen=True)
-class Operator:
-    """What the tables and the rules say about one operator."""
-
-    name: str
-    kernels: tuple[Kernel, ...]  # Those of DirectML, in all releases.
-    rules: tuple[Rule, ...]
-
-
 def topic_names() -> list[str]:
     return [*catalogue(), *dict.fromkeys(op.rpartition("::")[2] for op in _operators())]
 
 
-def find_topics(name: str) -> Sequence[Rule | Operator]:
+def find_topics(name: str) -> Sequence[Rule | str]:
     """The rule of that name, or else the operators of that name in every domain."""
     if rule := catalogue().get(name.lower()):
-        return (rule,)
-    return tuple(
-        Operator(op, tuple(history("directml", op)), tuple(r for r in catalogue().values() if op in r.ops))
-        for op in _operators()
-        if name.lower() in map(str.lower, (op, op.replace("::", "."), op.rpartition("::")[2]))
-    )
+        return [rule]
+    spellings = {op: (op, op.replace("::", "."), op.rpartition("::")[2]) for op in _operators()}
+    return [op for op in spellings if name.lower() in map(str.lower, spellings[op])]
 
 
-def lines(topics: Sequence[Rule | Operator]) -> list[Line]:
+def lines(topics: Sequence[Rule | str]) -> list[Line]:
     texts = (_rule_text(topic) if isinstance(topic, Rule) else _operator_text(topic) for topic in topics)
     return [Line(line) for line in "\n\n".join(part for text in texts for part in text).splitlines()]
 
@@ -73,22 +60,22 @@ def _rule_text(rule: Rule) -> Iterator[str]:
         yield f"Source: {rule.source}"
 
 
-def _operator_text(operator: Operator) -> Iterator[str]:
-    op, newest = operator.name, release()
+def _operator_text(op: str) -> Iterator[str]:
+    kernels, newest = history("directml", op), release()
     if not (opsets := supported_opsets(op, newest)):
         instead = "It runs on the CPU" if history("cpu", op) else "The runtime removes, expands or refuses it"
         yield f"{op}: DirectML has no kernel in onnxruntime {newest}. {instead}."
         return
     where = "" if "::" in op else f" {opsets_in_words(opsets, newest)}"
     yield f"{op} runs on DirectML{where} (onnxruntime {newest}). Outside this table it falls back to the CPU."
-    rows = (f"  {text:8}{k.releases!s:13}{_types(k)}" for k in operator.kernels if (text := _opsets(op, k)))
+    rows = (f"  {text:8}{k.releases!s:13}{_types(k)}" for k in kernels if (text := _opsets(op, k)))
     yield "\n".join([f"  {'opsets':8}{'onnxruntime':13}types", *rows])
     yield "`ints` means all 8 to 64-bit integers. `basic` means those, bool, float16, float32 and float64."
     yield f"The highest rank is {table('limits').get(op, {}).get('rank', MAX_RANK)}."
-    if any(kernel.query for kernel in operator.kernels):
+    if any(kernel.query for kernel in kernels):
         yield "Some attributes or optional inputs also cause a CPU fallback. Check the model to see which."
-    if operator.rules:
-        yield "\n".join(["Rules:", *(f"  {r.slug} ({r.releases}): {r.message}" for r in operator.rules)])
+    if rules := [rule for rule in catalogue().values() if op in rule.ops]:
+        yield "\n".join(["Rules:", *(f"  {r.slug} ({r.releases}): {r.message}" for r in rules)])
 
 
 def _opsets(op: str, kernel: Kernel) -> str:

@@ -33,7 +33,7 @@ def embed(gated: GatedReport) -> str:
         [
             *map(_shown, (node.path, node.op, node.placement, node.reason, node.device, node.attributes)),
             node.copies if is_at_fallback(node) else 0,
-            _error(node),
+            node.error if math.isfinite(node.error or 0) else "Infinity",  # JSON has no such number.
             [number(value) for value in node.inputs if value.name],
             [number(value) for value in node.outputs if value.name],
         ]
@@ -52,12 +52,6 @@ def embed(gated: GatedReport) -> str:
     ]
     data = {"device": wording.device_title(report), "values": values, "nodes": nodes, "findings": findings}
     return json.dumps(data, separators=(",", ":")).translate(_INERT)
-
-
-def _error(node: NodeReport) -> float | str | None:
-    if node.error is None:
-        return None
-    return node.error if math.isfinite(node.error) else "Infinity"  # JSON has no such number.
 
 
 def _shown(text: str) -> str:
