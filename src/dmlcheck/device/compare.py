@@ -6,7 +6,7 @@ tensor. Its maximum would not do: masked attention has a maximum of 3.4e38 and a
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import ml_dtypes
 import numpy as np
@@ -15,7 +15,7 @@ from dmlcheck.model.tensor_info import shape_text
 from dmlcheck.model.weights import Array
 
 Kind = Literal["same", "not-compared", "values", "non-finite", "shape"]  # From best to worst.
-_KINDS: tuple[Kind, ...] = ("same", "not-compared", "values", "non-finite", "shape")
+_KINDS = get_args(Kind)
 _SCALE_SAMPLE, _CHUNK = 2048, 2**20
 
 
@@ -84,13 +84,8 @@ def compare(expected: Any, actual: Any, tolerance: Tolerance, noise: Array | Non
             wrong[wrong.copy()] = gaps > tolerance.steps
     if not wrong.any():
         return Difference("same", 0.0, largest=largest)
-    return Difference(
-        "values",
-        None,
-        _count(wrong.sum(), wrong.argmax(), expected, actual),
-        Tolerance(atol=tolerance.steps),
-        largest,
-    )
+    detail = _count(wrong.sum(), wrong.argmax(), expected, actual)
+    return Difference("values", None, detail, Tolerance(atol=tolerance.steps), largest)
 
 
 def scale_of(expected: Array) -> float:

@@ -1,10 +1,26 @@
 """How a run on the device went wrong: an error, or a result that differs from the CPU's."""
 
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from dmlcheck.device.compare import Difference, Tolerance
+from dmlcheck.device.sub_model import SubModelRun
+from dmlcheck.results import Finding
+from dmlcheck.rules import observed
+from dmlcheck.rules.rule import Rule
 from dmlcheck.runtime.messages import error_signature, short_error
 from dmlcheck.runtime.runner import FailureKind, RunError
+
+_RULES = {
+    "create-error": observed.CREATE_ERROR,
+    "run-error": observed.RUN_ERROR,
+    "crash": observed.CRASH,
+    "hang": observed.HANG,
+    "lost": observed.LOST,
+    "shape": observed.WRONG_SHAPE,
+    "values": observed.WRONG_VALUES,
+    "non-finite": observed.NON_FINITE,
+}
 
 
 class Fault(NamedTuple):
@@ -22,10 +38,23 @@ class Fault(NamedTuple):
         return cls(cause.kind, cause.detail, cause.applied)
 
     @property
+    def rule(self) -> Rule:
+        return _RULES[self.kind]
+
+    @property
     def is_wrong_result(self) -> bool:
-        return self.kind in ("shape", "values", "non-finite")
+        return self.rule.effect == "wrong-result"
 
     @property
     def cause(self) -> tuple[str, str]:
         """Equal for two faults that are the same thing happening twice."""
         return self.kind, "" if self.is_wrong_result else error_signature(self.detail)
+
+
+@dataclass(frozen=True)
+class Observation:
+    """A finding of the device stage, with what is needed to reproduce it."""
+
+    finding: Finding
+    fault: Fault | None = None
+    sub_model_run: SubModelRun | None = None  # The smallest run that shows the fault.

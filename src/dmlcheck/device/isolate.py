@@ -60,11 +60,10 @@ class Isolation:
 
     def __init__(self, analysis: Analysis, cpu: Runner, runner: Runner, tolerances: Tolerances) -> None:
         self.results: dict[Node, NodeResult] = {}
-        self.cases: dict[Node, SubModelRun] = {}  # For the first node of each operator and cause.
+        self.cases: dict[object, tuple[Node, SubModelRun]] = {}  # The first of each operator and cause.
         self._analysis, self._cpu, self._runner, self._tolerances = analysis, cpu, runner, tolerances
         self._backlog: deque[_Pending] = deque()
         self._backlog_bytes = 0
-        self._first_nodes: dict[object, Node] = {}
         self._shapes = defaultdict[Node, set[object]](set)  # The input shapes that each node was run with.
         self._unfused: set[Graph] = {node.graph for node in analysis.model.nodes if node.bodies}
 
@@ -74,11 +73,8 @@ class Isolation:
         if node.bodies or self._runner.lost or (never_arrives and self._runner.provider is DIRECTML):
             return
         shapes, tried = tuple(step.tensors[value].info.shape for value in node.reads), self._shapes[node]
-        if (
-            self.results.setdefault(node, NodeResult()).fault
-            or shapes in tried
-            or len(tried) == SHAPES_PER_NODE
-        ):
+        result = self.results.setdefault(node, NodeResult())
+        if result.fault or shapes in tried or len(tried) == SHAPES_PER_NODE:
             return
         tried.add(shapes)
 
@@ -111,8 +107,7 @@ class Isolation:
         if result.fault:
             inputs = ", ".join(str(tensors[value].info) for value in node.reads[:4])
             self.results[node] = replace(result, state="failed", inputs=inputs)
-            if self._first_nodes.setdefault((node.op, result.fault.cause), node) is node:
-                self.cases[node] = pending.run
+            self.cases.setdefault((node.op, result.fault.cause), (node, pending.run))
 
     def _updated(self, result: NodeResult, pending: _Pending) -> NodeResult:
         try:
@@ -150,10 +145,8 @@ class Isolation:
             return difference
         # Where terms cancel, or the function is steep, a correct device is off by more. Measure by how much.
         rng = np.random.default_rng(self._tolerances.seed)
-        varying = [value for value in node.reads if value not in self._analysis.optimizations.constants]
-        varying = [
-            value for value in varying if value is node.reads[0] or node.op not in ("Resize", "Upsample")
-        ]
+        inputs = node.reads[:1] if node.op in ("Resize", "Upsample") else node.reads
+        varying = [value for value in inputs if value not in self._analysis.optimizations.constants]
 
         def rerun() -> list[Any]:
             moved = {

@@ -25,17 +25,14 @@ from dmlcheck.runtime.runner import Runner
 from dmlcheck.text import plain
 from dmlcheck.trace.values import TracedTensor
 
-_WEIGHTS_NOTICE = "It contains weights and values from the model: check that you may share them."
-_USER_DATA_NOTICE = (
-    "It contains your own input data, or values computed from it, and weights from the model: "
-    "check that you may share them."
-)
 _LISTED_NODES = 20
 
 
 def sharing_notice(has_user_data: bool) -> str:
     """What to know before the folder is sent to someone."""
-    return _USER_DATA_NOTICE if has_user_data else _WEIGHTS_NOTICE
+    data = "your own input data, or values computed from it, and weights"
+    content = data if has_user_data else "weights and values"
+    return f"It contains {content} from the model: check that you may share them."
 
 
 def write_repro(
@@ -79,14 +76,13 @@ def write_repro(
 
 def _new_folder(root: Path, name: str) -> Path:
     root.mkdir(parents=True, exist_ok=True)
-    for number in itertools.count(1):
-        folder = root / (name if number == 1 else f"{name}-{number}")
+    folder, numbers = root / name, itertools.count(2)
+    while True:
         try:
             folder.mkdir()
+            return folder
         except FileExistsError:
-            continue
-        return folder
-    raise AssertionError
+            folder = root / f"{name}-{next(numbers)}"
 
 
 def _embed_what_numpy_lacks(model: onnx.ModelProto, tensors: Mapping[str, TracedTensor]) -> list[str]:

@@ -5,8 +5,8 @@ from concurrent.futures import Future
 from dataclasses import dataclass, replace
 
 from dmlcheck.analysis.analyze import Analysis
+from dmlcheck.device.fault import Observation
 from dmlcheck.device.isolate import Isolation, NodeResult
-from dmlcheck.device.observation import RULES, Observation
 from dmlcheck.device.reduce import Reducer
 from dmlcheck.device.tolerances import Tolerances
 from dmlcheck.device.whole_model import AS_USERS_DO, ModelComparison, WholeModel
@@ -57,8 +57,8 @@ def run_on_device(
         comparison = ModelComparison(not_compared=str(error))
     observations = list(_node_faults(analysis, isolation, comparison, bool(whole.runs), runner))
     # A node explains only a fault with its own effect: else waiving the node would hide another effect.
-    effects = {RULES[fault.kind].effect for fault in faults}
-    if comparison.fault and RULES[comparison.fault.kind].effect not in effects:
+    effects = {fault.rule.effect for fault in faults}
+    if comparison.fault and comparison.fault.rule.effect not in effects:
         reducer = Reducer(analysis, trace.tracer, runner, tolerances)
         observations.append(find_cause(comparison, whole, reducer, runner, progress))
     if nodes := [node for node, r in isolation.results.items() if r.not_compared and r.state == "not-run"]:
@@ -107,8 +107,8 @@ def _node_faults(
     for node, result in isolation.results.items():
         if result.fault:
             groups.setdefault((node.op, result.fault.cause), []).append(node)
-    for nodes in groups.values():
-        shown = next(node for node in nodes if node in isolation.cases)
+    for cause, nodes in groups.items():
+        shown, case = isolation.cases[cause]
         nodes.sort(key=lambda node: node is not shown)
         result = isolation.results[shown]
         assert result.fault
@@ -119,8 +119,8 @@ def _node_faults(
         if harmless:
             details += ("the whole model runs: a graph optimization removes or replaces the node",)
         severity = "warning" if harmless else None
-        finding = RULES[result.fault.kind].finding("device", nodes, severity=severity, details=details)
-        yield Observation(finding, result.fault, isolation.cases[shown])
+        finding = result.fault.rule.finding("device", nodes, severity=severity, details=details)
+        yield Observation(finding, result.fault, case)
 
 
 def _not_compared(nodes: list[Node], reason: str) -> Observation:

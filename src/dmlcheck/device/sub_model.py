@@ -46,10 +46,8 @@ def prepare_run(
     room = _EMBEDDED_BYTES
     for value in reads:
         info = tensors[value].info
-        if (
-            value in analysis.optimizations.constants
-            and (size := byte_size(info.type, info.count or 0)) <= room
-        ):
+        size = byte_size(info.type, info.count or 0)
+        if value in analysis.optimizations.constants and size <= room:
             constants[value] = tensors[value].array if value.initializer is None else value.initializer
             room -= size
 

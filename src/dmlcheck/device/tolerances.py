@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -101,13 +102,8 @@ def compare_node(
         return shapes
     if node.op in _EQUIVALENTS:
         expected, actual = (_EQUIVALENTS[node.op](node, tensors, list(side)) for side in (expected, actual))
-    noises = [*noise, *[None] * len(expected)]
-    found = worst(
-        [
-            compare(e, a, tolerance_for(node, e, tolerances), n)
-            for e, a, n in zip(expected, actual, noises, strict=False)
-        ]
-    )
+    results = zip_longest(expected, actual, noise)
+    found = worst([compare(e, a, tolerance_for(node, e, tolerances), n) for e, a, n in results])
     if found.is_fault and _writes_twice(node, tensors):
         return Difference(
             "not-compared", None, "its indices repeat, and ONNX does not define which update is kept"
@@ -153,12 +149,9 @@ def _picked(node: Node, tensors: Mapping[Value, TracedTensor], results: list[Arr
     """Equal elements make the indices ambiguous, so they are compared by the elements that they pick."""
     data, axis, indices = tensors[node.reads[0]].array, node.attribute("axis", -1), results[-1]
     if node.op == "MaxPool":
-        fits = len(results) == 2 and not node.attribute("storage_order") and indices.min(initial=0) >= 0
-        return (
-            [results[0], data.reshape(-1)[indices]]
-            if fits and indices.max(initial=0) < data.size
-            else results
-        )
+        fits = len(results) == 2 and not node.attribute("storage_order")
+        fits = fits and indices.min(initial=0) >= 0 and indices.max(initial=0) < data.size
+        return [results[0], data.reshape(-1)[indices]] if fits else results
     if indices.dtype != np.int64 or indices.min(initial=0) < 0 or indices.max(initial=0) >= data.shape[axis]:
         return results
     spread = indices if indices.ndim == data.ndim else np.expand_dims(indices, axis)

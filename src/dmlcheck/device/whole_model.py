@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import Future
 from functools import cached_property
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -138,9 +139,7 @@ class WholeModel:
     def _compare(self, expected: list[Any], actual: list[Any], noises: Sequence[Array | None]) -> Difference:
         differences = []
         outputs = self._analysis.model.graph.outputs
-        for value, want, got, noise in zip(
-            outputs, expected, actual, [*noises, *[None] * len(actual)], strict=False
-        ):
+        for value, want, got, noise in zip_longest(outputs, expected, actual, noises):
             found = compare(want, got, tolerance_for(None, want, self._tolerances), noise)
             by_data = compare_shapes(want, got).is_fault and self._analysis.dependence.shape[value] & DATA
             if value in self._random and (found.kind == "values" or by_data):

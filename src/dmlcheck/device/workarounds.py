@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from dmlcheck.device.observation import RULES, Observation
+from dmlcheck.device.fault import Observation
 from dmlcheck.device.reduce import Group, Reducer
 from dmlcheck.device.whole_model import AS_USERS_DO, ModelComparison, WholeModel
 from dmlcheck.errors import ProviderUnavailable
@@ -19,13 +19,12 @@ def find_cause(
     fault, title = comparison.fault, runner.provider.title
     assert fault
     if runner.lost:  # Each further try could reset the GPU again.
-        rule = RULES[fault.kind] if fault.kind in ("lost", "hang") else observed.WHOLE_MODEL
+        rule = fault.rule if fault.kind in ("lost", "hang") else observed.WHOLE_MODEL
         details = (fault.detail, "dmlcheck ran nothing more on the device, so it cannot name a node")
         message = f"{runner.lost} while {title} ran the whole model"
         if rule is observed.WHOLE_MODEL:  # It was lost later, at a node.
             message = f"the whole model fails on {title}"
-        effect = RULES[fault.kind].effect
-        return Observation(rule.finding("device", message=message, effect=effect, details=details))
+        return Observation(rule.finding("device", message=message, effect=fault.rule.effect, details=details))
 
     def passes(settings: Settings, runs: list[Run]) -> bool:
         try:
@@ -34,16 +33,15 @@ def find_cause(
             return False
 
     if fault.kind == "crash" and passes(AS_USERS_DO, whole.runs):  # Then any setting would seem to help.
-        return Observation(
-            observed.WHOLE_MODEL.finding(
-                "device",
-                severity="warning",
-                effect="crash",
-                message=f"the whole model crashed once on {title}, and passed when it was run again",
-                help="run the check again; if the crash comes back, update the GPU driver and onnxruntime",
-                details=(fault.detail,),
-            )
+        finding = observed.WHOLE_MODEL.finding(
+            "device",
+            severity="warning",
+            effect="crash",
+            message=f"the whole model crashed once on {title}, and passed when it was run again",
+            help="run the check again; if the crash comes back, update the GPU driver and onnxruntime",
+            details=(fault.detail,),
         )
+        return Observation(finding)
 
     runs = [comparison.run] if comparison.run else whole.runs[:1]
     lines, advice = [fault.detail], observed.WHOLE_MODEL.advice
@@ -56,9 +54,8 @@ def find_cause(
 
     workarounds = runner.provider.workarounds
     progress("trying other settings", 0, len(workarounds))
-    if workaround := next(
-        (name for name in workarounds if passes(replace(workarounds[name], threads=0), runs)), None
-    ):
+    helpful = (name for name, settings in workarounds.items() if passes(replace(settings, threads=0), runs))
+    if workaround := next(helpful, None):
         lines += [f"it works with {workaround}:", *_spellings(workarounds[workaround])]
         advice = f"run with {workaround}, or {advice}"
     elif not runner.lost:
@@ -72,7 +69,7 @@ def find_cause(
         "device",
         group.nodes if group else (),
         severity="warning" if drifts else None,
-        effect=RULES[fault.kind].effect,
+        effect=fault.rule.effect,
         message=f"the whole model {verb} on {title}, but no single node does",
         help=advice,
         details=tuple(lines),

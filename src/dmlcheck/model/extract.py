@@ -79,10 +79,8 @@ def extract_nodes(
             if info.type:
                 value_info.type.CopyFrom(type_proto(info.type, info.shape))
     if len(nodes) > 1:
-        declared_already = set(outputs)
-        for value in (
-            v for node in nodes for v in node.writes if v.declared.type and v not in declared_already
-        ):
+        outside = set(outputs)
+        for value in (v for node in nodes for v in node.writes if v.declared.type and v not in outside):
             graph.value_info.add(name=value.name, type=type_proto(value.declared.type, value.declared.shape))
 
     domains: Iterable[str] = {"", *(node.op.rpartition("::")[0] for node in nodes)} & model.opsets.keys()

@@ -40,9 +40,8 @@ class Provider:
     by_adapter: bool = False  # Takes the DXGI index of an adapter as `device_id`.
     hang_resets_gpu: bool = False
     unfused: Settings = field(default_factory=Settings)  # Its path for graphs with control flow.
-    workarounds: Mapping[str, Settings] = field(
-        default_factory=dict
-    )  # To try when only the whole model fails.
+    # To try when only the whole model fails.
+    workarounds: Mapping[str, Settings] = field(default_factory=dict)
 
 
 CPU = Provider(key="cpu", title="the CPU", name="CPUExecutionProvider")
