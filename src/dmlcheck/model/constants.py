@@ -13,7 +13,15 @@ from dmlcheck.model.memory_budget import MemoryBudget, check_rank
 from dmlcheck.model.tensor_info import MAX_ITEMS, TensorInfo, byte_size, element_name
 from dmlcheck.model.weights import Weights
 
-_STRUCT_CODES = {"int64": "q", "int32": "i", "float": "f", "float16": "e", "double": "d", "bool": "?"}
+_STRUCT_CODES = {
+    "int16": "h",
+    "int64": "q",
+    "int32": "i",
+    "float": "f",
+    "float16": "e",
+    "double": "d",
+    "bool": "?",
+}
 _ATTRIBUTE_TYPES: dict[int, type] = {
     **dict.fromkeys((AttributeProto.INT, AttributeProto.INTS), np.int64),
     **dict.fromkeys((AttributeProto.FLOAT, AttributeProto.FLOATS), np.float32),
