@@ -18,7 +18,9 @@ class Options:
     static: bool = False
     provider: str = "auto"
     device_id: int | None = None
+    adapter: str | None = None  # "all", "npu", "warp", or part of a name, which may be a number: 4090.
     python: str | None = None
+    runtime: str | None = None  # A library, an application's folder, or "system".
     ort: str | None = None
     target: str = "gpu"
     dims: Mapping[str, int] = field(default_factory=dict)
@@ -33,6 +35,11 @@ class Options:
     repro: Path | None = None
 
     @property
+    def wanted_adapter(self) -> int | str | None:
+        """The one choice that --device-id and --adapter both make."""
+        return self.adapter or self.device_id
+
+    @property
     def names_provider(self) -> bool:
         """Whether a device was asked for by name, and so has to work."""
         return self.provider in ("dml", "webgpu")
@@ -42,6 +49,11 @@ class Options:
             raise unknown("provider", self.provider, PROVIDERS)
         if self.static and self.names_provider:
             raise UsageError(f"--static runs nothing, so it cannot be used with --provider {self.provider}")
+        if self.adapter is not None and self.device_id is not None:
+            raise UsageError("--adapter and --device-id both choose the adapter; pass only one of them")
+        for name, text in {"adapter": self.adapter, "runtime": self.runtime}.items():
+            if text is not None and not text.strip():
+                raise UsageError(f"--{name} was given an empty value")
         for name in ("device_id", "seed", "atol", "rtol"):
             number = getattr(self, name)
             if number is not None and not 0 <= number < math.inf:

@@ -96,13 +96,22 @@ def _outputs(texts: tuple[str, ...]) -> list[Output]:
     return outputs
 
 
+ADAPTER = flag("--adapter", "NAME|all|npu|warp", "The adapter, by part of its name. warp needs no GPU.")
+RUNTIME = flag(
+    "--runtime",
+    "PATH|system",
+    "Load and run this onnxruntime library, the one in this application's folder, or the one of Windows.",
+    type=os.path.expanduser,
+)
 SECTIONS = {
     "What to run": [
         _switch("--static", "Only read the model. Do not run it."),
         choice("--provider", PROVIDERS, "The execution provider. Default: auto (dml, if available)."),
         choice("--require", ("trace", "device"), "Exit with 3 if this stage did not finish."),
-        flag("--device-id", "N", "The number of the GPU to use.", type=int),
+        ADAPTER,
+        flag("--device-id", "N", "The adapter, by its number.", type=int),
         flag("--python", "EXE", "Test the onnxruntime of this Python.", type=os.path.expanduser),
+        RUNTIME,
         flag("--ort", "VERSION", "The onnxruntime to predict for. Default: your DirectML build, or 1.24."),
         flag("--target", "gpu|npu|winml-BUILD", "The platform to predict for. Default: gpu."),
         flag("--timeout", "SECONDS", f"The time limit of a run. Default: {DEFAULT_TIMEOUT:g}.", type=float),

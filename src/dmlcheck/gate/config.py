@@ -18,7 +18,7 @@ from dmlcheck.gate.sections import Sections
 from dmlcheck.gate.settings import ModelSettings, SettingsLayer, parse_shape, parse_size, resolve
 from dmlcheck.options import Options
 
-_FLAGS_ONLY = ("static", "provider", "require", "device-id", "python", "repro", "format", "output", "also")
+_FLAGS_ONLY = "static provider require adapter device-id python runtime repro format output also".split()
 _TOP_LEVEL_ONLY = ("baseline", "models")
 _MISNAMED = (".dmlcheck.toml", "dmlcheck.toml.txt")  # Windows hides the suffix that Notepad adds.
 _FILE_NAMES = (*_MISNAMED, "dmlcheck.toml", "pyproject.toml")
