@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 import yaml
-from table_format import type_cell, write_rows
+from table_format import documented_kernels, type_cell, write_rows
 
 from dmlcheck.analysis.releases import Version, VersionRange, parse_version, spell
 from dmlcheck.model.schemas import qualified
@@ -17,17 +17,10 @@ Row = dict[str, Any]
 UNDOCUMENTED = ("cpu_inputs", "cpu_outputs", "query")
 
 
-def documented_rows(markdown: str) -> Iterator[tuple[str, Row]]:
-    section = markdown.partition("## Operators implemented by DmlExecutionProvider")[2]
-    domain = op = ""
-    for line in section.partition("\n## ")[0].splitlines():
-        if heading := re.match(r"\|\*\*Operator Domain:\*\* \*([\w.]+)\*", line):
-            domain = heading[1]
-        elif cells := re.match(r"\|(\w*)\|[^|]*\|(\d+)\+\|([^|]*)\|", line):
-            op = cells[1] or op
-            constraints = re.findall(r"\*\*(\w+)\*\* = ([^<]+)", cells[3])
-            types = {name: type_cell(allowed.split(", ")) for name, allowed in sorted(constraints)}
-            yield qualified(domain, op), {"since": int(cells[2]), "types": types}
+def documented_rows(document: Path) -> Iterator[tuple[str, Row]]:
+    for domain, op, since, _, types in documented_kernels(document, "DmlExecutionProvider"):
+        cells = {name: type_cell(types[name]) for name in sorted(types)}
+        yield qualified(domain, op), {"since": since, "types": cells}
 
 
 def merge(table: dict[str, list[Row]], rows: list[tuple[str, Row]], version: Version) -> Iterator[str]:
@@ -64,9 +57,7 @@ def main(version: str, document: Path, opsets: Path, **infos: object) -> None:
     newest = max(parse_version(name) for name, row in yaml.safe_load(text).items() if "commit" in row)
     if minor <= newest:
         raise click.UsageError(f"the table already has {spell(newest)}; add releases in order")
-    rows = list(documented_rows(document.read_text(encoding="utf-8")))
-    if not rows:
-        raise click.UsageError(f"{document} lists no kernels of DmlExecutionProvider")
+    rows = list(documented_rows(document))
 
     table = yaml.safe_load((opsets / "directml.yaml").read_text())
     for change in merge(table, rows, minor):
@@ -74,7 +65,8 @@ def main(version: str, document: Path, opsets: Path, **infos: object) -> None:
     write_rows(opsets / "directml.yaml", table)
 
     row = {"patch": version} if version.count(".") > 1 else {}
-    flow = yaml.safe_dump({**row, **infos, "limits": "observed"}, default_flow_style=True, width=10_000)
+    row = {**yaml.safe_load(text).get(spell(minor), {}), **row, **infos, "limits": "observed"}
+    flow = yaml.safe_dump(row, sort_keys=False, default_flow_style=True, width=10_000)
     entry = f'"{spell(minor)}": {flow}'
     text, replaced = re.subn(rf'^"{re.escape(spell(minor))}": .*\n', entry, text, flags=re.MULTILINE)
     (opsets / "releases.yaml").write_text(text if replaced else text + entry, newline="\n")

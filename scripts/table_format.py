@@ -1,13 +1,34 @@
-"""Writes the generated tables under opsets/: one row a line, so that a change is a small diff."""
+"""Reads upstream's list of kernels, and writes the tables under opsets/: one row a line, for small diffs."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import click
 import yaml
 
 from dmlcheck.analysis.kernels import TYPE_GROUPS
+
+# The domain, the operator, its first and last version, and the types of each constraint.
+DocumentedKernel = tuple[str, str, int, int | None, dict[str, list[str]]]
+
+
+def documented_kernels(document: Path, provider: str) -> Iterator[DocumentedKernel]:
+    """One provider's part of docs/OperatorKernels.md."""
+    section = document.read_text(encoding="utf-8").partition(f"## Operators implemented by {provider}")[2]
+    domain = op = ""
+    for line in section.partition("\n## ")[0].splitlines():
+        if heading := re.match(r"\|\*\*Operator Domain:\*\* \*([\w.]+)\*", line):
+            domain = heading[1]
+        elif cells := re.match(r"\|(\w*)\|[^|]*\|\[?(\d+)(?:\+|, (\d+)\])?\|([^|]*)\|", line):
+            op = cells[1] or op
+            types = {
+                name: text.split(", ") for name, text in re.findall(r"\*\*(\w+)\*\* = ([^<]+)", cells[4])
+            }
+            yield domain, op, int(cells[2]), int(cells[3]) if cells[3] else None, types
+    if not op:
+        raise click.UsageError(f"{document} lists no kernels of {provider}")
 
 
 def type_cell(types: Iterable[str]) -> str:

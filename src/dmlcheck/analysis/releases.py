@@ -61,6 +61,7 @@ class Release(NamedTuple):
     directml: str | None = None
     commit: str | None = None
     patch: str | None = None
+    cpu: str | None = None  # Where its CPU kernels were read.
 
     def __str__(self) -> str:
         return spell(self.version)
