@@ -85,6 +85,7 @@ class Rule:
     only_with: Callable[[TensorInfo], bool] | None = None
     by_value: bool = False  # Nearly any node may trigger it for some input, so it is never undecided.
     of_npu: bool = False  # A node rule about NPU drivers, which no run on a GPU can settle.
+    of_fusion: bool = False  # It takes several nodes, so only a run of the whole model can settle it.
     check_node: NodeCheck | None = None
     check_model: ModelCheck | None = None
 
