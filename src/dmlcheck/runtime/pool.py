@@ -9,19 +9,26 @@ from dmlcheck.runtime.runner import Runner
 
 
 class WorkerPool:
-    """One Runner for each provider, interpreter and adapter. They close with the stack."""
+    """One Runner for each provider, interpreter, adapter and library. They close with the stack."""
 
     def __init__(self, stack: ExitStack) -> None:
         self._stack = stack
-        self._runners: dict[tuple[str, str | None, int | None], Runner] = {}
+        self._runners: dict[tuple[str, str | None, int | str | None, str | None], Runner] = {}
         self._refusals: dict[Runner, str] = {}
 
-    def runner(self, provider_key: str, python: str | None, device_id: int | None, timeout: float) -> Runner:
+    def runner(
+        self,
+        provider_key: str,
+        python: str | None,
+        adapter: int | str | None,
+        timeout: float,
+        library: str | None = None,
+    ) -> Runner:
         """`provider_key` is "cpu" or a value of --provider. The runner may not be open yet."""
         provider = CPU if provider_key == "cpu" else DEVICES[provider_key]
-        key = provider.key, python, None if provider is CPU else device_id
+        key = provider.key, python, None if provider is CPU else adapter, library
         if key not in self._runners:
-            self._runners[key] = self._stack.enter_context(Runner(provider, *key[1:]))
+            self._runners[key] = self._stack.enter_context(Runner(provider, *key[1:3]))
         runner = self._runners[key]
         runner.timeout = timeout
         for other in self._runners.values():  # A lost GPU is not tried again from another interpreter either.
@@ -51,8 +58,9 @@ def environment(cpu: Runner, runner: Runner | None) -> dict[str, str]:
     summary = {name: cpu.environment[name] for name in ("onnxruntime", "python", "platform")}
     if runner:
         adapter = runner.adapter
+        number = "" if adapter.get("device_id") is None else f" (device {adapter['device_id']})"
         summary["provider"] = runner.provider.name
-        summary["adapter"] = f"{adapter.get('name') or 'unknown'} (device {adapter.get('device_id', 0)})"
+        summary["adapter"] = f"{adapter.get('name') or 'unknown'}{number}"
         summary["driver"] = adapter.get("driver") or "unknown"
         if library := adapter.get("DirectML.dll"):
             summary["DirectML.dll"] = library
