@@ -1,38 +1,15 @@
-"""Transposed convolution, pooling, and the other operators that slide a window."""
+"""Convolution, transposed convolution and Col2Im."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+import math
 
-from dmlcheck.rules.context import NodeContext, Undecided, paired
-from dmlcheck.rules.rule import HELPER, Example, kernel_source, node_rule
+from dmlcheck.rules.context import NodeContext, paired
+from dmlcheck.rules.output_shapes import shape_mismatch
+from dmlcheck.rules.rule import HELPER, Example, Hit, kernel_source, node_rule
+from dmlcheck.rules.windows import windows
 
-POOLS = ("AveragePool", "LpPool", "MaxPool", "com.microsoft::QLinearAveragePool")
-
-
-class Window(NamedTuple):
-    """The sliding window of a convolution or a pooling, along one axis."""
-
-    axis: int
-    length: int  # With dilation.
-    stride: int
-    begin: int  # Padding.
-    end: int
-
-
-def _windows(ctx: NodeContext) -> Iterator[Window]:
-    kernel = ctx.attribute("kernel_shape") or ctx.input(1).sizes[2:]
-    count, first = len(kernel), 1 if ctx.attribute("channels_last") else 2
-    strides, dilations = (ctx.attribute(name) or [1] * count for name in ("strides", "dilations"))
-    explicit = ctx.attribute("auto_pad", "NOTSET") == "NOTSET"
-    pads = (explicit and ctx.attribute("pads")) or [0] * 2 * count
-    if min(len(strides), len(dilations), len(pads) // 2) < count or min(strides, default=1) < 1:
-        raise Undecided
-    for i in range(count):
-        yield Window(first + i, (kernel[i] - 1) * dilations[i] + 1, strides[i], pads[i], pads[count + i])
-
-
-def _pads_to_same(ctx: NodeContext) -> bool:
-    return bool(ctx.attribute("auto_pad", "").startswith("SAME"))
+# An inverse STFT of 1024 points reaches this many weights for each output channel. The layers of image and
+# speech decoders stay far below it.
+LARGE_KERNEL = 2**19
 
 
 @node_rule(
@@ -95,8 +72,8 @@ def convtranspose_output_shape(ctx: NodeContext) -> str | None:
     slug="convtranspose-same-padding",
     message="DirectML and the CPU compute different output sizes for this ConvTranspose with auto_pad",
     why="The execution provider computes the padding as for a normal Conv. An input of 3 with kernel 3 and "
-    "stride 2 gives 5, not 6. If the size is known at load time, the node fails. Otherwise its shape is "
-    "wrong.",
+    "stride 2 gives 5, not 6. With output_padding, ONNX's shape inference disagrees too. If the size is "
+    "known at load time, the node fails. Otherwise its shape is wrong.",
     advice="replace auto_pad with explicit pads",
     effect="throws",
     severity="warning",
@@ -109,10 +86,8 @@ def convtranspose_output_shape(ctx: NodeContext) -> str | None:
         {'auto_pad="SAME_UPPER"': "pads=[0,0,1,1]"},
     ),
 )
-def convtranspose_same_padding(ctx: NodeContext) -> bool:
-    if not _pads_to_same(ctx) or ctx.attribute("output_shape") or any(ctx.attribute("output_padding", ())):
-        return False
-    return any(w.stride > 1 and 0 < ctx.input().size(w.axis) % w.stride < w.length for w in _windows(ctx))
+def convtranspose_same_padding(ctx: NodeContext) -> Hit | None:
+    return shape_mismatch(ctx)
 
 
 @node_rule(
@@ -138,63 +113,57 @@ def convtranspose_dilated_output_shape(ctx: NodeContext) -> bool:
         return False
     return any(
         w.length > ctx.input(1).size(w.axis) and (ctx.input().size(w.axis) - 1) * w.stride + w.length > size
-        for w, size in paired([*_windows(ctx)], shape[2 - ctx.input(1).rank :])
+        for w, size in paired([*windows(ctx)], shape[2 - ctx.input(1).rank :])
     )
 
 
 @node_rule(
-    *POOLS,
-    slug="pool-window-too-large",
-    message="DirectML rejects a pooling window that is larger than its padded input",
-    why="The CPU pools the part of the window that lies on the input. The DirectML execution provider "
-    "rejects the node, with or without ceil_mode.",
-    advice="reduce kernel_shape to the size of the input, or use a global pooling operator",
+    "ConvTranspose",
+    slug="convtranspose-large-kernel",
+    message="DirectML may run out of memory on a ConvTranspose with a very large kernel",
+    why="An inverse STFT with 2049 channels and a kernel of 4096 failed with 8007000E on a GPU that had "
+    "memory to spare. On another GPU, such a node was slow enough to reset the driver. The cause is in "
+    "DirectML or in the driver, and the limit is not known. dmlcheck warns from the size of an inverse STFT "
+    "of 1024 points.",
+    advice="multiply the frames by the weights with MatMul, and add the parts that overlap",
     effect="throws",
-    severity="error",
-    evidence="source",
-    source=HELPER,
+    severity="warning",
+    evidence="reported",
+    source="https://github.com/edperch/anystemdeck/blob/HEAD/docs/plan.md",
+    by_value=True,
     example=Example(
         13,
-        "(float[1,1,2,2] x) => (y) { y = MaxPool<kernel_shape=[3,3], strides=[2,2], ceil_mode=1>(x) }",
-        {"[3,3]": "[2,2]"},
+        "(float[1,513,2] x, float[513,1,1024] w) => (y) { y = ConvTranspose<strides=[256]>(x, w) }",
+        {"1024": "16"},
     ),
 )
-def pool_window_too_large(ctx: NodeContext) -> str | None:
-    for w in () if _pads_to_same(ctx) else _windows(ctx):
-        if w.length > w.begin + w.end + 1 and w.length > ctx.input().size(w.axis) + w.begin + w.end:
-            return f"the window has size {w.length} on axis {w.axis}"
-    return None
+def convtranspose_large_kernel(ctx: NodeContext) -> Hit | None:
+    weights = ctx.input(1)
+    if weights.size(0) * math.prod(weights.sizes[2:]) < LARGE_KERNEL * ctx.attribute("group", 1):
+        return None
+    return Hit(f"weights {weights}", caveat="the limit is not known; the reported error was 8007000E")
 
 
 @node_rule(
-    *POOLS,
-    slug="pool-ceil-window-in-padding",
-    message="DirectML keeps a last pooling window that lies completely in the padding",
-    why="With ceil_mode=1, the CPU drops a window that starts after the end of the input. DirectML keeps it. "
-    "An input of 5 with kernel 2, stride 2 and pads 1 gives 4 outputs, not 3.",
-    advice="set ceil_mode=0, or reduce the padding at the end",
-    effect="wrong-result",
-    severity="warning",
+    "com.microsoft::ConvTransposeWithDynamicPads",
+    slug="convtranspose-dynamic-pads",
+    message="DirectML rejects a ConvTransposeWithDynamicPads that has a bias or is not 2-D",
+    why="The execution provider requires exactly four pads. With a bias input, even an empty one, it writes "
+    "out of bounds.",
+    advice="use ConvTranspose, and crop the result with Slice if the pads are not constant",
+    effect="throws",
+    severity="error",
     evidence="source",
-    source=HELPER,
-    releases="1.21+",
+    source=kernel_source("Convolution"),
     example=Example(
-        13,
-        """(float[1,1,5,5] x) => (y) {
-        y = MaxPool<kernel_shape=[2,2], strides=[2,2], pads=[1,1,1,1], ceil_mode=1>(x) }""",
-        {"ceil_mode=1": "ceil_mode=0"},
+        17,
+        """(float[1,1,3,3] x, float[1,1,2,2] w, float[1] bias) => (y) <int64[4] pads={0,0,1,1}> {
+        y = com.microsoft.ConvTransposeWithDynamicPads(x, w, pads, bias) }""",
+        {"pads, bias": "pads"},
     ),
 )
-def pool_ceil_window_in_padding(ctx: NodeContext) -> bool:
-    if not ctx.attribute("ceil_mode") or _pads_to_same(ctx):
-        return False
-    for w in _windows(ctx):
-        if w.end + w.stride > w.length:
-            data_end = w.begin + ctx.input().size(w.axis)
-            last_start = -(-(data_end + w.end - w.length) // w.stride) * w.stride
-            if last_start >= data_end:
-                return True
-    return False
+def convtranspose_dynamic_pads(ctx: NodeContext) -> bool:
+    return len(ctx.node.inputs) > 3 or ctx.input(1).rank != 4
 
 
 @node_rule(

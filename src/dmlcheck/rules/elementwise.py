@@ -1,7 +1,6 @@
-"""Element-wise operators, quantization and normalization."""
+"""Element-wise operators and normalization."""
 
 from dmlcheck.rules.context import NodeContext
-from dmlcheck.rules.optimized_away import joins_quantized_operator
 from dmlcheck.rules.rule import ISSUES, PULLS, Example, kernel_source, node_rule
 
 
@@ -45,35 +44,6 @@ def clip_int64_without_max(ctx: NodeContext) -> bool:
 )
 def isinf_detects_nothing(ctx: NodeContext) -> bool:
     return not ctx.attribute("detect_negative") and not ctx.attribute("detect_positive")
-
-
-@node_rule(
-    "QuantizeLinear",
-    "DequantizeLinear",
-    slug="quantize-axis",
-    message="DirectML does not apply this scale along the given axis",
-    why="At opset 21, the execution provider ignores axis and applies the scale along the last axis. A scale "
-    "for another axis fails or gives wrong values. Above rank 4, every scale of lower rank fails.",
-    advice="export at opset 20 or lower",
-    effect="throws",
-    severity="warning",
-    evidence="inferred",
-    source=kernel_source("ElementWise"),
-    releases="1.20-1.24",
-    example=Example(
-        21,
-        "(int8[3,3] x) => (y) <float[3] scale={1,2,4}> { y = DequantizeLinear<axis=0>(x, scale) }",
-        {"axis=0": "axis=1"},
-        ir=10,
-    ),
-)
-def quantize_axis(ctx: NodeContext) -> str | None:
-    if ctx.node.since != 21 or ctx.attribute("block_size") or joins_quantized_operator(ctx.node):
-        return None
-    rank, scale, axis = ctx.input().rank, ctx.input(1), ctx.attribute("axis")
-    if rank > 4 and scale.rank < rank:
-        return f"the scale has rank {scale.rank}"
-    return f"axis={axis}" if scale.rank == 1 and scale.size(0) > 1 and axis not in (-1, rank - 1) else None
 
 
 @node_rule(

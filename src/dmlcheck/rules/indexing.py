@@ -2,9 +2,8 @@
 
 from dmlcheck.rules.context import NodeContext, paired
 from dmlcheck.rules.optimized_away import follows_transpose
+from dmlcheck.rules.output_shapes import INT_MAXIMA
 from dmlcheck.rules.rule import HELPER, PULLS, Example, Hit, kernel_source, node_rule
-
-_INT_MAXIMA = (2**31 - 1, 2**63 - 1)
 
 
 @node_rule(
@@ -53,7 +52,7 @@ def slice_backwards_to_int_max(ctx: NodeContext) -> bool:
     if not ctx.has(4) or not ctx.input(4).holds(lambda step: step < 0):
         return False
     pairs = paired(ctx.input(2).numbers, ctx.input(4).numbers)
-    return any(step < 0 and end in _INT_MAXIMA for end, step in pairs)
+    return any(step < 0 and end in INT_MAXIMA for end, step in pairs)
 
 
 @node_rule(
@@ -99,6 +98,32 @@ def gathernd_scalar(ctx: NodeContext) -> bool:
 
 
 @node_rule(
+    "Scatter",
+    "ScatterElements",
+    slug="scatter-more-indices",
+    message="DirectML may reject a scatter that has more indices than places along its axis",
+    why="A user reported this for a model that sends unwanted writes to one spare place. The limit is not "
+    "documented. Such a node writes some place twice, and DirectML does not say which write wins.",
+    advice="give the data a place for every index, and take the wanted part of the result with Slice",
+    effect="throws",
+    severity="warning",
+    evidence="reported",
+    source="https://github.com/greggg230/zero-core/blob/HEAD/python/zero/onnx_export.py",
+    by_value=True,
+    example=Example(
+        13,
+        "(float[2] x, float[3] new) => (y) <int64[3] at={0,1,1}> { y = ScatterElements(x, at, new) }",
+        {"[2]": "[3]"},
+    ),
+)
+def scatter_more_indices(ctx: NodeContext) -> Hit | None:
+    axis, indices = ctx.attribute("axis"), ctx.input(1)
+    if indices.size(axis) <= ctx.input().size(axis) or indices.info.count == 0:
+        return None
+    return Hit(f"indices {indices}, axis={axis}", caveat="this limit is known from one report only")
+
+
+@node_rule(
     "ReverseSequence",
     slug="reversesequence-extra-axes",
     message="DirectML gives wrong values for a ReverseSequence with more axes than batch and time",
@@ -116,6 +141,28 @@ def gathernd_scalar(ctx: NodeContext) -> bool:
 )
 def reversesequence_extra_axes(ctx: NodeContext) -> bool:
     return any(ctx.input().size(axis) > 1 for axis in range(2, ctx.input().rank))
+
+
+@node_rule(
+    "ReverseSequence",
+    slug="reversesequence-empty",
+    message="DirectML rejects a ReverseSequence that is empty along another axis than time",
+    why="The execution provider checks the size before it skips empty tensors.",
+    advice="make sure that the tensor is never empty, or skip the node with If",
+    effect="throws",
+    severity="error",
+    evidence="source",
+    source=kernel_source("ReverseSequence"),
+    by_value=True,
+    example=Example(
+        13,
+        "(float[4,2,0] x) => (y) <int64[2] lengths={3,4}> { y = ReverseSequence(x, lengths) }",
+        {",0]": ",1]"},
+    ),
+)
+def reversesequence_empty(ctx: NodeContext) -> bool:
+    data, time = ctx.input(), ctx.attribute("time_axis")
+    return any(dim == 0 == data.size(axis) for axis, dim in enumerate(data.shape) if axis != time)
 
 
 @node_rule(

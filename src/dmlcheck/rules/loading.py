@@ -18,7 +18,8 @@ def _too_new(analysis: Analysis, what: str, version: int, limit_name: str) -> It
     if version > (limit := getattr(release, limit_name)):
         later = [other for other in releases() if getattr(other, limit_name) >= version]
         yield Hit(
-            message=f"onnxruntime {release} refuses {what} {version}; its maximum is {limit}",
+            f"the maximum of onnxruntime {release} is {limit}",
+            message=f"onnxruntime refuses {what} {version}",
             caveat=f"the limit of {release} is not known" if release.limits == "unknown" else "",
             advice=f"export with {what} {limit} or lower"
             + (f", or use onnxruntime {later[0]}" if later else ""),

@@ -3,9 +3,11 @@
 from dmlcheck.analysis.queries import einsum_terms
 from dmlcheck.rules.context import NodeContext, Operand
 from dmlcheck.rules.optimized_away import becomes_gemm
-from dmlcheck.rules.rule import HELPER, PULLS, Example, kernel_source, node_rule
+from dmlcheck.rules.ranks import MAX_RANK
+from dmlcheck.rules.rule import HELPER, ISSUES, PULLS, Example, Hit, kernel_source, node_rule
 
 MAX_MATRICES = 65535
+MAX_PRODUCT_LABELS = 5  # Two batch dimensions, rows, columns, and the one that is summed.
 
 
 @node_rule(
@@ -94,3 +96,55 @@ def einsum_broadcast(ctx: NodeContext) -> str | None:
         if len(sizes) > 1 and 1 in sizes:
             return f"label {label} has the sizes 1 and {max(sizes - {1})}"
     return None
+
+
+@node_rule(
+    "Einsum",
+    slug="einsum-labels",
+    message=f"DirectML rejects an Einsum with more than {MAX_RANK} different labels",
+    why="The execution provider gives each tensor one dimension for every label of the equation. DirectML "
+    f"has no tensors above rank {MAX_RANK}.",
+    advice="merge dimensions that always appear together with Reshape, and give them one label",
+    effect="throws",
+    severity="error",
+    evidence="source",
+    source=kernel_source("EinSum"),
+    releases="1.19+",
+    example=Example(
+        13,
+        '(float[2,2,2,2,2] x) => (y) { y = Einsum<equation="abcde,efghi->ai">(x, x) }',
+        {"efghi->ai": "abcde->ab"},
+    ),
+)
+def einsum_labels(ctx: NodeContext) -> str | None:
+    inputs, output = einsum_terms(ctx.required("equation"))
+    count = len(set("".join(inputs)))
+    # A longer term is a tensor of that rank, which tensor-rank reports.
+    return f"{count} labels" if count > MAX_RANK >= max(map(len, [*inputs, output])) else None
+
+
+@node_rule(
+    "Einsum",
+    slug="einsum-expanded-product",
+    message=f"DirectML may crash on an Einsum product with more than {MAX_PRODUCT_LABELS} labels",
+    why=f"The execution provider uses a matrix product for at most {MAX_PRODUCT_LABELS} labels. With more, "
+    "it builds a tensor with a dimension for every label, and sums that. A user reported a crash in such a "
+    "node of windowed attention. It is not known whether the size or the driver matters.",
+    advice=f"merge the batch dimensions with Reshape, until at most {MAX_PRODUCT_LABELS} labels remain",
+    effect="crash",
+    severity="warning",
+    evidence="inferred",
+    source=f"{ISSUES}/26842",
+    releases="1.19+",
+    example=Example(
+        13,
+        '(float[2,2,2,3,4] x) => (y) { y = Einsum<equation="abcid,abcjd->abcij">(x, x) }',
+        {"abc": "ab", "2,2,2": "4,2"},
+    ),
+)
+def einsum_expanded_product(ctx: NodeContext) -> Hit | None:
+    inputs, output = einsum_terms(ctx.required("equation"))
+    count = len(set("".join(inputs)))
+    if len(inputs) != 2 or len(output) == count or not MAX_PRODUCT_LABELS < count <= MAX_RANK:
+        return None
+    return Hit(f"{count} labels", caveat="the size at which it fails is not known")

@@ -1,5 +1,8 @@
 """Rank limits. The numbers are rows of opsets/limits.yaml."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from dmlcheck.rules.context import NodeContext
 from dmlcheck.rules.optimized_away import becomes_gemm, joins_reshape_chain
 from dmlcheck.rules.rule import ISSUES, PROVIDER, Example, Hit, kernel_source, node_rule
@@ -13,6 +16,12 @@ def _limited(slug: str) -> list[str]:
     return [op for op, row in table("limits").items() if row.get("rule", "operator-rank") == slug]
 
 
+def _provider_refuses(ctx: NodeContext, row: Mapping[str, Any]) -> bool:
+    if ctx.node.op_type == "DynamicQuantizeMatMul":
+        return abs(ctx.input(0).rank - ctx.input(1).rank) > 2
+    return row["evidence"] == "source" or ctx.input().rank > row.get("provider", MAX_RANK)
+
+
 def _above_limit(ctx: NodeContext) -> Hit | None:
     row = table("limits")[ctx.node.op]
     # A product has the rank of its larger operand.
@@ -20,8 +29,8 @@ def _above_limit(ctx: NodeContext) -> Hit | None:
     operands = sorted((ctx.input(), ctx.input(second)), key=lambda operand: operand.info.shape is None)
     if not any(operand.rank > row["rank"] for operand in operands):
         return None
-    if any(operand.info.count == 0 for operand in operands):  # The provider then builds no operator.
-        return None
+    if any(operand.info.count == 0 for operand in operands) and not _provider_refuses(ctx, row):
+        return None  # It builds no operator for empty tensors, so DirectML's own limit does not apply.
     return Hit(
         message=f"DirectML rejects {ctx.node.op_type} above rank {row['rank']}",
         evidence=row["evidence"],
@@ -46,10 +55,11 @@ def _above_limit(ctx: NodeContext) -> Hit | None:
 def tensor_rank(ctx: NodeContext) -> bool:
     if ctx.node.bodies or ctx.node.op.startswith(("Sequence", "Optional")):  # Not DirectML operators.
         return False
+    inputs = [ctx.input()] if ctx.node.op == "CastLike" else ctx.gpu_inputs  # The other gives only a type.
     return any(
         len(operand.info.shape or ()) > MAX_RANK
         and not joins_reshape_chain(ctx.analysis, operand.value.sole_consumer)
-        for operand in ctx.gpu_inputs + ctx.outputs
+        for operand in inputs + ctx.outputs
     )
 
 

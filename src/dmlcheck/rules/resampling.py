@@ -1,7 +1,8 @@
-"""Resize, Upsample and RoiAlign."""
+"""Resize and Upsample."""
 
 from dmlcheck.rules.context import NodeContext, paired
-from dmlcheck.rules.rule import HELPER, Example, kernel_source, node_rule
+from dmlcheck.rules.output_shapes import shape_mismatch
+from dmlcheck.rules.rule import HELPER, Example, Hit, kernel_source, node_rule
 
 _KERNEL = kernel_source("Resize")
 
@@ -56,11 +57,8 @@ def resize_rank(ctx: NodeContext) -> bool:
         {"not_larger": "stretch"},
     ),
 )
-def resize_keep_aspect_ratio(ctx: NodeContext) -> bool:
-    if ctx.attribute("keep_aspect_ratio_policy", "stretch") == "stretch" or not ctx.has(3):
-        return False
-    axes = ctx.attribute("axes") or range(ctx.input().rank)
-    return tuple(ctx.output().size(axis) for axis in axes) != ctx.input(3).numbers
+def resize_keep_aspect_ratio(ctx: NodeContext) -> Hit | None:
+    return shape_mismatch(ctx)
 
 
 @node_rule(
@@ -186,25 +184,3 @@ def resize_antialias(ctx: NodeContext) -> bool:
     if ctx.has(2) and (scales := ctx.input(2).info.numbers):
         return min(scales) < 1
     return any(after < before for before, after in _resized_axes(ctx))
-
-
-@node_rule(
-    "RoiAlign",
-    slug="roialign-legacy-coordinates",
-    message="DirectML shifts RoiAlign by half a pixel below opset 16",
-    why="Below opset 16, the mode is output_half_pixel. The execution provider uses half_pixel instead.",
-    advice='convert to opset 16 or later, with coordinate_transformation_mode="output_half_pixel"',
-    effect="wrong-result",
-    severity="warning",
-    evidence="source",
-    source=kernel_source("RoiAlign"),
-    releases="1.15+",
-    example=Example(
-        13,
-        """(float[1,1,8,8] x) => (y) <float[1,4] boxes={1,1,6,6}, int64[1] batch={0}> {
-        y = RoiAlign<output_height=2, output_width=2>(x, boxes, batch) }""",
-        {'"": 13': '"": 16'},
-    ),
-)
-def roialign_legacy_coordinates(ctx: NodeContext) -> bool:
-    return ctx.node.since == 10

@@ -37,8 +37,9 @@ def reshape_allowzero(ctx: NodeContext) -> Hit | None:
     "Squeeze",
     slug="squeeze-without-axes",
     message="DirectML rejects a Squeeze that has no axes",
-    why="The axes input is optional from opset 13, but the execution provider requires it.",
-    advice="use onnxruntime 1.14 or later, or add the axes input",
+    why="The axes input is optional from opset 13, but the execution provider requires it. Below opset 13, "
+    "onnxruntime 1.12 removes no dimension if the axes attribute is missing, and the node then fails.",
+    advice="use onnxruntime 1.14 or later, or give the axes",
     effect="throws",
     severity="error",
     evidence="source",
@@ -49,7 +50,11 @@ def reshape_allowzero(ctx: NodeContext) -> Hit | None:
     ),
 )
 def squeeze_without_axes(ctx: NodeContext) -> bool:
-    return ctx.node.since >= 13 and not ctx.has(1)
+    if ctx.node.since >= 13:
+        return not ctx.has(1)
+    if ctx.analysis.release.version > (1, 12) or ctx.attribute("axes"):
+        return False
+    return 1 in (ctx.analysis.infos[ctx.input().value].shape or ()) or 1 in ctx.input().sizes
 
 
 @node_rule(

@@ -5,33 +5,11 @@ from dmlcheck.rules.rule import HELPER, Example, kernel_source, node_rule
 
 _GROUP_QUERY = "com.microsoft::GroupQueryAttention"
 _MULTI_HEAD = "com.microsoft::MultiHeadAttention"
-# Attributes that the provider never reads, with the value at which that does no harm.
+# Attributes that the provider never reads, with the highest value at which that does no harm.
 _IGNORED: dict[str, dict[str, int]] = {
-    _GROUP_QUERY: {"do_rotary": 0, "local_window_size": -1, "softcap": 0},
+    _GROUP_QUERY: {"do_rotary": 0, "local_window_size": -1, "softcap": 0, "smooth_softmax": 0},
     _MULTI_HEAD: {"unidirectional": 0},
 }
-
-
-@node_rule(
-    "com.microsoft::MatMulNBits",
-    slug="matmulnbits-extra-inputs",
-    message="DirectML rejects a MatMulNBits that has g_idx or a bias",
-    why="The execution provider accepts the node, and then fails if input 4 or 5 is present.",
-    advice="add the bias with a separate Add; to remove g_idx, quantize without reordering",
-    effect="throws",
-    severity="error",
-    evidence="source",
-    source=kernel_source("MatMulNBits"),
-    releases="1.18+",
-    example=Example(
-        17,
-        """(float[1,32] a, uint8[2,1,16] b, float[2] scales, float[2] bias) => (y) {
-        y = com.microsoft.MatMulNBits<K=32, N=2, bits=4, block_size=32>(a, b, scales, "", "", bias) }""",
-        {', "", "", bias': ""},
-    ),
-)
-def matmulnbits_extra_inputs(ctx: NodeContext) -> bool:
-    return ctx.has(4) or ctx.has(5)
 
 
 @node_rule(
@@ -57,38 +35,11 @@ def attention_packed_qkv(ctx: NodeContext) -> bool:
 
 
 @node_rule(
-    "com.microsoft::Attention",
-    _MULTI_HEAD,
-    slug="attention-bias-broadcast",
-    message="DirectML rejects an attention bias that is broadcast over batch or heads",
-    why="The execution provider requires the bias at its full size.",
-    advice="Expand the bias to [batch, heads, sequence, total sequence]",
-    effect="throws",
-    severity="error",
-    evidence="source",
-    source=kernel_source("MultiHeadAttention"),
-    example=Example(
-        17,
-        """(float[1,3,16] q, float[1,1,3,3] bias) => (y) {
-        y = com.microsoft.MultiHeadAttention<num_heads=2>(q, q, q, "", "", bias) }""",
-        {"[1,1,3,3]": "[1,2,3,3]"},
-    ),
-)
-def attention_bias_broadcast(ctx: NodeContext) -> str | None:
-    if not ctx.has(5):
-        return None
-    bias = ctx.input(5)
-    over_heads = ctx.required("num_heads") > 1 and bias.size(1) == 1
-    over_batch = not over_heads and bias.size(0) == 1 and ctx.input().size(0) > 1
-    return f"the bias is {bias}" if over_heads or over_batch else None
-
-
-@node_rule(
     *_IGNORED,
     slug="attention-ignored-attribute",
     message="DirectML ignores an attribute of this attention node",
-    why="The execution provider ignores do_rotary, local_window_size and softcap of GroupQueryAttention. It "
-    "also ignores unidirectional of MultiHeadAttention.",
+    why="The execution provider ignores do_rotary, local_window_size, softcap and smooth_softmax of "
+    "GroupQueryAttention. It also ignores unidirectional of MultiHeadAttention.",
     advice="build the model for DirectML, with separate rotary embeddings and an explicit mask",
     effect="wrong-result",
     severity="warning",
@@ -103,8 +54,52 @@ def attention_bias_broadcast(ctx: NodeContext) -> str | None:
 )
 def attention_ignored_attribute(ctx: NodeContext) -> str:
     harmless = _IGNORED[ctx.node.op]
-    changed = [name for name in harmless if ctx.attribute(name, harmless[name]) != harmless[name]]
+    changed = [name for name in harmless if ctx.attribute(name, harmless[name]) > harmless[name]]
     return ", ".join(f"{name}={ctx.attribute(name)}" for name in changed)
+
+
+@node_rule(
+    _GROUP_QUERY,
+    slug="attention-ignored-input",
+    message="DirectML ignores an input of this GroupQueryAttention",
+    why="The execution provider never reads attention_bias or head_sink, and does not check for them.",
+    advice="write the attention with MatMul, Add and Softmax",
+    effect="wrong-result",
+    severity="warning",
+    evidence="source",
+    source=kernel_source("GroupQueryAttention"),
+    example=Example(
+        17,
+        """(float[1,2,16] q, float[1,1,2,2] bias) => (y, keys, values) <int32[1] past={1}, int32 total={2}> {
+        y, keys, values = com.microsoft.GroupQueryAttention<num_heads=1, kv_num_heads=1>
+        (q, q, q, "", "", past, total, "", "", "", bias) }""",
+        {', "", "", "", bias': ""},
+    ),
+)
+def attention_ignored_input(ctx: NodeContext) -> str:
+    ignored = {10: "attention_bias", 11: "head_sink"}
+    return " and ".join(f"{name} is ignored" for index, name in ignored.items() if ctx.has(index))
+
+
+@node_rule(
+    "com.microsoft::QAttention",
+    slug="attention-present-without-past",
+    message="DirectML rejects a QAttention that has a present output and no past",
+    why="The execution provider computes present only from a past input.",
+    advice="remove the present output if nothing uses it",
+    effect="throws",
+    severity="error",
+    evidence="source",
+    source=HELPER,
+    example=Example(
+        17,
+        """(uint8[1,2,4] x, uint8[4,12] w, float[12] b) => (y, present) <float scale={0.5}, uint8 zero={0}> {
+        y, present = com.microsoft.QAttention<num_heads=1>(x, w, b, scale, scale, "", zero, zero) }""",
+        {", present": ""},
+    ),
+)
+def attention_present_without_past(ctx: NodeContext) -> bool:
+    return ctx.node.output(1) is not None and not ctx.has(8)
 
 
 @node_rule(

@@ -1,0 +1,175 @@
+"""Compares the output shape that the execution provider computes with the right one.
+
+The provider has shape code of its own, in OperatorHelper.cpp. Each function here repeats it for an operator
+on which it can go wrong. It yields only the sizes that may differ, so that a dynamic size on another axis
+leaves nothing undecided. Well-known causes have a rule of their own, which calls `shape_mismatch`.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from dmlcheck.rules.context import NodeContext, Undecided, paired
+from dmlcheck.rules.rule import HELPER, Example, Hit, node_rule
+from dmlcheck.rules.windows import POOLS, pads_to_same, windows
+
+INT_MAXIMA = (2**31 - 1, 2**63 - 1)
+_INT_MIN, _INT_MAX = -(2**31), 2**31 - 1
+_ANY_SIZE = 65536  # Stands for a dynamic size, where the fault is in the bounds of a Slice.
+
+
+class Size(NamedTuple):
+    """One number of an output's shape, as the provider computes it and as it should be."""
+
+    what: str
+    directml: int
+    expected: int
+    caveat: str = ""
+
+
+def _divide_up(dividend: int, divisor: int) -> int:
+    return -(-dividend // divisor)
+
+
+def _provider_span(size: int, start: int, end: int, step: int) -> int:
+    """How many elements lie between the bounds of a Slice. The provider keeps this number in 32 bits."""
+    start, end = (min(max(bound, _INT_MIN), _INT_MAX) for bound in (start, end))
+    if start > _INT_MIN:  # It tests the start where it means the end.
+        start, end = (bound + size if bound < 0 else bound for bound in (start, end))
+    if step < 0:
+        start, end = min(end + 1, _INT_MAX), min(start + 1, _INT_MAX)
+    return min(end, size) - max(start, 0)
+
+
+def _slice(ctx: NodeContext) -> Iterator[Size]:
+    if ctx.node.since < 10:
+        starts, ends, axes, steps = ctx.required("starts"), ctx.required("ends"), ctx.attribute("axes"), None
+    else:
+        starts, ends = ctx.input(1).numbers, ctx.input(2).numbers
+        axes, steps = (ctx.input(index).numbers if ctx.has(index) else None for index in (3, 4))
+    along = paired(axes or range(len(starts)), steps or [1] * len(starts))
+    for (axis, step), (start, end) in paired(along, paired(starts, ends)):
+        if step == 0 or (step < 0 and end in INT_MAXIMA):  # Invalid, and slice-backwards-to-int-max.
+            continue
+        is_known = isinstance(ctx.input().dim(axis), int)
+        size = ctx.input().size(axis) if is_known else _ANY_SIZE
+        caveat = "" if is_known else f"these numbers are for an input of size {size}"
+        if (span := _provider_span(size, start, end, step)) < _INT_MIN:
+            span, caveat = span + 2**32, "a signed integer overflows, so this may depend on the compiler"
+        first = max(start, -size)  # Unlike Python, ONNX starts a backward slice at element 0 at the earliest.
+        yield Size(
+            f"axis {axis}", _divide_up(max(span, 0), abs(step)), len(range(size)[first:end:step]), caveat
+        )
+
+
+def _pool(ctx: NodeContext) -> Iterator[Size]:
+    rounds_up, same, data = ctx.attribute("ceil_mode"), pads_to_same(ctx), ctx.input()
+    misplaced = same and ctx.attribute("channels_last")
+    for w in windows(ctx) if rounds_up or misplaced else ():
+        if not misplaced and w.end + w.stride <= w.length:
+            continue
+        size = data.size(w.axis)
+        # The provider derives the padding as if the channels came first.
+        padding = w.same_padding(data.size(w.axis + 1) if misplaced else size) if same else w.begin + w.end
+        room = size + padding - w.length
+        found = 0 if room < 0 else 1 + (_divide_up(room, w.stride) if rounds_up else room // w.stride)
+        if same:
+            yield Size(f"axis {w.axis}", found, _divide_up(size, w.stride))
+        elif found:
+            yield Size(f"axis {w.axis}", found, found - ((found - 1) * w.stride >= w.begin + size))
+
+
+def _conv_transpose(ctx: NodeContext) -> Iterator[Size]:
+    if not pads_to_same(ctx) or ctx.attribute("output_shape"):
+        return
+    axes = [*windows(ctx)]
+    for w, extra in paired(axes, ctx.attribute("output_padding") or [0] * len(axes)):
+        if w.stride > 1 or extra:
+            size = ctx.input().size(w.axis)
+            unpadded = (size - 1) * w.stride + w.length + extra
+            found = unpadded - w.same_padding(size)
+            yield Size(f"axis {w.axis}", found, min(unpadded, size * w.stride))
+            if ctx.analysis.is_static(ctx.input().value):  # ONNX infers a third size, which is enforced too.
+                yield Size(f"axis {w.axis}", found, unpadded - max(w.length - w.stride, 0))
+
+
+def _resize(ctx: NodeContext) -> Iterator[Size]:
+    policy = ctx.attribute("keep_aspect_ratio_policy", "stretch")
+    if policy == "stretch" or not ctx.has(3) or ctx.input(3).info.count == 0:
+        return
+    data = ctx.input()
+    wanted = paired(ctx.attribute("axes") or range(data.rank), ctx.input(3).numbers)
+    ratios = [size / data.size(axis) if data.size(axis) else 1 for axis, size in wanted]
+    scale = (min if policy == "not_larger" else max)(ratios, default=1)
+    for axis, size in wanted:
+        yield Size(f"axis {axis}", size, int(scale * data.size(axis) + 0.5))
+
+
+def _dropout(ctx: NodeContext) -> Iterator[Size]:
+    if (mask := ctx.node.output(1)) and (mask.consumers or mask.is_output):
+        yield Size("the rank of the mask", 0, ctx.input().rank)
+
+
+def head_size(ctx: NodeContext, index: int) -> int:
+    """Of an input of MultiHeadAttention: [batch, sequence, hidden] or [batch, heads, sequence, head]."""
+    operand, heads = ctx.input(index), ctx.required("num_heads")
+    if heads < 1:
+        raise Undecided
+    return operand.size(-1) // (heads if operand.rank == 3 else 1)
+
+
+def _multi_head_attention(ctx: NodeContext) -> Iterator[Size]:
+    if ctx.node.output(2) and ctx.has(2):
+        yield Size("the head size of present_value", head_size(ctx, 0), head_size(ctx, 2))
+
+
+_SIZES: dict[str, Callable[[NodeContext], Iterator[Size]]] = {
+    **dict.fromkeys(POOLS, _pool),
+    "ConvTranspose": _conv_transpose,
+    "Dropout": _dropout,
+    "Resize": _resize,
+    "Slice": _slice,
+    "com.microsoft::MultiHeadAttention": _multi_head_attention,
+}
+
+
+def shape_mismatch(ctx: NodeContext) -> Hit | None:
+    for what, directml, expected, caveat in _SIZES[ctx.node.op](ctx):
+        if directml != expected:
+            return Hit(f"in the output, {what} should be {expected} and is {directml} on DirectML", caveat)
+    return None
+
+
+_ADVICE = {
+    **dict.fromkeys(POOLS, "set ceil_mode=0, and replace auto_pad with explicit pads"),
+    "Dropout": "replace the node with Identity, and its mask with a constant",
+    "Slice": "clamp starts and ends to the size of the axis",
+    "com.microsoft::MultiHeadAttention": "remove the present outputs, or give all heads the same size",
+}
+
+
+@node_rule(
+    *_ADVICE,
+    slug="output-shape",
+    message="DirectML computes another output shape than the CPU",
+    why="The execution provider computes output shapes with its own code. That code differs from ONNX for a "
+    "Slice with bounds far outside the axis, and for pooling with auto_pad and either ceil_mode or "
+    "channels_last. It also differs for the mask of Dropout, and for the present_value of "
+    "MultiHeadAttention. If onnxruntime knows the right shape at load time, the node fails with 80070057.",
+    advice="write the node without the unusual bound, attribute or output",
+    effect="wrong-result",
+    severity="error",
+    evidence="source",
+    source=HELPER,
+    by_value=True,
+    example=Example(
+        13,
+        """(float[6] x) => (y) <int64[1] start={-9223372036854775808}, int64[1] end={-1}> {
+        y = Slice(x, start, end) }""",
+        {"-9223372036854775808": "0"},
+    ),
+)
+def output_shape(ctx: NodeContext) -> Hit | None:
+    if ctx.node.op in POOLS and not pads_to_same(ctx):  # That is pool-ceil-window-in-padding.
+        return None
+    hit = shape_mismatch(ctx)
+    return hit and hit._replace(advice=_ADVICE[ctx.node.op])
