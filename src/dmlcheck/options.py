@@ -37,16 +37,20 @@ class Options:
     @property
     def wanted_adapter(self) -> int | str | None:
         """The one choice that --device-id and --adapter both make."""
-        return self.adapter or self.device_id
+        return self.adapter.strip().lower() if self.adapter else self.device_id
 
     @property
     def names_provider(self) -> bool:
         """Whether a device was asked for by name, and so has to work."""
-        return self.provider in ("dml", "webgpu")
+        return self.provider in ("dml", "webgpu") or self.adapter is not None
 
     def __post_init__(self) -> None:
         if self.provider not in PROVIDERS:
             raise unknown("provider", self.provider, PROVIDERS)
+        if self.adapter is not None and (self.static or self.provider == "none"):
+            raise UsageError(
+                "--adapter needs a device, so it cannot be used with --static or --provider none"
+            )
         if self.static and self.names_provider:
             raise UsageError(f"--static runs nothing, so it cannot be used with --provider {self.provider}")
         if self.adapter is not None and self.device_id is not None:

@@ -68,6 +68,20 @@ class NodeReport(NamedTuple):
     error: float | None = None  # The worst difference on the device over its tolerance; above 1 fails.
 
 
+class AdapterReport(NamedTuple):
+    """An adapter that ran the model, or a GPU of the same machine that did not."""
+
+    name: str
+    kind: Literal["gpu", "npu", "warp"]
+    device_id: int | None  # Only GPUs have one.
+    driver: str | None
+    tried: bool
+
+    @property
+    def label(self) -> str:
+        return self.name if self.device_id is None else f"{self.name} (device {self.device_id})"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Report:
     """The result for one model."""
@@ -87,6 +101,7 @@ class Report:
     undecided: int = 0  # Nodes that could not be fully checked or placed.
     inputs: tuple[str, ...] = ()  # One line for each set of inputs that was traced.
     environment: Mapping[str, str] = field(default_factory=dict)  # Versions, adapter and driver.
+    adapters: tuple[AdapterReport, ...] = ()  # Empty if no device ran.
     provider_error: str | None = None  # Why a provider that was named could not be used.
     error: str | None = None  # Why the model is unreadable.
 

@@ -43,6 +43,7 @@ def _model(gated: GatedReport) -> dict[str, object]:
         "undecided": report.undecided,
         "inputs": report.inputs,
         "environment": dict(report.environment),
+        "adapters": [adapter._asdict() for adapter in report.adapters],
         "findings": [_finding(finding, waiver) for finding, waiver, _ in gated.findings],
         "nodes": list(map(_node, report.nodes)),
     }

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import get_args
 
+from dmlcheck.report import adapters
 from dmlcheck.report.gated import GatedReport
 from dmlcheck.results import PROVIDER_TITLES, SEVERITIES, Finding, NodeRef, Report, Stage
 from dmlcheck.text import clip
@@ -70,6 +71,7 @@ def verdict(report: Report) -> str:
     if _is_measured(report):
         claim = f"{_MEASURED[report.directml_verdict]} on DirectML"
         runtime = f"onnxruntime {report.environment.get('onnxruntime', report.ort)}"
+        runtime += f", {adapters.names(report)}" if report.adapters else ""
     else:
         claim, runtime = f"{_PREDICTED[report.directml_verdict]} on DirectML", _predicted_for(report)
     found = _tally_on(report, "dml")
@@ -98,7 +100,13 @@ def coverage(gated: GatedReport) -> list[str]:
     if report.error:
         return []
     undecided = f" {count(report.undecided, 'node')} could not be fully checked." if report.undecided else ""
-    return [stages(report) + undecided, *_placement(report), *_measured(report), *_waived(gated)]
+    return [
+        stages(report) + undecided,
+        *_placement(report),
+        *_measured(report),
+        *adapters.coverage(report),
+        *_waived(gated),
+    ]
 
 
 def summary_table(gated_reports: Sequence[GatedReport]) -> list[list[str]]:

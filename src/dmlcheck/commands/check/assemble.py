@@ -14,6 +14,7 @@ from dmlcheck.commands.check.reconcile import Reconciled, reconcile, with_seen_p
 from dmlcheck.model.graph import Node, Value, attribute_value
 from dmlcheck.model.tensor_info import TensorInfo
 from dmlcheck.results import (
+    AdapterReport,
     Finding,
     NodeReport,
     Report,
@@ -43,6 +44,7 @@ class StageResults:
     skip_reason: str = ""  # Why the later stages did not run.
     provider_error: str | None = None
     environment: Mapping[str, str] = field(default_factory=dict)
+    adapters: tuple[AdapterReport, ...] = ()
     notes: tuple[Finding, ...] = ()  # About the installation, not the model.
 
     @property
@@ -67,7 +69,9 @@ class StageResults:
     def reconciled(self) -> Reconciled:
         predicted = rule_findings(self.corrected, self.rules, self.traced_rules)
         observed = [seen.finding for seen in self.device.observations] if self.device else []
-        return reconcile(predicted, self.target_run) if self.target_run else Reconciled(observed, predicted)
+        if not self.target_run:
+            return Reconciled(observed, predicted)
+        return reconcile(predicted, self.target_run, on_warp=self.adapters[0].kind == "warp")
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
@@ -112,6 +116,7 @@ def assemble(path: str, results: StageResults, *, lists_values: bool = True) -> 
         undecided=len(undecided_nodes(analysis, results.rules, results.traced_rules)),
         inputs=tuple(str(run.inputs) for run in trace.runs) if trace else (),
         environment=results.environment,
+        adapters=results.adapters,
         provider_error=results.provider_error,
     )
 

@@ -20,6 +20,8 @@ from dmlcheck.results import Report
 from dmlcheck.rules.evaluate import run_rules
 
 if TYPE_CHECKING:
+    from concurrent.futures import Future
+
     from dmlcheck.runtime.pool import WorkerPool
     from dmlcheck.runtime.runner import Runner
     from dmlcheck.trace.stage import Progress
@@ -45,8 +47,7 @@ class Checker(ExitStack):
         results = self.run_static(model, options)
         if options.static:
             return replace(results, skip_reason="--static")
-        from dmlcheck.device.stage import run_on_device, start_session
-        from dmlcheck.device.tolerances import Tolerances
+        from dmlcheck.commands.check.on_adapters import on_other_gpus
         from dmlcheck.runtime.pool import environment
         from dmlcheck.trace.loading import load_on_cpu, mixed_builds, no_runtime
 
@@ -59,20 +60,19 @@ class Checker(ExitStack):
                 traced = self.run_trace(results, options, progress, keep_outputs=False)
                 return replace(traced, skip_reason=reason)
             # The device opens, and loads the whole model, while the CPU looks for inputs.
-            runner = self._runner(options.provider, options)
-            opening = runner.background.submit(self._pool.open, runner)
-            session = start_session(model, opening, runner)
+            opening, session = self._start_device(model, options)
             results = self.run_trace(results, options, progress)
             opening.result()
         except ProviderUnavailable as error:
             provider_error = str(error) if options.names_provider else None
             notes = results.notes if results.trace else (no_runtime(error),)
             return replace(results, skip_reason=str(error), provider_error=provider_error, notes=notes)
-        assert results.trace
-        tolerances = Tolerances(options.atol, options.rtol, options.seed)
-        run = run_on_device(results.corrected, results.trace, runner, session, tolerances, progress)
-        results = replace(results, device=run, environment=environment(cpu, runner))
-        return _with_repros(results, options.repro, runner, options) if options.repro else results
+
+        def on_another_gpu(gpu: Options) -> StageResults:
+            return self._run_device(results, gpu, progress, *self._start_device(model, gpu))
+
+        first = self._run_device(results, options, progress, opening, session)
+        return on_other_gpus(first, options, on_another_gpu)
 
     def run_static(self, model: Model, options: Options) -> StageResults:
         user_inputs = read_user_inputs(model, options.dims, options.shapes, options.values, options.inputs)
@@ -112,7 +112,41 @@ class Checker(ExitStack):
         return WorkerPool(self)
 
     def _runner(self, provider: str, options: Options) -> "Runner":
-        return self._pool.runner(provider, options.python, options.device_id, options.timeout)
+        return self._pool.runner(
+            provider, options.python, options.wanted_adapter, options.timeout, options.runtime
+        )
+
+    def _start_device(self, model: Model, options: Options) -> "tuple[Future[Runner], Future[None]]":
+        """Has the device open, and then load the whole model, in the background."""
+        from dmlcheck.device.stage import start_session
+
+        runner = self._runner(options.provider, options)
+        opening = runner.background.submit(self._pool.open, runner)
+        return opening, start_session(model, opening, runner)
+
+    def _run_device(
+        self,
+        results: StageResults,
+        options: Options,
+        progress: "Progress",
+        opening: "Future[Runner]",
+        session: "Future[None]",
+    ) -> StageResults:
+        """The device stage on one adapter."""
+        from dmlcheck.commands.check.on_adapters import adapters_of
+        from dmlcheck.device.stage import run_on_device
+        from dmlcheck.device.tolerances import Tolerances
+        from dmlcheck.device.warp import without_doubtful_faults
+        from dmlcheck.runtime.pool import environment
+
+        assert results.trace
+        runner, tolerances = opening.result(), Tolerances(options.atol, options.rtol, options.seed)
+        run = run_on_device(results.corrected, results.trace, runner, session, tolerances, progress)
+        if runner.adapter.get("kind") == "warp":
+            run = without_doubtful_faults(run, {**results.analysis.infos, **results.trace.infos})
+        where = environment(self._runner("cpu", options), runner)
+        results = replace(results, device=run, environment=where, adapters=adapters_of(runner))
+        return _with_repros(results, options.repro, runner, options) if options.repro else results
 
     def _directml_in_worker(self, options: Options) -> str | None:
         """The version of the worker's onnxruntime, if it is a DirectML build."""
@@ -122,7 +156,7 @@ class Checker(ExitStack):
         return environment["onnxruntime"] if DIRECTML.name in environment["providers"] else None
 
     def _why_no_device(self, options: Options) -> str | None:
-        if options.provider == "auto" and not self._directml_in_worker(options):
+        if options.provider == "auto" and not options.adapter and not self._directml_in_worker(options):
             return "this onnxruntime has no DirectML"
         return "--provider none" if options.provider == "none" else None
 

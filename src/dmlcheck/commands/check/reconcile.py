@@ -49,8 +49,8 @@ def with_seen_placement(analysis: Analysis, run: "DeviceRun") -> Analysis:
     return replace(analysis, placement=placement)
 
 
-def reconcile(predictions: list[Finding], run: "DeviceRun") -> Reconciled:
-    """Compares the findings of the rules with a run on DirectML."""
+def reconcile(predictions: list[Finding], run: "DeviceRun", *, on_warp: bool = False) -> Reconciled:
+    """Compares the findings of the rules with a run on DirectML. WARP cannot show how a GPU calculates."""
     passed = {
         node.path for node, result in run.nodes.items() if result.state == "passed" and run.whole_passed
     }
@@ -64,7 +64,7 @@ def reconcile(predictions: list[Finding], run: "DeviceRun") -> Reconciled:
     overruled: list[tuple[str, NodeRef]] = []
     for finding in predictions:
         rule = catalogue()[finding.rule]
-        if not (rule.kind == "node" or rule.by_value) or rule.of_npu:
+        if not (rule.kind == "node" or rule.by_value) or rule.of_npu or (on_warp and rule.by_value):
             left.append(finding)
             continue
         paths, settled = {node.path for node in finding.nodes}, set(passed)
