@@ -64,16 +64,21 @@ def reconcile(predictions: list[Finding], run: "DeviceRun", *, on_warp: bool = F
     overruled: list[tuple[str, NodeRef]] = []
     for finding in predictions:
         rule = catalogue()[finding.rule]
-        if not (rule.kind == "node" or rule.by_value) or rule.of_npu or (on_warp and rule.by_value):
+        is_testable = rule.kind == "node" or rule.by_value or rule.of_fusion
+        if not is_testable or rule.of_npu or (on_warp and rule.by_value):
             left.append(finding)
             continue
-        paths, settled = {node.path for node in finding.nodes}, set(passed)
+        paths = {node.path for node in finding.nodes}
+        disproved = (paths if run.whole_passed else set()) if rule.of_fusion else paths & passed
+        settled = set(disproved)
+        fewest = 2 if rule.of_fusion else 1
+        within = [i for i in unclaimed if unclaimed[i] <= paths and len(unclaimed[i]) >= fewest]
         # The effects must agree, or waiving a wrong result would hide a crash.
-        for index in [i for i in unclaimed if seen[i].effect == finding.effect and unclaimed[i] <= paths]:
+        for index in [i for i in within if seen[i].effect == finding.effect]:
             settled |= unclaimed.pop(index)
             words = {name: getattr(finding, name) for name in ("rule", "message", "help", "source")}
             seen[index] = replace(seen[index], **words)
-        overruled += [(finding.rule, node) for node in finding.nodes if node.path in passed]
+        overruled += [(finding.rule, node) for node in finding.nodes if node.path in disproved]
         if nodes := tuple(node for node in finding.nodes if node.path not in settled):
             left.append(replace(finding, nodes=nodes))
     if overruled:
