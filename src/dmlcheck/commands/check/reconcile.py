@@ -11,6 +11,7 @@ from dmlcheck.model.graph import Value
 from dmlcheck.model.tensor_info import TensorInfo
 from dmlcheck.results import Finding, NodeRef
 from dmlcheck.rules import catalogue, observed
+from dmlcheck.rules.hardware import DEPEND_ON_THE_ADAPTER
 
 if TYPE_CHECKING:
     from dmlcheck.device.stage import DeviceRun
@@ -65,7 +66,7 @@ def reconcile(predictions: list[Finding], run: "DeviceRun", *, on_warp: bool = F
     for finding in predictions:
         rule = catalogue()[finding.rule]
         is_testable = rule.kind == "node" or rule.by_value or rule.of_fusion
-        if not is_testable or rule.of_npu or (on_warp and rule.by_value):
+        if not is_testable or rule.of_npu or (on_warp and rule.slug in DEPEND_ON_THE_ADAPTER):
             left.append(finding)
             continue
         paths = {node.path for node in finding.nodes}
