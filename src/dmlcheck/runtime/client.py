@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import signal
 import subprocess
 import sys
@@ -10,9 +9,11 @@ import threading
 import time
 from collections import deque
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-from dmlcheck.runtime.job import end_with_us
+from dmlcheck.runtime import libraries
+from dmlcheck.runtime.job import Job
+from dmlcheck.runtime.log import WorkerLog
 from dmlcheck.runtime.worker import protocol
 from dmlcheck.runtime.worker.protocol import WorkerError as WorkerError
 
@@ -45,8 +46,10 @@ class Worker:
     On Linux it ends with the thread that made it, so make it on one that lives as long as it should.
     """
 
-    def __init__(self, python: str | None = None) -> None:
+    def __init__(self, python: str | None = None, runtime: str | None = None) -> None:
+        """`runtime` is the value of --runtime. If it is wrong, this or `environment` raises UsageError."""
         self.python = python or sys.executable
+        self._libraries = libraries.locate(runtime) if runtime else None
         script = Path(__file__).parent / "worker" / "__main__.py"
         try:
             self._process = subprocess.Popen(
@@ -58,15 +61,17 @@ class Worker:
             )
         except OSError as error:
             raise WorkerDied(f"cannot start {self.python}: {error.strerror}") from None
-        end_with_us(self._process.pid)
+        self._job = Job(self._process.pid)
+        self._send(self._libraries)
+        self.run_seconds = 0.0  # Of the last run of a session, without the transfer of its values.
         self.dropped: deque[int] = deque()  # Kept values that nobody needs; sent with the next request.
         self._environment: dict[str, Any] | None = None
-        self._log: deque[bytes] = deque(maxlen=16)
+        assert self._process.stderr
+        self._log = WorkerLog(self._process.stderr)
         self._deadline: float | None = None
         self._timed_out = False
+        self._failures = 0
         self._closed = threading.Event()
-        self._drain = threading.Thread(target=self._drain_log, args=(self._process.stderr,), daemon=True)
-        self._drain.start()
         threading.Thread(target=self._watch, daemon=True).start()
 
     @property
@@ -79,21 +84,27 @@ class Worker:
         if self._environment is None:
             try:
                 self._environment = self.call("environment", _START_TIMEOUT)
+            except WorkerError as error:
+                self.close()
+                if self._libraries:
+                    raise libraries.refusal(self._libraries.runtime.path, str(error)) from None
+                raise
             except WorkerDied as error:
                 cause = error.log.rpartition("\n")[2] or error
+                if self._libraries and not error.killed:
+                    problem = f"does not work in {self.python}: {cause}"
+                    raise libraries.refusal(self._libraries.runtime.path, problem) from None
                 raise WorkerDied(
                     f"onnxruntime does not work in {self.python}: {cause}", killed=error.killed
                 ) from None
         return self._environment
 
     def call(self, method: str, timeout: float, /, **arguments: Any) -> Any:
-        assert self._process.stdin
         assert self._process.stdout
         dropped = [self.dropped.popleft() for _ in range(len(self.dropped))]
         self._deadline = time.monotonic() + timeout
         try:
-            with contextlib.suppress(OSError):  # If it has died, reading will tell.
-                protocol.send(self._process.stdin, [method, arguments, dropped])
+            self._send([method, arguments, dropped])
             reply = protocol.receive(self._process.stdout)
         except (EOFError, OSError, ValueError):
             raise self._death(timeout) from None
@@ -103,41 +114,51 @@ class Worker:
         finally:
             self._deadline = None
         if "error" in reply:
-            raise WorkerError(*reply["error"])
+            raise self._error(*reply["error"])
+        self.run_seconds = reply["run_seconds"]
         return reply["result"]
 
     def close(self) -> None:
         self._closed.set()
-        self._process.kill()
+        self._kill()
         with contextlib.suppress(subprocess.TimeoutExpired):  # A process stuck in a driver can linger.
             self._process.wait(10)
             for stream in filter(None, (self._process.stdin, self._process.stdout)):
                 with contextlib.suppress(OSError):
                     stream.close()
 
+    def _send(self, message: object) -> None:
+        assert self._process.stdin
+        with contextlib.suppress(OSError):  # If it has died, reading will tell.
+            protocol.send(self._process.stdin, message)
+
+    def _kill(self) -> None:
+        self._process.kill()
+        self._job.terminate()
+
+    def _error(self, text: str, code: protocol.ErrorCode) -> WorkerError:
+        self._failures += 1
+        if code != "no-text":
+            return WorkerError(text, code)
+        logged = self._log.error_of_failure(self._failures)
+        return WorkerError(f"{text}: {logged}" if logged else text)
+
     def _death(self, timeout: float) -> WorkerDied:
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(5)
         self.close()
-        self._drain.join(1)
-        # On Windows the runtime logs in UTF-16 with colour codes, amid 8-bit text.
-        log = re.sub(r"\x1b\[[\d;]*m", "", b"".join(self._log).replace(b"\0", b"").decode(errors="replace"))
+        log = self._log.at_end()
         if self._timed_out:  # The exit code cannot tell: on Windows a kill looks like any error.
-            return WorkerDied(f"no answer within {timeout:g} s", log=log.strip(), timed_out=True)
+            return WorkerDied(f"no answer within {timeout:g} s", log=log, timed_out=True)
         code = self._process.returncode or 0
-        return WorkerDied(_exit_cause(code), log=log.strip(), killed=code in _KILLED)
+        return WorkerDied(_exit_cause(code), log=log, killed=code in _KILLED)
 
     def _watch(self) -> None:
         while not self._closed.wait(0.1):
             deadline = self._deadline
             if deadline is not None and time.monotonic() > deadline:
                 self._timed_out = True
-                self._process.kill()
-
-    def _drain_log(self, stream: IO[bytes]) -> None:
-        with stream:
-            while chunk := os.read(stream.fileno(), 4096):
-                self._log.append(chunk)
+                self._kill()
 
 
 def _exit_cause(code: int) -> str:

@@ -1,70 +1,72 @@
-"""Checks the DLLs in an application's output folder, as Windows would find them from its executable."""
+"""Checks the DLLs that an application would load from its output folder."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from dmlcheck.commands.doctor.binaries import ANY_CPU, Binary, DamagedBinary, format_version, read_binary
 from dmlcheck.commands.doctor.checkup import Checkup, Item
-from dmlcheck.commands.doctor.versions import DIRECTML, built_with, check_directml
+from dmlcheck.commands.doctor.versions import built_with, check_directml
 from dmlcheck.errors import UsageError
+from dmlcheck.runtime.application import DIRECTML, RUNTIME, Application, below
+from dmlcheck.runtime.binaries import ANY_CPU, Binary, DamagedBinary, format_version, read_binary
 
-RUNTIME = "onnxruntime.dll"
 PACKAGES = {RUNTIME: "Microsoft.ML.OnnxRuntime.DirectML", DIRECTML: "Microsoft.AI.DirectML"}
-SEARCH_DEPTH = 5  # Enough for bin/x64/Release/net8.0/win-x64.
 BUILD_FOR_X64 = "In .NET, build for x64 or arm64 instead of Any CPU"
 
 
 def check_application(path: Path) -> Checkup:
     """`path` is the folder, or the one executable in it that matters."""
     try:
-        if path.is_dir():
-            return Checkup(tuple(Application(path, _named(path, "*.exe")).items()))
-        if path.is_file() and path.suffix.lower() == ".exe":
-            return Checkup(tuple(Application(path.parent, [path]).items()))
+        if path.is_dir() or (path.is_file() and path.suffix.lower() == ".exe"):
+            return Checkup(tuple(Examination(Application(path)).items()))
         cause = "is not a folder" if path.exists() else "does not exist"
     except OSError as error:
         cause = f"cannot be read: {error.strerror}"
     raise UsageError(f"{path} {cause}; --app takes the folder that holds the application's .exe")
 
 
-class Application:
-    """An output folder, and the programs in it."""
+class Examination:
+    """Judges the runtime first, because its release decides which DirectML.dll is loaded."""
 
-    def __init__(self, folder: Path, executables: list[Path]) -> None:
-        self.folder = folder
-        self.programs: list[Binary] = []
-        for executable in executables:
-            with suppress(DamagedBinary):
-                self.programs.append(read_binary(executable))
-        # What the programs can run as. An Any CPU program is a 64-bit process on 64-bit Windows.
-        kinds = [program.architecture for program in self.programs]
-        self._runs_as = [k for kind in kinds for k in (("x64", "arm64") if kind == ANY_CPU else (kind,))]
-        self.runtime: Binary | None = None
+    def __init__(self, application: Application) -> None:
+        self._app = application
+        self._runtime: Binary | None = None
 
     def items(self) -> Iterator[Item]:
-        programs = ", ".join(f"{program.path.name} ({program.architecture})" for program in self.programs)
+        application = self._app
+        programs = ", ".join(f"{each.path.name} ({each.architecture})" for each in application.programs)
         if programs:
             yield Item("ok", "program", programs)
         else:
             yield Item("note", "program", "no .exe here, so the DLLs are compared only with each other")
-        for name, check in ((RUNTIME, self._check_runtime), (DIRECTML, self._check_directml)):
-            path = self._find(name)
-            if path is None:
-                yield self._missing(name)
-                continue
-            try:
-                yield from check(read_binary(path))
-            except DamagedBinary as damage:
-                yield Item("problem", name, f"{self._relative(path)} {damage}", self._remedy(name))
+        yield from self._check(RUNTIME, application.runtime(), self._check_runtime)
+        yield from self._check(DIRECTML, application.directml(self._runtime), self._check_directml)
+
+    def _check(
+        self, name: str, loaded: Path | None, check: Callable[[Binary], Iterator[Item]]
+    ) -> Iterator[Item]:
+        copies = self._app.copies(name)
+        path = loaded or next(iter(copies), None)
+        if path is None:
+            yield self._missing(name)
+            return
+        try:
+            library = read_binary(path)
+        except DamagedBinary as damage:
+            yield Item("problem", name, f"{self._app.relative(path)} {damage}", self._remedy(name, path))
+            return
+        found = list(check(library))
+        if loaded:
+            yield from found
+            yield from self._unused_copies(name, library, copies)
+        else:
+            yield self._left_behind(name, library)
+            yield from (item for item in found if item.state == "problem")
 
     def _check_runtime(self, runtime: Binary) -> Iterator[Item]:
-        self.runtime = runtime
+        self._runtime = runtime
         found = f"{format_version(runtime.version)}, {self._describe(runtime)}"
         problems = list(self._wrong_architecture(RUNTIME, runtime))
-        # Only .NET Core and its successors look under runtimes/, and their builds have a .deps.json.
-        if runtime.path.parent != self.folder and not _named(self.folder, "*.deps.json"):
-            problems.append(self._left_behind(RUNTIME, runtime))
         if "OrtGetApiBase" in runtime.exports and not any(name.endswith("_DML") for name in runtime.exports):
             remedy = f"Take it from {PACKAGES[RUNTIME]}, and remove every other package that brings one."
             problems.append(Item("problem", RUNTIME, f"{found}; built without DirectML", remedy))
@@ -72,20 +74,19 @@ class Application:
 
     def _check_directml(self, directml: Binary) -> Iterator[Item]:
         problems = list(self._wrong_architecture(DIRECTML, directml))
-        if directml.path.parent != self.folder:
-            problems.append(self._left_behind(DIRECTML, directml))
-        release = self.runtime.version if self.runtime else None
-        age = check_directml(directml.version, release, self._describe(directml), self._remedy(DIRECTML))
+        release = self._runtime.version if self._runtime else None
+        remedy = self._remedy(DIRECTML, directml.path)
+        age = check_directml(directml.version, release, self._describe(directml), remedy)
         yield from problems
         if age.state == "problem" or not problems:
             yield age
 
     def _wrong_architecture(self, name: str, library: Binary) -> Iterator[Item]:
         # A folder can hold installers and tools too, so one program that fits is enough.
-        if self.runtime and self._fits(self.runtime) and name != RUNTIME:
-            partners, fits = [self.runtime], library.architecture == self.runtime.architecture
+        if self._runtime and self._fits(self._runtime) and name != RUNTIME:
+            partners, fits = [self._runtime], library.architecture == self._runtime.architecture
         else:
-            partners, fits = self.programs, self._fits(library)
+            partners, fits = self._app.programs, self._fits(library)
         if not fits:
             partner = partners[0]
             wanted = "x64" if partner.architecture == ANY_CPU else partner.architecture
@@ -96,42 +97,35 @@ class Application:
             yield Item("problem", name, text, remedy)
 
     def _fits(self, library: Binary) -> bool:
-        return not self.programs or library.architecture in self._runs_as
+        return not self._app.programs or library.architecture in self._app.runs_as
 
-    def _find(self, name: str) -> Path | None:
-        """The copy beside the program, or else the one under runtimes/ for the program's architecture."""
-        wanted = [f"win-{kind}" for kind in (*self._runs_as, "x64")]
-        packaged = _named(self.folder, f"runtimes/*/native/{name}")
-        preferred = [path for platform in wanted for path in packaged if path.parts[-3].lower() == platform]
-        return next(iter(_named(self.folder, name) + preferred + packaged), None)
+    def _unused_copies(self, name: str, loaded: Binary, copies: list[Path]) -> Iterator[Item]:
+        for path in set(copies) - {loaded.path}:
+            with suppress(DamagedBinary):
+                if (other := read_binary(path)).version != loaded.version:
+                    found = f"{format_version(other.version)}, at {self._app.relative(path)}"
+                    yield Item("note", name, f"{found}; the program does not load this copy")
 
     def _left_behind(self, name: str, library: Binary) -> Item:
-        found = f"{format_version(library.version)}, only at {self._relative(library.path)}"
+        found = f"{format_version(library.version)}, only at {self._app.relative(library.path)}"
         text = f"{found}. Windows does not search there, and loads its own copy from System32"
         return Item("problem", name, text, f"{BUILD_FOR_X64}, or copy that file beside the .exe.")
 
     def _missing(self, name: str) -> Item:
         text = "missing, so Windows loads its own copy from System32, if it has one"
-        for depth in range(1, SEARCH_DEPTH + 1):
-            for elsewhere in _named(self.folder, "*/" * depth + name)[:1]:
-                remedy = "Copy it beside the .exe, or pass its folder to --app if the program is there."
-                return Item("problem", name, f"{text}. There is one at {self._relative(elsewhere)}", remedy)
+        if elsewhere := below(self._app.folder, name):
+            remedy = "Copy it beside the .exe, or pass its folder to --app if the program is there."
+            return Item("problem", name, f"{text}. There is one at {self._app.relative(elsewhere)}", remedy)
         return Item("problem", name, text, f"{self._remedy(name)} {BUILD_FOR_X64}, which copies it for you.")
 
-    def _remedy(self, name: str) -> str:
-        needed = built_with(self.runtime.version) if self.runtime and name == DIRECTML else None
+    def _remedy(self, name: str, replaces: Path | None = None) -> str:
+        needed = built_with(self._runtime.version) if self._runtime and name == DIRECTML else None
         package = f"{PACKAGES[name]} {format_version(needed)}" if needed else PACKAGES[name]
-        return f"Copy it from the NuGet package {package} to the folder of the .exe."
+        place = "the folder of the .exe"
+        if replaces and replaces.parent != self._app.folder:
+            place = self._app.relative(replaces.parent)
+        return f"Copy it from the NuGet package {package} to {place}."
 
     def _describe(self, library: Binary) -> str:
-        beside = library.path.parent == self.folder
-        return library.architecture + ("" if beside else f", at {self._relative(library.path)}")
-
-    def _relative(self, path: Path) -> str:
-        return path.relative_to(self.folder).as_posix()
-
-
-def _named(folder: Path, pattern: str) -> list[Path]:
-    """Globs without regard to case, as Windows does."""
-    either_case = "".join(f"[{c.lower()}{c.upper()}]" if c.isalpha() else c for c in pattern)
-    return sorted(path for path in folder.glob(either_case) if path.is_file())
+        beside = library.path.parent == self._app.folder
+        return library.architecture + ("" if beside else f", at {self._app.relative(library.path)}")

@@ -8,7 +8,6 @@ from typing import Any
 
 from dmlcheck._version import __version__
 from dmlcheck.analysis.releases import parse_version
-from dmlcheck.commands.doctor.binaries import DamagedBinary, read_binary
 from dmlcheck.commands.doctor.checkup import Checkup, Item
 from dmlcheck.commands.doctor.versions import DIRECTML, check_directml
 from dmlcheck.commands.explain import remedies as do
@@ -17,6 +16,7 @@ from dmlcheck.commands.explain.parse import read_log
 from dmlcheck.errors import UsageError
 from dmlcheck.options import Options
 from dmlcheck.runtime import providers
+from dmlcheck.runtime.binaries import DamagedBinary, read_binary
 from dmlcheck.runtime.client import WorkerDied, WorkerError
 from dmlcheck.runtime.runner import CannotOpen, Runner
 

@@ -1,11 +1,12 @@
 """Whether a DirectML.dll is new enough for the onnxruntime beside it."""
 
 from dmlcheck.analysis.releases import releases
-from dmlcheck.commands.doctor.binaries import Version, format_version
 from dmlcheck.commands.doctor.checkup import Item
+from dmlcheck.runtime.application import DIRECTML as DIRECTML
+from dmlcheck.runtime.binaries import Version, format_version
 
-DIRECTML = "DirectML.dll"
-OLDEST_THAT_STARTS = (1, 8)  # The provider asks for feature level 5_0.
+OLDEST_THAT_STARTS = (1, 8)  # It has feature level 5_0.
+ASKS_FOR_LEVEL_5 = (1, 14)  # Earlier releases of onnxruntime ask for 2_0.
 WINDOWS_MAJOR = 10
 
 
@@ -27,7 +28,8 @@ def check_directml(version: Version | None, runtime: Version | None, where: str,
         return Item("unknown", DIRECTML, f"{found}; the version that this onnxruntime needs is not known")
     if version < OLDEST_THAT_STARTS or version[:2] < needed[:2]:
         wanted = f"onnxruntime {format_version(runtime[:2])} needs {format_version(needed)}"
-        effect = "It cannot start (887A0004)" if version < OLDEST_THAT_STARTS else "Nodes can fail (80070057)"
+        refused = version < OLDEST_THAT_STARTS and runtime >= ASKS_FOR_LEVEL_5
+        effect = "It cannot start (887A0004)" if refused else "Nodes can fail (80070057)"
         return Item("problem", DIRECTML, f"{found}; too old: {wanted}. {effect}", remedy)
     if version < needed:  # The table has one patch of each release, and an earlier one may differ.
         return Item("note", DIRECTML, f"{found}; {format_version(needed)} is newer, with the same operators")

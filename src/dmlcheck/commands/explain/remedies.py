@@ -18,8 +18,9 @@ CHECK_DLL = (
     "an application. A program without its own copy gets the one in System32, which is often too old."
 )
 SHIP_DLL = (
-    "Put the DirectML.dll that came with this onnxruntime beside the executable. In .NET, build for x64: "
-    "an Any CPU build does not copy it."
+    "Put the DirectML.dll that came with this onnxruntime beside the executable. From onnxruntime 1.21, a "
+    "copy beside onnxruntime.dll is loaded first, so replace that too. In .NET, build for x64: an Any CPU "
+    "build does not copy it."
 )
 CHECK_MODEL = (
     "Run `dmlcheck MODEL`, and pass the real input sizes with `--shape`. It checks for what DirectML is "
@@ -63,7 +64,10 @@ NEWER_WINML = (
     "Use a runtime that ships with the program: the NuGet package Microsoft.AI.MachineLearning "
     "(MicrosoftMLRunner.exe), or ONNX Runtime with DirectML."
 )
-REINSTALL_RUNTIME = "Uninstall every onnxruntime package, then run `pip install onnxruntime-directml`."
+REINSTALL_RUNTIME = (
+    "Uninstall every onnxruntime package, then run `pip install onnxruntime-directml` "
+    "(on Arm: `onnxruntime-windowsml`)."
+)
 INSTALL_VC_RUNTIME = "Install the newest Microsoft Visual C++ Redistributable."
 REPORT_UPSTREAM = "Make a small failing model with `dmlcheck MODEL --repro DIR`. Report it to ONNX Runtime."
 

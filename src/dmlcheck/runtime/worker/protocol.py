@@ -9,14 +9,28 @@ import json
 import math
 import struct
 from dataclasses import dataclass
-from typing import IO, Any, Literal
+from typing import IO, Any, Literal, Sequence
 
 import numpy as np
 
 _MAGIC = b"DMLC"
 _HEADER = struct.Struct("<4sQ")
 
-ErrorCode = Literal["failed", "on-cpu", "not-installed", "no-memory"]
+END_OF_FAILURE = b"<dmlcheck: the request failed>"  # In the log, after all that the request wrote there.
+
+ErrorCode = Literal[
+    "failed",
+    "on-cpu",
+    "no-memory",
+    "no-text",  # The runtime's message was lost. The client reads it from the log, and makes it "failed".
+    "unsupported-value",  # The back end cannot carry a value. That says nothing of the model or the device.
+    "not-installed",
+    # The text of these also says what to do.
+    "not-built-in",
+    "no-library",
+    "no-adapter",
+    "no-gpu",
+]
 
 
 class WorkerError(Exception):
@@ -56,7 +70,25 @@ class Kept:
     range: list[float] | None
 
 
-_RECORDS = {record.__name__: record for record in (Packed, OnDisk, Kept)}
+@dataclass
+class LibraryFile:
+    """A library to load, with what its header says. That explains a refusal."""
+
+    path: str
+    architecture: str | None = None
+    imports: Sequence[str] = ()
+
+
+@dataclass
+class Libraries:
+    """The files that the worker loads in place of the Python package."""
+
+    runtime: LibraryFile
+    directml: LibraryFile | None
+    folder: str  # The application's.
+
+
+_RECORDS = {record.__name__: record for record in (Packed, OnDisk, Kept, LibraryFile, Libraries)}
 
 
 def value_range(array: np.ndarray[Any, Any]) -> tuple[float, float] | None:

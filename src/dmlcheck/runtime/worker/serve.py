@@ -3,31 +3,45 @@
 from __future__ import annotations
 
 import os
-import sys
+from typing import IO, Any
 
-from . import process
+from . import protocol
+from .backend import native_text
+from .protocol import ErrorCode, WorkerError
+from .sessions import Sessions
+
+_RUNTIME_SAYS_ON_CPU = "fallback to CPU EP has been explicitly disabled"
 
 
-def main() -> None:
-    process.die_quietly()
-    process.die_with_parent()
-    requests, replies = process.take_streams()
+def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
+    """The first message says which onnxruntime to load. Raises EOFError once the client has gone."""
     try:
-        from . import protocol
-        from .sessions import Sessions, describe_error
-    except Exception as error:  # A broken installation raises all kinds.
-        sys.exit(f"{type(error).__name__}: {error}")
-
-    sessions = Sessions()
+        sessions = Sessions(protocol.receive(requests))
+    except WorkerError as refusal:
+        protocol.send(replies, {"error": _describe(refusal)})  # The reply to the first request.
+        return
     while True:
-        try:
-            method, arguments, dropped = protocol.receive(requests)
-        except EOFError:
-            os._exit(0)  # Some drivers crash or hang when they are unloaded.
+        method, arguments, dropped = protocol.receive(requests)
         sessions.drop(dropped)
+        reply: dict[str, Any]
         try:
-            reply = {"result": getattr(sessions, method)(**arguments)}
+            reply = {"result": getattr(sessions, method)(**arguments), "run_seconds": sessions.run_seconds}
         except Exception as error:
-            reply = {"error": describe_error(error)}
+            text, code = _describe(error)
+            reply = {"error": (text, code)}
+            os.write(2, protocol.END_OF_FAILURE)
         protocol.send(replies, reply)
         del arguments, reply
+
+
+def _describe(error: Exception) -> tuple[str, ErrorCode]:
+    """The arguments of the WorkerError that the client raises."""
+    # The bytes of a message that is not UTF-8 are all still there. Python before 3.11.5 loses them.
+    text = (native_text(bytes(error.object)) if isinstance(error, UnicodeDecodeError) else str(error)).strip()
+    if isinstance(error, WorkerError):
+        return text, error.code
+    if isinstance(error, MemoryError):
+        return text or "MemoryError", "no-memory"
+    if not text:
+        return type(error).__name__, "no-text"
+    return text, "on-cpu" if _RUNTIME_SAYS_ON_CPU in text else "failed"

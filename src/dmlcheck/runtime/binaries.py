@@ -1,6 +1,7 @@
-"""Reads the version and the architecture of a Windows program or DLL, on any OS and without loading it."""
+"""Reads the version and the architecture of a program or library, on any OS and without loading it."""
 
 import re
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,7 +9,11 @@ import pefile
 
 ANY_CPU = "Any CPU"
 MACHINES = {0x014C: "x86", 0x8664: "x64", 0xAA64: "arm64", 0x01C4: "arm"}
-DIRECTORIES = [pefile.DIRECTORY_ENTRY[f"IMAGE_DIRECTORY_ENTRY_{name}"] for name in ("EXPORT", "RESOURCE")]
+ELF_MACHINES = {0x03: "x86", 0x3E: "x64", 0xB7: "arm64", 0x28: "arm"}
+ELF_MACHINE_FIELD = slice(18, 20)
+DIRECTORIES = [
+    pefile.DIRECTORY_ENTRY[f"IMAGE_DIRECTORY_ENTRY_{name}"] for name in ("EXPORT", "IMPORT", "RESOURCE")
+]
 DOTNET_DIRECTORY = pefile.DIRECTORY_ENTRY["IMAGE_DIRECTORY_ENTRY_COM_DESCRIPTOR"]
 DOTNET_FLAGS_OFFSET = 16
 IL_ONLY, NEEDS_32_BITS = 0x1, 0x2  # "Prefer 32-bit" sets the second too, and does give a 32-bit process.
@@ -19,16 +24,17 @@ Version = tuple[int, ...]
 
 
 class DamagedBinary(Exception):
-    """The file is not one that Windows would load."""
+    """The file is not one that the system would load."""
 
 
 class Binary(NamedTuple):
-    """A Windows program or DLL."""
+    """A program or a library."""
 
     path: Path
     architecture: str
     version: Version | None
-    exports: frozenset[str]
+    exports: frozenset[str] = frozenset()
+    imports: tuple[str, ...] = ()  # The DLLs that are loaded with it.
 
 
 def format_version(version: Version | None) -> str:
@@ -36,20 +42,46 @@ def format_version(version: Version | None) -> str:
 
 
 def read_binary(path: Path) -> Binary:
-    try:
-        data = path.read_bytes()  # A mapping would lock the file against the user's next build.
-    except OSError as error:
-        raise DamagedBinary(f"cannot be read: {error.strerror}") from error
-    if data.startswith(b"version https://git-lfs"):
-        raise DamagedBinary("is a Git LFS pointer, not the file itself")
+    """A Windows program or DLL."""
+    data = _content(path)  # A mapping would lock the file against the user's next build.
     try:
         image = pefile.PE(data=data, fast_load=True)
         if any(section.PointerToRawData + section.SizeOfRawData > len(data) for section in image.sections):
             raise DamagedBinary("is truncated")
         image.parse_data_directories(DIRECTORIES)
-        return Binary(path, _architecture(image), _version(image), _exports(image))
+        imports = tuple(
+            each.dll.decode("ascii", "replace") for each in getattr(image, "DIRECTORY_ENTRY_IMPORT", ())
+        )
+        return Binary(path, _architecture(image), _version(image), _exports(image), imports)
     except pefile.PEFormatError as error:
-        raise DamagedBinary("is not a Windows binary" if data else "is empty") from error
+        raise DamagedBinary("is not a Windows binary") from error
+
+
+def read_shared_object(path: Path) -> Binary:
+    """A library of Linux or macOS. Only its file name tells its version."""
+    header, architecture = _content(path, 64), ""
+    if header.startswith(b"\x7fELF"):
+        machine = int.from_bytes(header[ELF_MACHINE_FIELD], "little")
+        architecture = ELF_MACHINES.get(machine, f"machine type {machine:#x}")
+    elif sys.platform != "darwin":
+        raise DamagedBinary("is not a library")
+    numbers = re.search(r"(\d+)\.(\d+)\.(\d+)", path.resolve().name)
+    return Binary(path, architecture, tuple(map(int, numbers.groups())) if numbers else None)
+
+
+def _content(path: Path, length: int = -1) -> bytes:
+    try:
+        if not path.is_file():  # Reading a pipe would wait for ever.
+            raise DamagedBinary("is not a file")
+        with path.open("rb") as file:
+            data = file.read(length)
+    except OSError as error:
+        raise DamagedBinary(f"cannot be read: {error.strerror}") from error
+    if data.startswith(b"version https://git-lfs"):
+        raise DamagedBinary("is a Git LFS pointer, not the file itself")
+    if not data:
+        raise DamagedBinary("is empty")
+    return data
 
 
 def _architecture(image: pefile.PE) -> str:
