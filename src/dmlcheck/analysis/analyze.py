@@ -28,12 +28,14 @@ class Analysis:
     infos: Mapping[Value, TensorInfo]  # The same, with the sizes that the user gave.
     # One for each set of inputs, if the user gave several. `infos` is then what they share.
     infos_per_set: Sequence[Mapping[Value, TensorInfo]]
+    dependence: Dependence
     placement: dict[Node, NodePlacement]  # In execution order.
     optimizations: Optimizations  # What onnxruntime's graph optimizer removes or fuses.
 
-    @cached_property
-    def dependence(self) -> Dependence:
-        return Dependence(self.model)
+    def for_release(self, release: Release) -> "Analysis":
+        """The same model in another release. Only the placement is worked out again."""
+        placement, optimizations = place(self.model, self.assumed.infos, release)
+        return replace(self, release=release, placement=placement, optimizations=optimizations)
 
     @cached_property
     def dynamic_dims(self) -> set[str]:
@@ -56,7 +58,7 @@ def analyze(model: Model, release: Release, target_name: str, user_inputs: UserI
     assumed = infer(model)
     infos = infer(model, user_inputs.infos(model)).infos if user_inputs else assumed.infos
     per_set = [infer(model, one.infos(model)).infos for one in user_inputs.sets if user_inputs.further_sets]
-    placement, optimizations = place(model, assumed.infos, release)
+    placed = place(model, assumed.infos, release)
     return Analysis(
-        model, release, target(target_name), user_inputs, assumed, infos, per_set, placement, optimizations
+        model, release, target(target_name), user_inputs, assumed, infos, per_set, Dependence(model), *placed
     )
