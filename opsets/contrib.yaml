@@ -1,4 +1,5 @@
-# Operators that onnxruntime 1.24.4 defines and ONNX does not. Written by scripts/dump_runtime.py.
+# Operators that onnxruntime defines and ONNX does not: as in 1.24.4, or else in the first release
+# that has them. Written by scripts/cpu_kernels.py.
 #   inputs, outputs   the type constraint of each; the last one may repeat
 #   fixed             constraints of outputs that allow a single type
 Affine:
@@ -88,6 +89,8 @@ com.microsoft::BitmaskDropout:
   - {since: 1, inputs: T T1 T2, outputs: T T3, fixed: {T3: uint32}}
 com.microsoft::CDist:
   - {since: 1, inputs: T T, outputs: T}
+com.microsoft::CausalConvWithState:
+  - {since: 1, inputs: T T T T, outputs: T T}
 com.microsoft::ComplexMul:
   - {since: 1, inputs: T T, outputs: T}
 com.microsoft::ComplexMulConj:
@@ -118,6 +121,8 @@ com.microsoft::EPContext:
   - {since: 1, inputs: T, outputs: T}
 com.microsoft::EmbedLayerNormalization:
   - {since: 1, inputs: T1 T1 T T T T T T1 T1, outputs: T T1 T, fixed: {T1: int32}}
+com.microsoft::EngramGate:
+  - {since: 1, inputs: T T T T T, outputs: T}
 com.microsoft::ExpandDims:
   - {since: 1, inputs: T tensor(int32), outputs: T}
 com.microsoft::FastGelu:
@@ -130,6 +135,12 @@ com.microsoft::FusedMatMul:
   - {since: 1, inputs: T T, outputs: T}
 com.microsoft::FusedMatMulActivation:
   - {since: 1, inputs: T T, outputs: T}
+com.microsoft::GatedAdd:
+  - {since: 1, inputs: T T T, outputs: T}
+com.microsoft::GatedDeltaNet:
+  - {since: 1, inputs: T T T TI TS TS TS TS TS TI TI, outputs: T TS TS, fixed: {TS: float}}
+com.microsoft::GatedRMSNorm:
+  - {since: 1, inputs: T T T, outputs: T}
 com.microsoft::GatedRelativePositionBias:
   - {since: 1, inputs: T T T T T T M, outputs: T}
 com.microsoft::GatherBlockQuantized:
@@ -158,8 +169,18 @@ com.microsoft::Irfft:
   - {since: 1, inputs: T, outputs: T}
 com.microsoft::IsAllFinite:
   - {since: 1, inputs: V, outputs: T, fixed: {T: bool}}
+com.microsoft::LinearAttention:
+  - {since: 1, inputs: T T T S T T, outputs: T S}
+com.microsoft::LinearAttentionGate:
+  - {since: 1, inputs: T TF TF T, outputs: T T}
 com.microsoft::LongformerAttention:
   - {since: 1, inputs: T T T T T T G, outputs: T}
+com.microsoft::MRotaryEmbedding:
+  - {since: 1, inputs: T M T T, outputs: T}
+com.microsoft::MatMulBlockQuantizedFp4Weight:
+  - {since: 1, inputs: T T1 T2 T3 T3 T, outputs: T}
+com.microsoft::MatMulBlockQuantizedFp8Weight:
+  - {since: 1, inputs: T T1 T2 T2 T, outputs: T}
 com.microsoft::MatMulBnb4:
   - {since: 1, inputs: T1 T2 T1, outputs: T1}
 com.microsoft::MatMulFpQ4:
@@ -170,6 +191,10 @@ com.microsoft::MatMulIntegerToFloat:
   - {since: 1, inputs: T1 T2 T3 T3 T1 T2 T3, outputs: T3}
 com.microsoft::MatMulNBits:
   - {since: 1, inputs: T1 T2 T1 T3 T4 T1, outputs: T1}
+com.microsoft::MatMulNBitsMlp:
+  - {since: 1, inputs: T1 T1 T1 T2 T1 T1 T2 T1 T1, outputs: T1 T1}
+com.microsoft::MatMulNBitsQkv:
+  - {since: 1, inputs: T1 T1 T1 T2 T1 T1 T2 T1 T1 T2 T1 T1, outputs: T1 T1 T1 T1}
 com.microsoft::MaxpoolWithMask:
   - {since: 1, inputs: T tensor(int32), outputs: T, fixed: {T: float}}
 com.microsoft::MoE:
@@ -180,6 +205,8 @@ com.microsoft::MultiHeadAttention:
   - {since: 1, inputs: T T T T M T T T M M, outputs: T T T QK}
 com.microsoft::MurmurHash3:
   - {since: 1, inputs: T1, outputs: T2}
+com.microsoft::NGramHashMapping:
+  - {since: 1, inputs: M M M M, outputs: M M}
 com.microsoft::NGramRepeatBlock:
   - {since: 1, inputs: Tid T, outputs: T, fixed: {T: float}}
 com.microsoft::NhwcConv:
@@ -286,6 +313,8 @@ com.microsoft::UnfoldTensor:
   - {since: 1, inputs: T, outputs: T}
 com.microsoft::Unique:
   - {since: 1, inputs: T, outputs: T tensor(int64) tensor(int64), fixed: {tensor(int64): int64}}
+com.microsoft::VarlenCausalConvWithState:
+  - {since: 1, inputs: T T M T T M, outputs: T T T}
 com.microsoft::WhisperBeamSearch:
   - {since: 1, inputs: F I I I I T T M M I I I I I T, outputs: I T T V T, fixed: {I: int32, V: float}}
 com.microsoft::WordConvEmbedding:

@@ -21,7 +21,7 @@ class Options:
     adapter: str | None = None  # "all", "npu", "warp", or part of a name, which may be a number: 4090.
     python: str | None = None
     runtime: str | None = None  # A library, an application's folder, or "system".
-    ort: str | None = None
+    ort: str | None = None  # One release or several, as in "1.17,1.22-1.24".
     target: str = "gpu"
     dims: Mapping[str, int] = field(default_factory=dict)
     shapes: Mapping[str, Sequence[int]] = field(default_factory=dict)

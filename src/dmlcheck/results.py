@@ -43,6 +43,7 @@ class Finding:
     details: tuple[str, ...] = ()  # Short lines: what was seen at the first node, and what happens.
     fixable: bool = False  # `dmlcheck fix` has a rewrite for it.
     provider: str = "dml"  # That it is about. Only the device stage can find anything about another.
+    releases: tuple[str, ...] = ()  # Those of the releases asked for on which it holds, the oldest first.
 
 
 class ValueReport(NamedTuple):
@@ -66,6 +67,15 @@ class NodeReport(NamedTuple):
     attributes: str = ""  # Such as "group=4, pads=[1,1]". Only for nodes that a finding names.
     copies: int = 0  # How many of its inputs are copied between CPU and GPU memory.
     error: float | None = None  # The worst difference on the device over its tolerance; above 1 fails.
+
+
+class ReleaseReport(NamedTuple):
+    """The result for one of the releases asked for."""
+
+    ort: str
+    verdict: Verdict  # On DirectML.
+    cpu_nodes: int  # How many nodes are predicted to fall back.
+    assumed: bool  # DirectML's kernels were not read for it, and are taken to be those of an earlier one.
 
 
 class AdapterReport(NamedTuple):
@@ -94,7 +104,8 @@ class Report:
     stage_reasons: Mapping[Stage, str] = field(default_factory=dict)  # Why a stage is not done.
     findings: tuple[Finding, ...] = ()  # The most severe first.
     nodes: tuple[NodeReport, ...] = ()  # In execution order; a body follows the node that owns it.
-    ort: str | None = None  # The release that the predictions are for.
+    ort: str | None = None  # The release that the placement is for: one of `releases`.
+    releases: tuple[ReleaseReport, ...] = ()  # The oldest first.
     target: str | None = None
     partitions: int = 0
     crossings: int = 0

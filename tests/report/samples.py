@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from dmlcheck.gate.policy import IgnoreList, Policy
-from dmlcheck.results import Finding, NodeRef, NodeReport, Report, ValueReport, verdict_of
+from dmlcheck.results import Finding, NodeRef, NodeReport, ReleaseReport, Report, ValueReport, verdict_of
 
 HOSTILE_NAMES = [
     "</script><script>window.hacked=1</script><img src=x onerror='window.hacked=1'><!--",
@@ -44,6 +44,7 @@ def finding(*paths, **changes):
             message="DirectML rejects this MatMul",
             details=("input float32[1,8]",),
             help="`dmlcheck fix` rewrites it",
+            releases=("1.24",),
             nodes=tuple(NodeRef(path, "MatMul", path) for path in paths),
         ),
         **changes,
@@ -61,6 +62,7 @@ def report(*findings, **changes):
             findings=findings,
             nodes=(node("a"), node("b", 1), node("c", 2, placement="cpu", reason="no kernel", copies=1)),
             ort="1.24",
+            releases=(ReleaseReport("1.24", verdict_of(findings), 1, False),),
             target="gpu",
             partitions=1,
             crossings=1,
@@ -83,6 +85,7 @@ def webgpu_report():
     return report(
         seen,
         directml_verdict="no-known-issue",
+        releases=(ReleaseReport("1.24", "no-known-issue", 1, False),),
         provider="webgpu",
         stages={"static": "done", "trace": "done", "device": "done"},
         stage_reasons={},

@@ -47,7 +47,7 @@ def directml_placement(node: Node, infos: TensorInfos, release: Release) -> Node
     return placed
 
 
-def cpu_has_kernel(node: Node, infos: TensorInfos, *, through_casts: bool = False) -> bool:
+def cpu_has_kernel(node: Node, infos: TensorInfos, release: Release, *, through_casts: bool = False) -> bool:
     """With `through_casts`: once float16 is cast to float32, as the runtime does for want of a kernel."""
     assert node.schema
     inputs, outputs = types_of(node, infos)
@@ -57,7 +57,9 @@ def cpu_has_kernel(node: Node, infos: TensorInfos, *, through_casts: bool = Fals
         inputs, outputs = (
             tuple("float" if t == "float16" else t for t in side) for side in (inputs, outputs)
         )
-    return bool(_matching("cpu", node.op, node.schema, inputs, outputs))
+    return any(
+        k.releases.covers(release.version) for k in _matching("cpu", node.op, node.schema, inputs, outputs)
+    )
 
 
 @cache

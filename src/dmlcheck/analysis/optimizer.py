@@ -26,7 +26,7 @@ class Optimizations:
 
 def predict_optimizations(model: Model, infos: TensorInfos, release: Release) -> Optimizations:
     result = Optimizations()
-    _visit(model.graph, infos, result)
+    _visit(model.graph, infos, release, result)
     if release.version >= (1, 20) and model.opsets.get("", 0) >= 20:
         for node in model.nodes:
             if node.op == "Erf" and node not in result.removed:
@@ -34,12 +34,12 @@ def predict_optimizations(model: Model, infos: TensorInfos, release: Release) ->
     return result
 
 
-def _visit(graph: Graph, infos: TensorInfos, result: Optimizations) -> None:
+def _visit(graph: Graph, infos: TensorInfos, release: Release, result: Optimizations) -> None:
     result.constants.update(value for value in graph.initializers if value.is_constant)
     for node in graph.nodes:
         if node.bodies:
-            _control_flow(node, infos, result)
-        elif _folds(node, infos, result.constants):
+            _control_flow(node, infos, release, result)
+        elif _folds(node, infos, release, result.constants):
             result.removed[node] = "constant: computed once, on the CPU"
             result.constants.update(node.writes)
         elif _does_nothing(node, infos) and _removable(node):
@@ -47,7 +47,7 @@ def _visit(graph: Graph, infos: TensorInfos, result: Optimizations) -> None:
             result.aliases[node.writes[0]] = result.source(node.reads[0])
 
 
-def _control_flow(node: Node, infos: TensorInfos, result: Optimizations) -> None:
+def _control_flow(node: Node, infos: TensorInfos, release: Release, result: Optimizations) -> None:
     condition = node.input(0)
     known = infos[condition].numbers if node.op == "If" and condition in result.constants else None
     if known:
@@ -56,10 +56,10 @@ def _control_flow(node: Node, infos: TensorInfos, result: Optimizations) -> None
         if known and (name == "then_branch") != bool(known[0]):
             result.removed.update(dict.fromkeys(body.walk(), "in a branch that is never taken"))
         else:
-            _visit(body, infos, result)
+            _visit(body, infos, release, result)
 
 
-def _folds(node: Node, infos: TensorInfos, constants: set[Value]) -> bool:
+def _folds(node: Node, infos: TensorInfos, release: Release, constants: set[Value]) -> bool:
     if node.op == "Shape" and node.reads and infos[node.reads[0]].sizes is not None:
         return True
     if not node.schema or not constants.issuperset(node.reads):
@@ -67,7 +67,7 @@ def _folds(node: Node, infos: TensorInfos, constants: set[Value]) -> bool:
     # DequantizeLinear is kept, so that it can be fused into a quantized operator.
     if node.is_random or node.op == "Dropout" or node.op_type == "DequantizeLinear":
         return False
-    return all(infos[value].is_tensor for value in node.writes) and cpu_has_kernel(node, infos)
+    return all(infos[value].is_tensor for value in node.writes) and cpu_has_kernel(node, infos, release)
 
 
 def _does_nothing(node: Node, infos: TensorInfos) -> bool:

@@ -4,7 +4,7 @@ from dmlcheck.analysis.kernels import kernels
 from dmlcheck.analysis.lookup import NodePlacement, cpu_has_kernel, directml_placement
 from dmlcheck.analysis.optimizer import Optimizations, predict_optimizations
 from dmlcheck.analysis.queries import TensorInfos
-from dmlcheck.analysis.releases import LAST_WHEEL, Release
+from dmlcheck.analysis.releases import Release
 from dmlcheck.model.expand import function_body
 from dmlcheck.model.graph import Graph, Model, Node, Value
 from dmlcheck.model.infer import infer
@@ -60,13 +60,13 @@ class _Finder:
                 return NodePlacement("none", f"the model does not import the domain {domain or 'ai.onnx'}")
             return self._nowhere(node, f"onnxruntime has no operator {node.op}")
         placed = directml_placement(node, self._infos, self._release)
-        if placed.where != "cpu" or cpu_has_kernel(node, self._infos):
+        if placed.where != "cpu" or cpu_has_kernel(node, self._infos, self._release):
             return placed
         if expanded := self._expanded(node):
             return expanded
         if node.op == "SequenceMap":
             return placed  # It is expanded into a Loop.
-        if cpu_has_kernel(node, self._infos, through_casts=True):
+        if cpu_has_kernel(node, self._infos, self._release, through_casts=True):
             return placed
         types = ", ".join(dict.fromkeys(type_name(self._infos[v].type) for v in node.reads + node.writes))
         return self._nowhere(
@@ -74,7 +74,7 @@ class _Finder:
         )
 
     def _nowhere(self, node: Node, reason: str) -> NodePlacement:
-        if self._release.version > LAST_WHEEL and (node.schema or node.op.startswith("com.microsoft::")):
+        if not self._release.cpu and (node.schema or node.op.startswith("com.microsoft::")):
             return NodePlacement(
                 "unknown", f"not on DirectML; the CPU kernels of {self._release} are not known to dmlcheck"
             )

@@ -1,6 +1,8 @@
 """ONNX Runtime releases, and ranges of them."""
 
 import re
+from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 from dmlcheck.errors import UsageError
@@ -63,13 +65,19 @@ class Release(NamedTuple):
     patch: str | None = None
     cpu: str | None = None  # Where its CPU kernels were read.
 
+    @property
+    def is_assumed(self) -> bool:
+        """Whether DirectML's kernels were not read for it, and are taken to be those of the one before."""
+        return self.commit is None
+
     def __str__(self) -> str:
         return spell(self.version)
 
 
-def releases() -> list[Release]:
+@cache
+def releases() -> tuple[Release, ...]:
     """Every release in the table, the oldest first."""
-    return [Release(parse_version(name), **row) for name, row in table("releases").items()]
+    return tuple(Release(parse_version(name), **row) for name, row in table("releases").items())
 
 
 def release(text: str | None = None) -> Release:
@@ -80,6 +88,34 @@ def release(text: str | None = None) -> Release:
         if candidate.version == version:
             return candidate
     raise UsageError(f"dmlcheck does not know onnxruntime {text}; it knows {known[0]} to {known[-1]}")
+
+
+def releases_named(text: str) -> list[Release]:
+    """What --ort names, the oldest first: "1.22", "1.17,1.22", "1.17-1.24", "1.22+" or "all"."""
+    named = set[Release]()
+    spaceless = re.sub(r"\s*[-\N{EN DASH}]\s*", "-", text.lower())
+    for word in re.findall(r"[^,\s]+", spaceless) or [text]:
+        if word == "all":
+            first, last = releases()[0], releases()[-1]
+        elif word.endswith("+"):
+            first, last = release(word[:-1]), releases()[-1]
+        elif ends := re.fullmatch(r"(v?[\d.]+)-(v?[\d.]+)", word):
+            first, last = map(release, ends.groups())
+        else:
+            first = last = release(word)
+        if first.version > last.version:
+            raise UsageError(f"'{word}' names no release; write the older one first, as in {last}-{first}")
+        named.update(each for each in releases() if first.version <= each.version <= last.version)
+    return sorted(named)
+
+
+def abbreviate(names: Iterable[str]) -> str:
+    """Releases as --ort takes them, such as "1.12-1.15,1.18"."""
+    stretches: list[VersionRange] = []
+    for major, minor in sorted(map(parse_version, names)):
+        is_next = stretches and stretches[-1].last == (major, minor - 1)
+        stretches.append(VersionRange(stretches.pop().first if is_next else (major, minor), (major, minor)))
+    return ",".join(map(str, stretches))
 
 
 def installed_release(text: str) -> Release:

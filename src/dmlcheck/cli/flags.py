@@ -112,7 +112,13 @@ SECTIONS = {
         flag("--device-id", "N", "The adapter, by its number.", type=int),
         flag("--python", "EXE", "Test the onnxruntime of this Python.", type=os.path.expanduser),
         RUNTIME,
-        flag("--ort", "VERSION", "The onnxruntime to predict for. Default: your DirectML build, or 1.24."),
+        _repeated(
+            "--ort",
+            "RELEASES",
+            "The onnxruntime to predict for: 1.22, or 1.17,1.22, or 1.17-1.24, or all. Repeatable. "
+            "Default: your DirectML build, or 1.24.",
+            lambda texts: ",".join(texts) if texts else None,
+        ),
         flag("--target", "gpu|npu|winml-BUILD", "The platform to predict for. Default: gpu."),
         flag("--timeout", "SECONDS", f"The time limit of a run. Default: {DEFAULT_TIMEOUT:g}.", type=float),
     ],

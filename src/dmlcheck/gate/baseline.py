@@ -2,7 +2,7 @@
 
 A finding is identified by its rule and its nodes' paths, which survive a re-ordering of the graph and a
 rewording of the message. Every later release must go on reading version 1, in which an entry's
-`effect`, `ort` and `target` are optional.
+`effect`, `ort` and `target` are optional. In the file, one entry stands for all the releases in its `ort`.
 """
 
 import json
@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 from dmlcheck import files
+from dmlcheck.analysis.releases import abbreviate, releases, releases_named
 from dmlcheck.errors import UsageError
 from dmlcheck.gate.patterns import composed
 from dmlcheck.results import SEVERITIES, Finding, NodeRef, Report, Stage
@@ -35,9 +36,9 @@ class EntryKey(NamedTuple):
     target: str = ""
 
     @classmethod
-    def of(cls, report: Report, finding: Finding) -> "EntryKey":
+    def of(cls, report: Report, finding: Finding, ort: str = "") -> "EntryKey":
         what = finding.rule, finding.severity, finding.stage, finding.provider, finding.effect
-        return cls(*what, report.ort or "", report.target or "")
+        return cls(*what, ort, report.target or "")
 
     def excuses(self, now: "EntryKey") -> bool:
         """A warning that became an error is new."""
@@ -52,7 +53,7 @@ class EntryKey(NamedTuple):
         return (
             report.stages[self.stage] == "done"
             and (self.stage != "device" or self.provider == report.provider)
-            and self.ort in ("", report.ort)
+            and self.ort in ("", *_checked(report, self.stage))
             and self.target in ("", report.target)
         )
 
@@ -67,7 +68,7 @@ class AcceptedFindings(dict[EntryKey, set[str | None]]):
         now, path = EntryKey.of(report, finding), node.path if node else _WHOLE_MODEL
         return any(
             # An entry without an effect may stand for findings both with and without nodes.
-            then.excuses(now) and (path in paths or not (node or then.effect))
+            (path in paths or not (node or then.effect)) and then.excuses(now)
             for then, paths in self.items()
         )
 
@@ -130,7 +131,8 @@ class Baseline:
             old = self.accepted(report.path)
             new = AcceptedFindings((entry, old[entry]) for entry in old if not entry.is_rechecked_by(report))
             for finding in report.findings:
-                new.add(EntryKey.of(report, finding), (node.path for node in finding.nodes))
+                for ort in set(_checked(report, finding.stage)).intersection(finding.releases):
+                    new.add(EntryKey.of(report, finding, ort), (node.path for node in finding.nodes))
             key = self._key(report.path)
             for earlier in self._keys_of(report.path):
                 self.models[earlier] = AcceptedFindings()
@@ -155,6 +157,11 @@ class Baseline:
         return {key for location in locations for key in self._keys.get(location, ())}
 
 
+def _checked(report: Report, stage: Stage) -> list[str]:
+    """The releases that a stage was for. A device runs only one."""
+    return [release.ort for release in report.releases if stage != "device" or release.ort == report.ort]
+
+
 def _location(path: str | Path) -> str:
     return os.path.normcase(composed(str(files.real_location(path))))
 
@@ -167,8 +174,18 @@ def _dropped_without_release(old: AcceptedFindings, new: AcceptedFindings) -> li
 
 
 def _entries(accepted: AcceptedFindings) -> list[dict[str, object]]:
+    alike: dict[tuple[EntryKey, frozenset[str | None], bool], list[str]] = {}
+    for entry, own in accepted.items():
+        alike.setdefault((entry._replace(ort=""), frozenset(own), _is_release(entry.ort)), []).append(
+            entry.ort
+        )
+    joined = {
+        entry._replace(ort=ort): paths
+        for (entry, paths, are_releases), names in alike.items()
+        for ort in ([abbreviate(names)] if are_releases else names)
+    }
     entries: list[dict[str, object]] = []
-    for entry, paths in sorted(accepted.items()):
+    for entry, paths in sorted(joined.items()):
         fields = {name: value for name, value in entry._asdict().items() if value != _OPTIONAL.get(name)}
         if _WHOLE_MODEL in paths:
             entries.append({**fields, "nodes": []})
@@ -184,11 +201,25 @@ def _parse(document: Any) -> dict[str, AcceptedFindings]:
             for model, entries in models.items():
                 accepted = parsed.setdefault(model.replace("\\", "/"), AcceptedFindings())
                 for entry in entries if isinstance(entries, list) else [None]:
-                    accepted.add(*_parse_entry(model, entry))
+                    key, paths = _parse_entry(model, entry)
+                    for ort in _each_release(key.ort):
+                        accepted.add(key._replace(ort=ort), paths)
             return parsed
         case {"version": int(version)} if version > VERSION:
             raise ValueError(f"it has version {version}, which needs a newer dmlcheck")
     raise ValueError("it is not a file that --update-baseline wrote")
+
+
+def _each_release(text: str) -> list[str]:
+    """Text that names a release which we do not know is kept as it is."""
+    try:
+        return list(map(str, releases_named(text)))
+    except UsageError:
+        return [text]
+
+
+def _is_release(text: str) -> bool:
+    return text in map(str, releases())
 
 
 def _parse_entry(model: str, entry: Any) -> tuple[EntryKey, list[str]]:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dmlcheck import files
+from dmlcheck.analysis.releases import releases_named
 from dmlcheck.errors import UsageError, unknown
 from dmlcheck.gate.policy import FAIL_ON, Ignore
 from dmlcheck.gate.sections import Sections
@@ -156,6 +157,12 @@ def _text(value: Any) -> Any:
     return _expect(value, str, "text in quotes")  # Unquoted, release 1.20 would be read as 1.2.
 
 
+def _releases(value: Any) -> str:
+    text = ",".join(map(_text, value if isinstance(value, list) else [value]))
+    releases_named(text)  # Now an error can name this file.
+    return text
+
+
 def _path(value: Any) -> Path:
     return Path(_portable(_text(value)))
 
@@ -217,7 +224,7 @@ def _dotted(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]
 
 # For each key: the field of `Options` or `Policy` that it sets, and how to read it.
 _KEYS: dict[str, tuple[str, Callable[[Any], Any]]] = {
-    "ort": ("ort", _text),
+    "ort": ("ort", _releases),
     "target": ("target", _text),
     "dim": ("dims", _by_name(_size)),
     "shape": ("shapes", _by_name(_shape)),

@@ -88,9 +88,12 @@ class Policy:
             what = f"the required {self.require} stage did not {'run' if state == 'skipped' else 'finish'}"
             why = report.stage_reasons.get(self.require)
             yield Problem("require", f"{what}: {why}" if why else what)
-        on_cpu = sum(node.placement == "cpu" for node in report.nodes)
-        if self.max_cpu_nodes is not None and on_cpu > self.max_cpu_nodes:
-            message = f"{wording.count(on_cpu, 'node')} would fall back to the CPU"
+        if self.max_cpu_nodes is None:
+            return
+        worst = max(report.releases, key=lambda release: release.cpu_nodes)
+        if worst.cpu_nodes > self.max_cpu_nodes:
+            where = f" in onnxruntime {worst.ort}" if len(report.releases) > 1 else ""
+            message = f"{wording.count(worst.cpu_nodes, 'node')} would fall back to the CPU{where}"
             yield Problem("max-cpu-nodes", f"{message}; --max-cpu-nodes allows {self.max_cpu_nodes}")
 
 

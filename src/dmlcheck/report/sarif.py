@@ -63,6 +63,7 @@ def _results(gated: GatedReport) -> Iterator[dict[str, object]]:
             "properties": {
                 "stage": finding.stage,
                 "provider": finding.provider,
+                "releases": finding.releases,
                 "effect": finding.effect,
                 "evidence": finding.evidence,
             },

@@ -4,10 +4,10 @@ Nothing here is escaped: each format does that in its own way.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import get_args
 
-from dmlcheck.report import adapters
+from dmlcheck.report import adapters, releases
 from dmlcheck.report.gated import GatedReport
 from dmlcheck.results import PROVIDER_TITLES, SEVERITIES, Finding, NodeRef, Report, Stage
 from dmlcheck.text import clip
@@ -73,7 +73,8 @@ def verdict(report: Report) -> str:
         runtime = f"onnxruntime {report.environment.get('onnxruntime', report.ort)}"
         runtime += f", {adapters.names(report)}" if report.adapters else ""
     else:
-        claim, runtime = f"{_PREDICTED[report.directml_verdict]} on DirectML", _predicted_for(report)
+        claim = f"{_PREDICTED[report.directml_verdict]} on DirectML"
+        runtime = _predicted_for(report, releases.in_headline(report))
     found = _tally_on(report, "dml")
     sentence = f"{claim} ({runtime})" + (f": {found}." if found else ".")
     if report.provider not in (None, "dml"):
@@ -102,8 +103,10 @@ def coverage(gated: GatedReport) -> list[str]:
     undecided = f" {count(report.undecided, 'node')} could not be fully checked." if report.undecided else ""
     return [
         stages(report) + undecided,
+        *releases.coverage(report),
         *_placement(report),
         *_measured(report),
+        *_runtime(report.environment),
         *adapters.coverage(report),
         *_waived(gated),
     ]
@@ -113,13 +116,15 @@ def summary_table(gated_reports: Sequence[GatedReport]) -> list[list[str]]:
     """A heading, and a row for each model."""
     others = sorted({gated.report.provider or "dml" for gated in gated_reports} - {"dml"})
     titles = [f"on {PROVIDER_TITLES[provider]}" for provider in others]
-    rows = [["model", "DirectML", "findings", *titles, "last stage", "gate"]]
+    several = any(len(gated.report.releases) > 1 for gated in gated_reports)
+    rows = [["model", "DirectML", "findings", *titles, *["clean releases"] * several, "last stage", "gate"]]
     for gated in gated_reports:
         report = gated.report
         is_predicted = report.directml_verdict == "fails" and not _is_measured(report)
         word = "expected-to-fail" if is_predicted else report.directml_verdict
-        tallies = [_tally_on(report, provider) or "-" for provider in ("dml", *others)]
-        rows.append([report.path, word, *tallies, _last_stage(report), "pass" if gated.passed else "FAIL"])
+        cells = [_tally_on(report, provider) or "-" for provider in ("dml", *others)]
+        cells += [releases.clean(report) or "none"] if several else []
+        rows.append([report.path, word, *cells, _last_stage(report), "pass" if gated.passed else "FAIL"])
     return rows
 
 
@@ -131,9 +136,9 @@ def _is_measured(report: Report) -> bool:
     )
 
 
-def _predicted_for(report: Report) -> str:
+def _predicted_for(report: Report, ort: str | None) -> str:
     target = report.target.upper() if report.target in ("gpu", "npu") else report.target
-    return f"onnxruntime {report.ort}, {target}"
+    return f"onnxruntime {ort}, {target}"
 
 
 def _tally_on(report: Report, provider: str | None) -> str:
@@ -142,7 +147,8 @@ def _tally_on(report: Report, provider: str | None) -> str:
 
 def _placement(report: Report) -> Iterator[str]:
     placed = Counter(node.placement for node in report.nodes)
-    basis = f" ({_predicted_for(report)})" if _is_measured(report) else ""
+    is_in_headline = not _is_measured(report) and len(report.releases) < 2
+    basis = "" if is_in_headline else f" ({_predicted_for(report, report.ort)})"
     places = {
         "dml": f"{placed['dml']:,} on DirectML",
         "cpu": count(placed["cpu"], "CPU fallback"),
@@ -170,6 +176,13 @@ def _measured(report: Report) -> Iterator[str]:
         others = {"failed": "failed", "on-cpu": "ran on the CPU", "not-run": "not run"}
         listed = "".join(f", {results[key]:,} {words}" for key, words in others.items() if results[key])
         yield f"Measured on {device_title(report)}: {count(results['passed'], 'node')} passed{listed}."
+
+
+def _runtime(facts: Mapping[str, str]) -> Iterator[str]:
+    """The libraries that --runtime led to."""
+    if "runtime" in facts:
+        directml = f", with {facts['DirectML.dll']} ({facts['DirectML']})" if "DirectML" in facts else ""
+        yield f"Runtime: {facts['runtime']} ({facts['onnxruntime']}){directml}."
 
 
 def _waived(gated: GatedReport) -> Iterator[str]:

@@ -1,11 +1,12 @@
 """The trace stage: runs the model on the CPU, and shows each step to the rules."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from dmlcheck import limits
 from dmlcheck.analysis.analyze import Analysis
+from dmlcheck.analysis.releases import Release
 from dmlcheck.model.graph import Node, Value
 from dmlcheck.model.tensor_info import TensorInfo, byte_size
 from dmlcheck.model.user_inputs import UserInputs
@@ -33,7 +34,7 @@ class TraceResult:
 
     tracer: Tracer  # Can repeat a run, whose values are too large to keep.
     runs: tuple[Run, ...]
-    rules: tuple[RuleResults, ...]  # One for each run.
+    rules: tuple[Mapping[Release, RuleResults], ...]  # One for each run.
     findings: tuple[Finding, ...]  # The stage's own: NaN and infinity, and what was not traced.
     stop_reason: str | None  # Why the model did not run to its end.
 
@@ -59,17 +60,22 @@ class _Recording:
                 self.steps = None
 
 
-def trace(analysis: Analysis, cpu: Runner, seed: int, progress: Progress, keep_outputs: bool) -> TraceResult:
-    """With `keep_outputs`, keeps what a comparison needs: the outputs, and the steps of a small trace."""
-    model = analysis.model
+def trace(
+    analyses: Sequence[Analysis], cpu: Runner, seed: int, progress: Progress, keep_outputs: bool
+) -> TraceResult:
+    """With `keep_outputs`, keeps what a comparison needs: the outputs, and the steps of a small trace.
+
+    `analyses` are of one model in each release. The rules of all of them see each step.
+    """
+    analysis, model = analyses[0], analyses[0].model
     tracer = Tracer(model, analysis.assumed.infos, cpu, keep_outputs=keep_outputs)
     non_finite = NonFiniteAnalysis(analysis, tracer)
     # By the id of a Trace. Only those of the runs that the search keeps are read.
-    rules: dict[int, RuleResults] = {}
+    rules: dict[int, Mapping[Release, RuleResults]] = {}
     trackers: dict[int, NonFiniteTracker] = {}
 
     def attempt(inputs: Inputs) -> Trace:
-        evaluator, tracker = RuleEvaluator(analysis), non_finite.tracker()
+        evaluator, tracker = RuleEvaluator(analyses), non_finite.tracker()
         done, recording = set[Node](), _Recording(keep_outputs)
 
         def observe(step: Step) -> None:

@@ -1,5 +1,6 @@
 """Marks the findings that `dmlcheck fix` can cure. It plans the edits as `fix` does."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from dmlcheck import limits
@@ -25,7 +26,9 @@ def _offers() -> dict[str, str]:
 OFFERS = _offers()
 
 
-def with_offers(findings: list[Finding], analysis: Analysis) -> list[Finding]:
+def with_offers(
+    findings: list[Finding], analysis: Analysis, others: Sequence[Analysis] = ()
+) -> list[Finding]:
     """Sets `fixable`, and adds the command to the help. `analysis.infos` may hold traced types and shapes."""
     curable = [finding for finding in findings if finding.rule in OFFERS]
     if not curable:
@@ -34,7 +37,7 @@ def with_offers(findings: list[Finding], analysis: Analysis) -> list[Finding]:
         return [
             replace(f, help=f"{f.help}, or try `dmlcheck fix`") if f.rule in OFFERS else f for f in findings
         ]
-    planner = Planner(analysis, curable, [analysis.infos])
+    planner = Planner(analysis, curable, [analysis.infos], others=others)
     edits = [*planner.versions.edits(), *planner.rewrites()]
     if analysis.assumed.undeclared:  # Otherwise no declaration is behind the finding.
         edits.append(planner.redeclare({}))

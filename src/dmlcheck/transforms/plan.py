@@ -31,11 +31,15 @@ class Planner:
         findings: Sequence[Finding],
         seen: Sequence[Mapping[Value, TensorInfo]],
         loadable: int = 0,
+        others: Sequence[Analysis] = (),
     ) -> None:
-        """`seen` has the types and shapes of each run. `loadable` is the highest opset that runs here."""
-        self._analysis, self._findings = analysis, findings
+        """`seen` has the types and shapes of each run. `loadable` is the highest opset that runs here.
+
+        `others` are the analyses for further releases, which the edits must suit too.
+        """
+        self._analysis, self._analyses, self._findings = analysis, [analysis, *others], findings
         self.invariants = Invariants(analysis.model, seen)
-        self.versions = VersionChooser(analysis, self.invariants, findings, loadable)
+        self.versions = VersionChooser(self._analyses, self.invariants, findings, loadable)
         self.refusals = self.versions.refusals
         self._stale = frozenset(key for f in findings if f.rule == declarations.RULE for key in keys_of(f))
 
@@ -75,7 +79,7 @@ class Planner:
 
     def rewrites(self) -> Iterator[Edit]:
         nodes = {node.path: node for node in self._analysis.model.nodes}
-        for rule, path in (key for finding in self._findings for key in keys_of(finding)):
+        for rule, path in dict.fromkeys(key for finding in self._findings for key in keys_of(finding)):
             if path in nodes and (edit := self._rewritten(rule, nodes[path])):
                 yield edit
 
@@ -83,10 +87,10 @@ class Planner:
         found = next((r for r in catalogue() if r.rule == rule and (node.op in r.ops or not r.ops)), None)
         if found is None or not node.output(0):
             return None
-        key = rule, node.path
+        key, placements = (rule, node.path), [analysis.placement[node] for analysis in self._analyses]
         try:
             with malformed_is_refused():
-                if rule == "cpu-fallback" and not self._analysis.placement[node].kernel:
+                if rule == "cpu-fallback" and not any(p.where == "cpu" and p.kernel for p in placements):
                     return None  # Its version or its types are the cause, not its attributes.
                 builder = NodeBuilder(node, self.invariants)
                 patch = builder.finish(found.build(builder))

@@ -10,6 +10,7 @@ from onnx import AttributeProto
 from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.analysis.cost import count_copies, count_partitions
 from dmlcheck.analysis.releases import parse_version
+from dmlcheck.commands.check.merge import merge_releases
 from dmlcheck.commands.check.reconcile import Reconciled, reconcile, with_seen_placement, with_traced_types
 from dmlcheck.model.graph import Node, Value, attribute_value
 from dmlcheck.model.tensor_info import TensorInfo
@@ -17,11 +18,11 @@ from dmlcheck.results import (
     AdapterReport,
     Finding,
     NodeReport,
+    ReleaseReport,
     Report,
     Stage,
     StageState,
     ValueReport,
-    by_severity,
     verdict_of,
 )
 from dmlcheck.rules.evaluate import RuleResults, rule_findings, undecided_nodes
@@ -34,10 +35,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class StageResults:
-    """What the stages returned for one model, and what follows from them. One that did not run is None."""
+    """What the stages returned for one model, and what follows from them. One that did not run is None.
+
+    All but `findings` is about the release of `analysis`. `by_release` has the same for each release.
+    """
 
     analysis: Analysis
     rules: RuleResults
+    others: tuple[tuple[Analysis, RuleResults], ...] = ()  # The static stage, for the other releases.
     load: "LoadResult | None" = None
     trace: "TraceResult | None" = None
     device: "DeviceRun | None" = None
@@ -46,6 +51,14 @@ class StageResults:
     environment: Mapping[str, str] = field(default_factory=dict)
     adapters: tuple[AdapterReport, ...] = ()
     notes: tuple[Finding, ...] = ()  # About the installation, not the model.
+
+    @cached_property
+    def by_release(self) -> "list[StageResults]":
+        """The oldest first."""
+        others = [replace(self, analysis=analysis, rules=rules, others=()) for analysis, rules in self.others]
+        if self.target_run:  # That run says nothing of another release.
+            others = [replace(each, device=None) for each in others]
+        return sorted([self, *others], key=lambda each: each.analysis.release)
 
     @property
     def target_run(self) -> "DeviceRun | None":
@@ -57,13 +70,17 @@ class StageResults:
 
     @property
     def traced_rules(self) -> Sequence[RuleResults]:
-        return self.trace.rules if self.trace else ()
+        return [rules[self.analysis.release] for rules in self.trace.rules] if self.trace else ()
 
     @cached_property
     def corrected(self) -> Analysis:
         """The analysis, with the placement that the runs imply."""
         analysis = with_traced_types(self.analysis, self.trace.infos) if self.trace else self.analysis
         return with_seen_placement(analysis, self.target_run) if self.target_run else analysis
+
+    @property
+    def other_corrected(self) -> list[Analysis]:
+        return [each.corrected for each in self.by_release if each is not self]
 
     @cached_property
     def reconciled(self) -> Reconciled:
@@ -75,7 +92,11 @@ class StageResults:
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
-        """Those of all stages, the most severe first."""
+        """Those of all stages and all releases, the most severe first."""
+        return merge_releases({str(each.analysis.release): each.own_findings for each in self.by_release})
+
+    @cached_property
+    def own_findings(self) -> list[Finding]:
         findings = [*self.reconciled.observed, *self.reconciled.predicted]
         findings += self.trace.findings if self.trace else ()
         if load := self.load:
@@ -84,7 +105,7 @@ class StageResults:
             if self.device and self.device.provider == "dml" and self.device.loaded:
                 load = replace(load, state="loaded")  # What only a CPU kernel refuses is no fault.
             findings = with_load_result(findings, load, self.corrected)
-        return tuple(by_severity([*findings, *self.notes]))
+        return [*findings, *self.notes]
 
 
 def assemble(path: str, results: StageResults, *, lists_values: bool = True) -> Report:
@@ -94,8 +115,10 @@ def assemble(path: str, results: StageResults, *, lists_values: bool = True) -> 
     if verdict_of(findings) != "no-known-issue":
         from dmlcheck.transforms.fixable import with_offers
 
-        findings = with_offers(findings, replace(analysis, infos=infos))
-    is_verified = _is_verified(results)
+        findings = with_offers(findings, replace(analysis, infos=infos), results.other_corrected)
+    releases = tuple(map(_release_report, results.by_release))
+    is_verified = all(release.verdict == "verified" for release in releases)
+    undecided = (undecided_nodes(r.corrected, r.rules, r.traced_rules) for r in results.by_release)
     stages, reasons = _stage_states(results)
     copies = count_copies(analysis.placement, analysis.optimizations)
     return Report(
@@ -110,14 +133,25 @@ def assemble(path: str, results: StageResults, *, lists_values: bool = True) -> 
         findings=tuple(findings),
         nodes=_node_reports(results, infos if lists_values else {}, copies),
         ort=str(analysis.release),
+        releases=releases,
         target=analysis.target.name,
         partitions=count_partitions(analysis.placement),
         crossings=copies.total(),
-        undecided=len(undecided_nodes(analysis, results.rules, results.traced_rules)),
+        undecided=len(set().union(*undecided)),
         inputs=tuple(str(run.inputs) for run in trace.runs) if trace else (),
         environment=results.environment,
         adapters=results.adapters,
         provider_error=results.provider_error,
+    )
+
+
+def _release_report(results: StageResults) -> ReleaseReport:
+    analysis, findings = results.corrected, (f for f in results.own_findings if f.provider == "dml")
+    return ReleaseReport(
+        ort=str(analysis.release),
+        verdict="verified" if _is_verified(results) else verdict_of(findings),
+        cpu_nodes=sum(placed.where == "cpu" for placed in analysis.placement.values()),
+        assumed=analysis.release.is_assumed,
     )
 
 
@@ -126,7 +160,7 @@ def _is_verified(results: StageResults) -> bool:
     analysis, run = results.corrected, results.target_run
     if not run or not run.whole_passed or run.stop_reason or analysis.target.name != "gpu":
         return False
-    if any(f.severity != "note" and f.effect != "cpu-fallback" for f in results.findings):
+    if any(f.severity != "note" and f.effect != "cpu-fallback" for f in results.own_findings):
         return False
     placed = [node for node in analysis.model.nodes if analysis.on_directml(node) and not node.bodies]
     return bool(placed) and all(node in run.nodes and run.nodes[node].state == "passed" for node in placed)

@@ -9,7 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dmlcheck.analysis.analyze import analyze
-from dmlcheck.analysis.releases import Release, installed_release, release
+from dmlcheck.analysis.releases import (
+    LAST_WHEEL,
+    Release,
+    installed_release,
+    parse_version,
+    release,
+    releases_named,
+)
 from dmlcheck.commands.check.assemble import StageResults, assemble
 from dmlcheck.errors import ProviderUnavailable, UsageError
 from dmlcheck.model.graph import Model
@@ -17,7 +24,7 @@ from dmlcheck.model.load import load
 from dmlcheck.model.user_inputs import read_user_inputs
 from dmlcheck.options import Options
 from dmlcheck.results import Report
-from dmlcheck.rules.evaluate import run_rules
+from dmlcheck.rules.evaluate import run_rules_for
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -76,25 +83,29 @@ class Checker(ExitStack):
 
     def run_static(self, model: Model, options: Options) -> StageResults:
         user_inputs = read_user_inputs(model, options.dims, options.shapes, options.values, options.inputs)
-        analysis = analyze(model, self.release(options), options.target, user_inputs)
-        return StageResults(analysis, run_rules(analysis))
+        main, *others = self.releases(options)
+        analysis = analyze(model, main, options.target, user_inputs)
+        analyses = [analysis, *map(analysis.for_release, others)]
+        (_, rules), *for_others = zip(analyses, run_rules_for(analyses), strict=True)
+        return StageResults(analysis, rules, tuple(for_others))
 
     def run_trace(
         self, results: StageResults, options: Options, progress: "Progress", *, keep_outputs: bool = True
     ) -> StageResults:
         from dmlcheck.trace.stage import trace
 
-        cpu = self.cpu(options)
-        return replace(results, trace=trace(results.analysis, cpu, options.seed, progress, keep_outputs))
+        cpu, analyses = self.cpu(options), [results.analysis, *(other for other, _ in results.others)]
+        return replace(results, trace=trace(analyses, cpu, options.seed, progress, keep_outputs))
 
-    def release(self, options: Options) -> Release:
-        """The one that --ort names, else the DirectML build in use, else the last one on PyPI."""
-        version = options.ort
-        if not version and (options.python or sys.platform == "win32" or not options.static):
-            with contextlib.suppress(ProviderUnavailable):
-                in_worker = options.python or not options.static
-                version = self._directml_in_worker(options) if in_worker else _installed_directml()
-        return installed_release(version) if version and not options.ort else release(version)
+    def releases(self, options: Options) -> list[Release]:
+        """Those that --ort names, else the one in use, else the last on PyPI. The first is the main one."""
+        if options.ort is None:
+            in_use = self._version_in_use(options)
+            return [installed_release(in_use) if in_use else release()]
+        named = releases_named(options.ort)
+        in_use = self._version_in_use(options) if len(named) > 1 else None
+        preferred = parse_version(in_use) if in_use else LAST_WHEEL
+        return sorted(named, key=lambda each: (each.version == preferred, each.version), reverse=True)
 
     def cpu(self, options: Options) -> "Runner":
         """Raises ProviderUnavailable if onnxruntime does not work, or UsageError if --python is the cause."""
@@ -147,6 +158,20 @@ class Checker(ExitStack):
         where = environment(self._runner("cpu", options), runner)
         results = replace(results, device=run, environment=where, adapters=adapters_of(runner))
         return _with_repros(results, options.repro, runner, options) if options.repro else results
+
+    def _version_in_use(self, options: Options) -> str | None:
+        """That of the library that --runtime names, or of the DirectML build that would run the model."""
+        if options.runtime and options.static:
+            from dmlcheck.runtime.libraries import declared_version
+
+            return declared_version(options.runtime)
+        if options.static and not options.python:
+            return _installed_directml() if sys.platform == "win32" else None
+        with contextlib.suppress(ProviderUnavailable):
+            if options.runtime:
+                return str(self.cpu(options).environment["onnxruntime"])
+            return self._directml_in_worker(options)
+        return None
 
     def _directml_in_worker(self, options: Options) -> str | None:
         """The version of the worker's onnxruntime, if it is a DirectML build."""

@@ -110,7 +110,9 @@ class Fixer:
         current, applied, ran_out = self._original, list[AppliedEdit](), False
         for _ in range(ROUNDS):
             seen = [run.trace.infos for run in current.trace.runs] if current.trace else []
-            planner = Planner(current.corrected, current.findings, seen, self._loadable)
+            planner = Planner(
+                current.corrected, current.findings, seen, self._loadable, current.other_corrected
+            )
             edits, model = planner.next_edits(self._dropped), current.analysis.model
             if not edits and current.trace:
                 break
@@ -182,13 +184,16 @@ class Fixer:
         for edit in edits:
             by_node.setdefault(origin(edit.subject), []).append(edit)
         model_wide = [edit for edit in edits if not edit.is_of_one_node]
-        for rule, path in sorted(_faults(result.final.findings)):
+        faults = _faults(result.final.findings)
+        helped = {key for key, _ in self._original_faults - faults}  # In one release at least.
+        for fault in sorted(faults):
+            (rule, path), _ = fault
             own = by_node.get(path, []) if path else []
-            if useless := [edit for edit in own if edit.rule == rule]:
+            if useless := [edit for edit in own if edit.rule == rule and (rule, path) not in helped]:
                 yield useless[0], "the finding would remain"
             elif own and rule == "cpu-fallback":
                 continue  # To fall back is better than to fail.
-            elif (rule, path) not in self._original_faults and edits:
+            elif fault not in self._original_faults and edits:
                 where = f" at {path}" if path else ""
                 yield (own or model_wide or edits)[-1], f"it would cause a new finding: {rule}{where}"
 
@@ -197,7 +202,7 @@ def _ran_to_the_end(results: StageResults) -> bool:
     return results.trace is not None and any(not run.trace.stop for run in results.trace.runs)
 
 
-def _faults(findings: Sequence[Finding]) -> set[Key]:
-    """What is wrong with a model. Notes, and gaps in our own checking, are not."""
+def _faults(findings: Sequence[Finding]) -> set[tuple[Key, str]]:
+    """What is wrong with a model, and in which release. Notes, and gaps in our own checking, are not."""
     faults = [f for f in findings if f.severity != "note" and f.effect != "unchecked"]
-    return {(rule, origin(path)) for finding in faults for rule, path in keys_of(finding)}
+    return {((rule, origin(path)), ort) for f in faults for rule, path in keys_of(f) for ort in f.releases}

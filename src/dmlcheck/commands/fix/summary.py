@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from dmlcheck.analysis.releases import abbreviate
 from dmlcheck.commands.fix.driver import ROUNDS, AppliedEdit, FixResult
 from dmlcheck.model.tensor_info import shape_text
 from dmlcheck.report.text import Line, block, finding_lines
@@ -32,7 +33,8 @@ def lines(result: FixResult, path: str) -> Iterator[Line]:
     yield from map(Line, _comparison(result))
     changes = count(len(result.applied), "change") if result.applied else "no change"
     outcome = f"Wrote {result.written} with" if result.written else f"Nothing was written. {path} would get"
-    release, target = result.final.analysis.release, result.final.analysis.target.name
+    release = abbreviate(str(each.analysis.release) for each in result.final.by_release)
+    target = result.final.analysis.target.name
     yield Line(f"{outcome} {changes}. Findings left: {tally(left) or 'no errors or warnings'}.")
     target = target.upper() if target in ("gpu", "npu") else target
     yield Line(f"This is a prediction (onnxruntime {release}, {target}). The model was not run on DirectML.")

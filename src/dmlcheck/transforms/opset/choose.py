@@ -1,6 +1,6 @@
-"""Chooses the opset and the IR version that a model should have."""
+"""Chooses the opset and the IR version that a model should have, for every release that it is checked for."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -37,13 +37,14 @@ class VersionChooser:
     """Proposes edits of the opset and IR version, the best first. `refusals` explains the others."""
 
     def __init__(
-        self, analysis: Analysis, invariants: Invariants, findings: Sequence[Finding], loadable: int
+        self, analyses: Sequence[Analysis], invariants: Invariants, findings: Sequence[Finding], loadable: int
     ) -> None:
-        self._analysis, self._invariants, self._model = analysis, invariants, analysis.model
-        self._opset, self._loadable = analysis.model.opsets.get("", 0), loadable
+        self._analyses, self._analysis, self._model = analyses, analyses[0], analyses[0].model
+        self._invariants = invariants
+        self._opset, self._loadable = self._model.opsets.get("", 0), loadable
         self._found = {(f.rule, node.path) for f in findings for node in f.nodes}
         self._rules = {finding.rule for finding in findings}
-        self._on_directml = cache(lambda op: supported_opsets(op, analysis.release))
+        self._on_directml = cache(supported_opsets)
         self.refusals: dict[Key, str] = {}
 
     def edits(self) -> Iterator[Edit]:
@@ -64,7 +65,8 @@ class VersionChooser:
 
     def _limit(self, rule: str, name: str) -> tuple[str, int]:
         """The lowest limit in force, and the rule that it belongs to."""
-        own, winml = getattr(self._analysis.release, name), getattr(self._analysis.target.winml, name, None)
+        own = min(getattr(analysis.release, name) for analysis in self._analyses)
+        winml = getattr(self._analysis.target.winml, name, None)
         return ("winml-version", winml) if winml is not None and winml <= own else (rule, own)
 
     def _ir(self) -> Iterator[Edit]:
@@ -82,7 +84,7 @@ class VersionChooser:
             yield _required(rule, "IR version", model.proto.ir_version, limit, ir=limit)
 
     def _ml_opset(self) -> Iterator[Edit]:
-        rule, limit, opset = "opset-version", self._analysis.release.ml_opset, self._model.opsets.get(_ML, 0)
+        (rule, limit), opset = self._limit("opset-version", "ml_opset"), self._model.opsets.get(_ML, 0)
         if opset <= limit:
             return
         if newer := [n for n in self._model.nodes if n.op.startswith(f"{_ML}::") and n.since > limit]:
@@ -92,7 +94,6 @@ class VersionChooser:
 
     def _lower(self) -> Iterator[Edit]:
         """The opsets at which DirectML gains the most nodes, and among equals the highest."""
-        placed = self._analysis.placement
         wanted = {
             (rule, node.path): opsets
             for node in self._model.nodes
@@ -101,22 +102,31 @@ class VersionChooser:
         }
         if not wanted:
             return
-        held = {node.op for node in placed if placed[node].kernel and "::" not in node.op}
+        held = {
+            (node.op, analysis.release)
+            for analysis in self._analyses
+            for node, placed in analysis.placement.items()
+            if placed.kernel and "::" not in node.op
+        }
         cures, gains = {}, {}
         for opset in range(self._opset - 1, _OLDEST_BY_CHOICE - 1, -1):
             cures[opset] = frozenset(key for key, opsets in wanted.items() if opset in opsets)
-            loses = any(schema(op, opset) and opset not in self._on_directml(op) for op in held)
+            loses = any(
+                schema(op, opset) and opset not in self._on_directml(op, release) for op, release in held
+            )
             gains[opset] = 0 if loses else len(cures[opset])
         for gain in sorted(set(gains.values()) - {0}, reverse=True):
             opset = next(opset for opset in gains if gains[opset] == gain)
             yield from self._to(opset, min(cures[opset])[0], cures[opset])
 
-    def _good_opsets(self, rule: str, node: Node) -> Sequence[int]:
+    def _good_opsets(self, rule: str, node: Node) -> Collection[int]:
         if rule == "quantize-axis":
             return range(_OLDEST, _LAST_QUANTIZE_BY_AXIS + 1)
-        if node.op == "Gelu" or node in self._analysis.optimizations.gelu:
+        if node.op == "Gelu" or any(node in each.optimizations.gelu for each in self._analyses):
             return range(_OLDEST, _LAST_WITHOUT_GELU + 1)
-        return self._on_directml(node.op) if self._analysis.placement[node].opset else ()
+        curable = [each.release for each in self._analyses if each.placement[node].opset]
+        good = [set(self._on_directml(node.op, release)) for release in curable]
+        return set.intersection(*good) if good else ()
 
     def _to(self, opset: int, rule: str, cures: frozenset[Key], is_required: bool = False) -> Iterator[Edit]:
         patches: dict[Node, Patch] = {}
