@@ -10,7 +10,7 @@ import numpy as np
 from onnx import parser
 
 from dmlcheck.analysis.releases import parse_version, spell
-from dmlcheck.errors import ProviderUnavailable
+from dmlcheck.errors import ProviderUnavailable, UsageError
 from dmlcheck.model.extract import Pieces
 from dmlcheck.options import DEFAULT_TIMEOUT
 from dmlcheck.runtime.client import Worker, WorkerDied
@@ -52,9 +52,12 @@ class CannotOpen(ProviderUnavailable):
 
     def __init__(self, provider: Provider, error: Exception) -> None:
         self.cause = " ".join(str(error).split())
-        is_missing = isinstance(error, WorkerError) and error.code == "not-installed"
-        remedy = provider.remedy if is_missing else "run `dmlcheck doctor`"
-        super().__init__(f"{provider.title} cannot be used: {self.cause}; {remedy}")
+        code = error.code if isinstance(error, WorkerError) else "failed"
+        remedy = provider.remedy if code == "not-installed" else "run `dmlcheck doctor`"
+        advice = (
+            "" if code in ("no-gpu", "no-library", "not-built-in") else f"; {remedy}"
+        )  # These say what to do.
+        super().__init__(f"{provider.title} cannot be used: {self.cause}{advice}")
 
 
 class Runner:
@@ -65,13 +68,21 @@ class Runner:
     sessions are not: they read values that were kept in the worker.
     """
 
-    def __init__(self, provider: Provider, python: str | None = None, device_id: int | None = None) -> None:
+    def __init__(
+        self,
+        provider: Provider,
+        python: str | None = None,
+        device_id: int | str | None = None,
+        library: str | None = None,
+    ) -> None:
+        """`device_id` is an index, or the text of --adapter. `library` is that of --runtime."""
         self.provider = provider
         self.timeout = DEFAULT_TIMEOUT
         self.adapter: dict[str, Any] = {}  # device_id, and where known name, driver and DirectML.dll.
         self.environment: dict[str, Any] = {}  # The worker's, once it has been opened.
+        self.losses = 0  # How often the GPU may have been reset.
         self.lost: str | None = None
-        self._python, self._device_id = python, device_id
+        self._python, self._device_id, self._library = python, device_id, library
         self._worker: Worker | None = None
         self._opened: Worker | None = None
         self._history: list[Callable[[], Any]] = []  # The making of the session, and its runs.
@@ -91,7 +102,7 @@ class Runner:
     @property
     def worker(self) -> Worker:
         if self._worker is None or not self._worker.alive:
-            self._worker = Worker(self._python)
+            self._worker = Worker(self._python, self._library)
         return self._worker
 
     @property
@@ -113,6 +124,8 @@ class Runner:
                 return
             except (WorkerDied, WorkerError, RunError) as error:
                 self.close()
+                if isinstance(error, WorkerError) and error.code == "no-adapter":
+                    raise UsageError(str(error)) from None
                 if isinstance(error, WorkerError) or not (error.killed and may_retry):
                     raise CannotOpen(self.provider, error) from None
 
