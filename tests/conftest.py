@@ -42,11 +42,10 @@ def inject(monkeypatch, tmp_path):
     """Plants faults in workers that start from now on. Returns a function that lists the device's sessions."""
     log = tmp_path / "sessions.jsonl"
 
-    def plant(*faults, pretend="1.24.4"):
+    def plant(*faults, pretend="1.24.4", adapters=None):
         monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests" / "injection"), prepend=os.pathsep)
-        monkeypatch.setenv(
-            "DMLCHECK_TEST_FAULTS", json.dumps({"faults": faults, "pretend": pretend, "log": str(log)})
-        )
+        plan = {"faults": faults, "pretend": pretend, "adapters": adapters, "log": str(log)}
+        monkeypatch.setenv("DMLCHECK_TEST_FAULTS", json.dumps(plan))
         return lambda: [json.loads(line) for line in Path(log).read_text().splitlines()]
 
     return plant

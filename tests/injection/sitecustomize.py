@@ -9,8 +9,10 @@ import os
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 DML, CPU = "DmlExecutionProvider", "CPUExecutionProvider"
+BROKEN = []  # The error of every later run on the device, in this process.
 
 
 class NativeSession:
@@ -27,9 +29,15 @@ class NativeSession:
         options, model, is_path, _ = self._arguments
         self._providers, self._faults = providers, []
         if providers != [CPU]:
-            data = Path(model).read_bytes() if is_path else model
-            self._faults = self._matching(onnx.load_from_string(data), options, (provider_options or [{}])[0])
+            self._model = parsed(model, is_path)
+            self._faults = self._matching(self._model, options, (provider_options or [{}])[0])
             self._strike("create")
+            if any(fault.get("has_kernel") for fault in self._faults):
+                self._arguments = options, with_identities(self._model), False, False
+        elif any(
+            f.get("saturates") and has_signed_product(parsed(model, is_path).graph) for f in PLAN["faults"]
+        ):
+            self._faults = [{"nodes": [], "scale": 0.5}]
         if DML in providers:
             providers, provider_options = [CPU], [{}]
             if entry(options, "session.disable_cpu_ep_fallback"):
@@ -42,20 +50,43 @@ class NativeSession:
 
     def run(self, names, feeds, options):
         self._runs += 1
+        if BROKEN and self._providers != [CPU]:
+            raise native.RuntimeException(BROKEN[0])
         self._strike("run")
+        for word in (word for fault in self._faults for word in fault.get("zeroes", ())):
+            feeds = {name: 0 * data if word in name else data for name, data in feeds.items()}
         results = self._real.run(names, feeds, options)
         for fault in self._faults:
             if "scale" in fault and self._runs > fault.get("after_runs", 0):
-                results[0] = (results[0].astype("float64") * float(fault["scale"])).astype(results[0].dtype)
+                for i in self._outputs_of(fault["nodes"]) or [0]:
+                    results[i] = (results[i].astype("float64") * float(fault["scale"])).astype(
+                        results[i].dtype
+                    )
         return results
 
+    def _outputs_of(self, wanted):
+        """The first output of each of these nodes, where it is an output of the session."""
+        if not wanted:
+            return []
+        graph = self._model.graph
+        written = {
+            node.output[0] for node in graph.node if {node.name.rstrip("+"), node.op_type} & set(wanted)
+        }
+        return [index for index, output in enumerate(graph.output) if output.name in written]
+
     def _matching(self, model, options, provider_options):
-        names = {name for node in nodes_of(model.graph) for name in (node.name, node.op_type)}
+        nodes = list(nodes_of(model.graph))
+        names = {name for node in nodes for name in (node.name.rstrip("+"), node.op_type)}
+        written = {name for node in nodes for name in node.output}
+        weights = {tensor.name for tensor in model.graph.initializer}
         state = {
             "optimised": options.graph_optimization_level != ort.GraphOptimizationLevel.ORT_DISABLE_ALL,
             "fused": entry(options, "ep.dml.disable_graph_fusion") != "1",
             "metacommands": provider_options.get("disable_metacommands") != "true",
-            "alone": len(model.graph.node) == 1 and entry(options, "session.disable_cpu_ep_fallback") == "1",
+            "alone": entry(options, "session.disable_cpu_ep_fallback") == "1",
+            "shared": entry(options, "session.disable_cpu_ep_fallback") == "1" and len(nodes) > 1,
+            "connected": any(written.intersection(node.input) - {""} for node in nodes),
+            "device_id": provider_options.get("device_id"),
         }
         with Path(PLAN["log"]).open("a") as log:
             settings = {"mem_pattern": options.enable_mem_pattern, "options": provider_options}
@@ -65,6 +96,13 @@ class NativeSession:
             for fault in PLAN["faults"]
             if names.issuperset(fault["nodes"])
             and all(fault.get(key, value) == value for key, value in state.items())
+            and not (state["shared"] and len(fault["nodes"]) > 1 and not fault.get("shared"))  # Never fused.
+            and (
+                not fault.get("constant")
+                or any(
+                    node.name.rstrip("+") in fault["nodes"] and weights & set(node.input) for node in nodes
+                )
+            )
         ]
 
     def _strike(self, phase):
@@ -80,8 +118,19 @@ class NativeSession:
             if fault.get("crash"):
                 os.abort()
             time.sleep(fault.get("hang", 0))
+            if "breaks" in fault:
+                BROKEN.append(fault["breaks"])
+            if "log" in fault:
+                with Path(fault["log"]).open("a") as log:
+                    print("struck", file=log)
+            if "error" not in fault:
+                continue
             text = fault["error"].encode(fault.get("encoding", "utf-8")).decode()  # As pybind11 does.
             raise (RuntimeError if fault.get("plain") else native.RuntimeException)(text)
+
+
+def parsed(model, is_path):
+    return onnx.load_from_string(Path(model).read_bytes() if is_path else model)
 
 
 def entry(options, key):
@@ -91,6 +140,21 @@ def entry(options, key):
         return None
 
 
+def with_identities(model):
+    """Stands in for kernels that only the device has."""
+    for node in model.graph.node:
+        if node.domain == "com.microsoft":
+            node.CopyFrom(onnx.helper.make_node("Identity", node.input[:1], node.output, node.name))
+    return model.SerializeToString()
+
+
+def has_signed_product(graph):
+    """Whether a MatMulInteger gets an int8 factor as it is, which a CPU without VNNI computes wrongly."""
+    signed = {tensor.name for tensor in graph.initializer if tensor.data_type == onnx.TensorProto.INT8}
+    signed |= {info.name for info in graph.input if info.type.tensor_type.elem_type == onnx.TensorProto.INT8}
+    return any(node.op_type == "MatMulInteger" and node.input[1] in signed for node in nodes_of(graph))
+
+
 def nodes_of(graph):
     for node in graph.node:
         yield node
@@ -98,7 +162,7 @@ def nodes_of(graph):
             yield from nodes_of(attribute.g)
 
 
-if "worker" in Path(sys.orig_argv[-1]).parts:
+if any("worker" in Path(word).parts or word == "--step" for word in sys.orig_argv):  # The latter is a repro.
     import onnx
     import onnxruntime as ort
     from onnxruntime.capi import _pybind_state as native
@@ -111,4 +175,7 @@ if "worker" in Path(sys.orig_argv[-1]).parts:
     if PLAN["pretend"] and PLAN["pretend"] < "1.23":  # These ignore enable_fallback.
         construct = ort.InferenceSession.__init__
         ort.InferenceSession.__init__ = lambda *args, enable_fallback=1, **kwargs: construct(*args, **kwargs)
+    if PLAN["adapters"] is not None:
+        windows = SimpleNamespace(adapters=lambda **_: PLAN["adapters"], loaded_library=lambda name: None)
+        sys.modules["dmlcheck_worker.windows"] = windows
     print("Noise on stdout, before the worker has moved its protocol away.", flush=True)
