@@ -13,7 +13,7 @@ from copy import deepcopy
 from typing import Any
 
 import numpy as np
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import NodeProto, helper, numpy_helper
 
 from dmlcheck import limits
 from dmlcheck.model.graph import Node, Value
@@ -71,11 +71,17 @@ class NodeBuilder:
             raise NoRewrite(f"'{name}' has a dynamic size on axis {axis}")
         return size
 
-    def op(self, op_type: str, /, *inputs: str, **attributes: Any) -> str:
-        """Adds a node, and returns the name of its result."""
-        if not schema(op_type, self.opset):
-            raise NoRewrite(f"opset {self.opset} has no {op_type}")
-        proto = helper.make_node(op_type, inputs, [], **attributes)
+    def type(self, name: str) -> str:
+        if (type_ := self.info(name).type) is None or type_ not in ELEMENT_CODES:
+            raise NoRewrite(f"the type of '{name}' is not known")
+        return type_
+
+    def op(self, op: str, /, *inputs: str, **attributes: Any) -> str:
+        """Adds a node, such as "Add" or "com.microsoft::Gelu", and returns the name of its result."""
+        domain, _, op_type = op.rpartition("::")
+        if not schema(op, self._opsets.get(domain, 0)):
+            raise NoRewrite(f"opset {self._opsets.get(domain, 0)} has no {op}")
+        proto = helper.make_node(op_type, inputs, [], domain=domain or None, **attributes)
         if (key := proto.SerializeToString()) not in self._computed:
             self._computed[key] = self._add(proto)
         return self._computed[key]
@@ -98,9 +104,7 @@ class NodeBuilder:
 
     def constant(self, data: Any, like: str | None = None) -> str:
         """Of the type of the value `like`, or else int64."""
-        type_ = self.info(like).type if like else "int64"
-        if type_ is None or type_ not in ELEMENT_CODES:
-            raise NoRewrite(f"the type of '{like}' is not known")
+        type_ = self.type(like) if like else "int64"
         if type_ == "string":
             raise NoRewrite(f"'{like}' is a tensor of strings")
         return self.tensor(np.array(data, dtype_of(type_)), type_)
@@ -110,9 +114,12 @@ class NodeBuilder:
         self._infos[name] = TensorInfo(type_, array.shape, tuple(array.ravel().tolist()))
         return name
 
+    def cast(self, name: str, type_: str) -> str:
+        return name if self.info(name).type == type_ else self.op("Cast", name, to=ELEMENT_CODES[type_])
+
     def count(self, condition: str) -> str:
         """1 where it holds, and 0 elsewhere."""
-        return self.op("Cast", condition, to=TensorProto.INT64)
+        return self.cast(condition, "int64")
 
     def count_zeros(self, sizes: str) -> str:
         return self.count(self.op("Equal", sizes, self.constant(0)))
@@ -161,7 +168,7 @@ class NodeBuilder:
         The first 0 becomes -1, which comes out as 0. Any other becomes 1, which Expand takes to 0.
         """
         is_zero = self.count_zeros(shape)
-        first = self.op("ArgMax", self.op("Cast", is_zero, to=TensorProto.FLOAT))
+        first = self.op("ArgMax", self.cast(is_zero, "float"))
         is_first = self.count(self.op("Equal", first, self.constant(range(length))))
         sign = self.op("Sub", self.constant(1), self.op("Add", is_first, is_first))
         return self.op("Add", shape, self.op("Mul", is_zero, sign))
@@ -183,8 +190,29 @@ class NodeBuilder:
             return self.op("Slice", name, starts=starts, ends=ends, axes=axes)
         return self.op("Slice", name, *map(self.constant, (starts, ends, axes)))
 
+    def reduce(self, op: str, name: str, axes: Sequence[int]) -> str:
+        """Keeps the axes, with a size of 1."""
+        if self.opset < (13 if op == "ReduceSum" else 18):
+            return self.op(op, name, axes=axes)
+        return self.op(op, name, self.constant(axes))
+
+    def halves(self, name: str, axis: int) -> list[str]:
+        count = {"num_outputs": 2} if self.opset >= 18 else {}
+        second = self.node.path + self.fresh("Split")
+        first = self._add(helper.make_node("Split", [name], ["", second], axis=axis, **count))
+        self._infos[second] = self.info(first)
+        return [first, second]
+
+    def set_output(self, index: int, result: str) -> None:
+        """Gives one of the node's further outputs, if it has that one."""
+        if output := self.node.output(index):
+            self._add(helper.make_node("Identity", [result], []))
+            self.nodes[-1].output[0] = output.name
+
     def finish(self, result: str) -> Patch:
-        """The nodes, with `result` in the place of the node's first output."""
+        """The nodes, with `result` in the place of the node's first output. No result removes the node."""
+        if not result:
+            return []
         if not self.nodes or self.nodes[-1].output[0] != result:
             self._add(helper.make_node("Identity", [result], []))
         self.nodes[-1].output[0] = self.node.proto.output[0]

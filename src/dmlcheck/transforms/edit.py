@@ -33,6 +33,7 @@ class Edit:
     shapes: Mapping[Value, Shape | None] = field(default_factory=dict)  # New declarations; None for none.
     opsets: Mapping[str, int] = field(default_factory=dict)
     ir: int | None = None
+    deletes: bool = False  # It removes work that nothing depends on, so its nodes are not compared alone.
     is_required: bool = False  # Without it the model does not load.
 
     @property

@@ -9,9 +9,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from onnx import TensorProto, helper
 
-from dmlcheck.model.tensor_info import ELEMENT_CODES
 from dmlcheck.transforms.builder import NodeBuilder
 from dmlcheck.transforms.edit import NoRewrite
 
@@ -30,9 +28,7 @@ def _layer_normalization(g: NodeBuilder) -> str:
     centred = g.op("Sub", x, mean)
     deviation = _root_mean_square(g, centred)
     for index, statistic in ((1, mean), (2, g.op("Reciprocal", deviation))):
-        if output := g.node.output(index):
-            cast = g.op("Cast", statistic, to=g.node.attribute("stash_type"))
-            g.nodes.append(helper.make_node("Identity", [cast], [output.name]))
+        g.set_output(index, g.op("Cast", statistic, to=g.node.attribute("stash_type")))
     result = g.op("Mul", g.op("Div", centred, deviation), scale)
     if not bias and (sizes := g.info(scale).sizes):
         bias = g.constant(np.zeros(sizes), like=scale)
@@ -75,22 +71,20 @@ def _mean(g: NodeBuilder, name: str) -> str:
         axes = list(range(axis, 0))
     else:
         axes = list(range(g.rank(g.input(0))))[axis:]
-    return g.op("ReduceMean", name, axes=axes) if g.opset < 18 else g.op("ReduceMean", name, g.constant(axes))
+    return g.reduce("ReduceMean", name, axes)
 
 
 def _widened(g: NodeBuilder, name: str) -> str:
     """The kernels sum 16-bit floats in float32."""
-    return g.op("Cast", name, to=TensorProto.FLOAT) if _is_narrow(g, name) else name
+    return g.cast(name, "float") if _is_narrow(g, name) else name
 
 
 def _narrowed(g: NodeBuilder, name: str, like: str) -> str:
-    return g.op("Cast", name, to=ELEMENT_CODES[str(g.info(like).type)]) if _is_narrow(g, like) else name
+    return g.cast(name, g.type(like)) if _is_narrow(g, like) else name
 
 
 def _is_narrow(g: NodeBuilder, name: str) -> bool:
-    if name and not g.info(name).type:
-        raise NoRewrite(f"the type of '{name}' is not known")
-    return g.info(name).type in ("float16", "bfloat16")
+    return bool(name) and g.type(name) in ("float16", "bfloat16")
 
 
 DECOMPOSITIONS: dict[str, Callable[[NodeBuilder], str]] = {

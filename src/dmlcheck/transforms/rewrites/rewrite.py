@@ -15,16 +15,17 @@ class Rewrite(NamedTuple):
     description: str  # Completes "rewrites it as ...".
     ops: tuple[str, ...]  # Empty: every node that the rule names.
     build: Build
+    deletes: bool = False  # Its results differ, where nothing sees them. Only whole models can be compared.
 
 
 DECLARED: list[Rewrite] = []
 
 
-def rewrite(rules: str, description: str, *ops: str) -> Callable[[Build], Build]:
+def rewrite(rules: str, description: str, *ops: str, deletes: bool = False) -> Callable[[Build], Build]:
     """`rules` has one slug, or several with spaces between them."""
 
     def declare(build: Build) -> Build:
-        DECLARED.extend(Rewrite(rule, description, ops, build) for rule in rules.split())
+        DECLARED.extend(Rewrite(rule, description, ops, build, deletes) for rule in rules.split())
         return build
 
     return declare
