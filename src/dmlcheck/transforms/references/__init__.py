@@ -18,6 +18,7 @@ from dmlcheck.transforms.builder import NodeBuilder
 from dmlcheck.transforms.edit import Edit, NoRewrite, Patch, malformed_is_refused
 from dmlcheck.transforms.invariants import Invariants
 from dmlcheck.transforms.references import diffusion, fused, widening
+from dmlcheck.transforms.unsigned_weights import saturates, unsigned_patch
 
 Infos = Mapping[Value, TensorInfo]
 
@@ -26,14 +27,16 @@ _ASSUMED_OPSET = 21  # For a model that imports no standard operators. The runti
 
 
 def needs_reference(node: Node, infos: Infos) -> bool:
-    """Whether the CPU cannot run the node, and there is a reference for it."""
+    """Whether the CPU cannot run the node, or not exactly, and there is a reference for it."""
     if node.op == diffusion.ATTENTION:
         return not node.input(2)  # The CPU takes no packed inputs.
-    return node.op in FORMS or bool(widening.wider_types(node, infos.__getitem__))
+    return node.op in FORMS or saturates(node, infos) or bool(widening.wider_types(node, infos.__getitem__))
 
 
 def reference_patch(node: Node, invariants: Invariants) -> Patch:
     """The reference of one node. It needs no proved shapes. Raises NoRewrite for a malformed node."""
+    if saturates(node, infos := {value: invariants[value] for value in node.reads}):
+        return unsigned_patch(node, infos)
     g = NodeBuilder(node, invariants, invariants.model.opsets.get("", _ASSUMED_OPSET))
     with malformed_is_refused():
         return g.finish(FORMS.get(node.op, widening.in_wider_types)(g))
