@@ -1,5 +1,6 @@
 # Add to azure-pipelines.yml. Replace OWNER with the account that hosts dmlcheck.
 # Without a GPU, the static and trace stages run. On a Windows agent with one, use --require device.
+# On Windows without one, add --adapter warp as well.
 pool:
   vmImage: ubuntu-latest
 

@@ -1,5 +1,6 @@
 # Add to .gitlab-ci.yml. Replace OWNER with the account that hosts dmlcheck.
 # Without a GPU, the static and trace stages run. On a Windows runner with one, use --require device.
+# On Windows without one, add --adapter warp as well.
 dmlcheck:
   image: python:3.12
   script:

@@ -86,6 +86,31 @@ def test_the_action_annotates_summarises_and_fails():
     assert (Path("out.json").exists(), Path("hacked").exists()) == (True, False)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="`bash` may be WSL's")
+def test_both_steps_start_a_python_that_needs_its_library_path(project):
+    """The stand-in copies itself into the environment that it is asked for, and prints its arguments."""
+    python = project / "tool cache" / "bin" / "python"
+    script = f"""#!/bin/bash
+    [ "$LD_LIBRARY_PATH" = "{project}/tool cache/lib:/theirs" ] || exit 127
+    [ "$2" != venv ] || install -D "$0" "$3/bin/python"
+    printf '[%s]' "$@"
+    """
+    write(python, script)
+    python.chmod(0o755)
+    _, install, check = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"]
+    runner = {"RUNNER_OS": "Linux", "RUNNER_TEMP": str(project), "GITHUB_OUTPUT": "outputs"}
+    env = {**runner, "LD_LIBRARY_PATH": "/theirs"}
+    assert call("bash", "-eo", "pipefail", "-c", install["run"], PYTHON=str(python), **env).returncode == 0
+
+    outputs = (line.split("=", 1) for line in Path("outputs").read_text().splitlines())
+    context = {f"steps.install.outputs.{name}": value for name, value in outputs}
+    context |= {"inputs.adapter": "RTX 4090", "inputs.runtime": "my app", "inputs.models": "."}
+    env |= {name: context.get(value.strip("${ }"), "") for name, value in check["env"].items()}
+    result = call("bash", "-eo", "pipefail", "-c", check["run"], **env)
+    assert result.returncode == 0
+    assert "[--adapter=RTX 4090][--runtime=my app]" in result.stdout
+
+
 def test_actionlint_accepts_the_workflows_and_their_use_of_the_action(project):
     # As a local action, the snippet's `with:` is checked against action.yml too.
     snippet = (SNIPPETS / "github.yml").read_text().replace("OWNER/dmlcheck@main", "./")

@@ -72,7 +72,9 @@ def selftest(options: Options, rules: Sequence[Rule] | None = None) -> list[Self
             return [_on_adapter(checker, options, rules)]
         results = [_on_adapter(checker, replace(options, adapter=None), rules)]
         for gpu in results[0].adapters[1:]:
-            results.append(_on_adapter(checker, replace(options, adapter=None, device_id=gpu.device_id), rules))
+            results.append(
+                _on_adapter(checker, replace(options, adapter=None, device_id=gpu.device_id), rules)
+            )
         return results
 
 
