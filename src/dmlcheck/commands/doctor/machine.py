@@ -21,8 +21,10 @@ from dmlcheck.runtime.client import WorkerDied, WorkerError
 from dmlcheck.runtime.runner import CannotOpen, Runner
 
 QUERY_TIMEOUT = 30.0
-ADD_GPU = "Install the GPU's driver. A virtual machine needs a GPU passed through to it."
-RESTORE_DLL = "Restore the DLL of the package: run `pip install --force-reinstall onnxruntime-directml`."
+ADD_GPU = (
+    "Install the GPU's driver. A virtual machine needs a GPU passed through to it. "
+    "Without a GPU, `--adapter warp` runs DirectML in software."
+)
 
 
 class DllReportingRunner(Runner):
@@ -38,7 +40,7 @@ class DllReportingRunner(Runner):
 def check_machine(options: Options) -> Checkup:
     provider = providers.DEVICES[options.provider]
     items = [Item("ok", "dmlcheck", __version__)]
-    with DllReportingRunner(provider, options.python, options.device_id) as device:
+    with _runner(options, options.wanted_adapter) as device:
         try:
             worker = device.worker
         except WorkerDied as error:
@@ -52,27 +54,53 @@ def check_machine(options: Options) -> Checkup:
                 remedy = f"{do.INSTALL_VC_RUNTIME} If that does not help: {do.REINSTALL_RUNTIME}"
             return Checkup((*items, Item("problem", "onnxruntime", str(error), remedy)))
 
-        on_windows = environment["platform"].startswith("Windows")
         wants_directml = provider is providers.DIRECTML
-        items += _runtime(environment, installation["distributions"], on_windows)
-        items += _adapters(installation["adapters"], needed=on_windows and wants_directml)
+        needs_gpu = (
+            wants_directml and _on_windows(environment) and options.wanted_adapter not in ("warp", "npu")
+        )
+        items += _runtime(environment, installation["distributions"])
+        items += _adapters(installation["adapters"], needs_gpu=needs_gpu)
         if wants_directml and provider.name not in environment["providers"]:
-            return Checkup((*items, _no_directml(environment["platform"], options)))
-        trial = _trivial_model(device)
-        if wants_directml:
-            items.append(_loaded_directml(device.adapter.get(DIRECTML), environment["onnxruntime"]))
-        return Checkup((*items, trial), device_works=trial.state == "ok")
+            return Checkup((*items, _no_directml(environment, options)))
+        trials = [_trivial_model(device)]
+    for gpu in device.adapter.get("not_tried", ()) if options.wanted_adapter == "all" else ():
+        with _runner(options, gpu["device_id"]) as other:
+            trials.append(_trivial_model(other))
+    if wants_directml:
+        items.append(_loaded_directml(device.adapter.get(DIRECTML), environment))
+    return Checkup((*items, *trials), device_works=all(trial.state == "ok" for trial in trials))
 
 
-def _runtime(environment: Mapping[str, Any], packages: Mapping[str, str], on_windows: bool) -> Iterator[Item]:
+def _runner(options: Options, adapter: int | str | None) -> Runner:
+    return DllReportingRunner(providers.DEVICES[options.provider], options.python, adapter, options.runtime)
+
+
+def _on_windows(environment: Mapping[str, Any]) -> bool:
+    return bool(environment["platform"].startswith("Windows"))
+
+
+def _package(environment: Mapping[str, Any]) -> str:
+    """The build of onnxruntime for this machine. On Arm, one suits both a native and an x64 Python."""
+    if not _on_windows(environment):
+        return "onnxruntime"
+    return "onnxruntime-windowsml" if environment["platform"].endswith("ARM64") else "onnxruntime-directml"
+
+
+def _runtime(environment: Mapping[str, Any], packages: Mapping[str, str]) -> Iterator[Item]:
     yield Item("ok", "system", environment["platform"])
-    yield Item("ok", "Python", f"{environment['python']}, {environment['executable']}")
+    yield Item(
+        "ok",
+        "Python",
+        f"{environment['python']} for {environment['interpreter']}, {environment['executable']}",
+    )
     available = ", ".join(environment["providers"])
     yield Item("ok", "onnxruntime", f"{environment['onnxruntime']}, with {available}")
+    if environment["runtime"]:
+        yield Item("ok", "library", environment["runtime"])
     listed = [f"{name} {version}" for name, version in sorted(packages.items())]
     builds = [name for name in sorted(packages) if providers.BUILDS.fullmatch(name)]
     if len(builds) > 1:
-        keep = "onnxruntime-directml" if on_windows else "onnxruntime"
+        keep = _package(environment)
         remedy = f"Remove all, then install one: `pip uninstall {' '.join(builds)}`, `pip install {keep}`."
         text = f"{', '.join(listed)}; {' and '.join(builds)} overwrite each other's files"
         yield Item("problem", "packages", text, remedy)
@@ -80,30 +108,46 @@ def _runtime(environment: Mapping[str, Any], packages: Mapping[str, str], on_win
         yield Item("ok", "packages", ", ".join(listed))
 
 
-def _adapters(adapters: Sequence[Mapping[str, Any]], *, needed: bool) -> Iterator[Item]:
+def _adapters(adapters: Sequence[Mapping[str, Any]], *, needs_gpu: bool) -> Iterator[Item]:
+    gpus = [adapter for adapter in adapters if adapter["kind"] == "gpu"]
     for adapter in adapters:
-        name = f"--device-id {adapter['device_id']}: {adapter['name']}"
-        if adapter["software"]:
-            yield Item("note", "adapter", f"{name}; a software adapter, which DirectML refuses")
+        name, driver = f"{_flag(adapter)}: {adapter['name']}", f"driver {adapter['driver'] or 'unknown'}"
+        if adapter["kind"] == "warp":
+            yield Item("note", "adapter", f"{name}; a software adapter, which is used only on request")
+        elif adapter["kind"] == "npu":
+            yield Item("ok", "adapter", f"{name}, {driver}")
         else:
-            memory = f"{adapter['memory'] / 2**30:.1f} GiB"
-            yield Item("ok", "adapter", f"{name}, {memory}, driver {adapter['driver'] or 'unknown'}")
-    if needed and not adapters:
+            roles = "; the fastest, which dmlcheck uses by default" * (adapter is gpus[0])
+            roles += "; C#, C++ and Node.js programs usually get this one" * (adapter["device_id"] == 0)
+            text = f"{name}, {adapter['memory'] / 2**30:.1f} GiB, {driver}"
+            yield Item("ok", "adapter", text + roles if len(gpus) > 1 else text)
+    if needs_gpu and not adapters:
         yield Item("unknown", "adapter", "Windows listed no adapter")
-    elif needed and all(adapter["software"] for adapter in adapters):
+    elif needs_gpu and not gpus:
         yield Item("problem", "adapter", "there is no hardware GPU", ADD_GPU)
 
 
-def _no_directml(platform: str, options: Options) -> Item:
-    if not platform.startswith("Windows"):
+def _flag(adapter: Mapping[str, Any]) -> str:
+    """The flag that chooses it."""
+    kind = adapter.get("kind", "gpu")
+    return f"--device-id {adapter.get('device_id', 0)}" if kind == "gpu" else f"--adapter {kind}"
+
+
+def _no_directml(environment: Mapping[str, Any], options: Options) -> Item:
+    if not _on_windows(environment):
         text = "exists only on Windows. Here dmlcheck predicts what DirectML does, and runs models on the CPU"
-        if options.provider == "auto":
+        if not options.names_provider:
             return Item("note", "DirectML", text)
-        return Item("problem", "DirectML", text, "Leave out `--provider dml`, or run this on Windows.")
-    if not platform.endswith("AMD64"):
-        remedy = "Pass an x64 Python that has onnxruntime-directml as `--python`."
-        return Item("problem", "DirectML", "its package is built for x64 Python only", remedy)
-    return Item("problem", "DirectML", "this onnxruntime is built without DirectML", do.REINSTALL_RUNTIME)
+        flag = "--adapter" if options.adapter else "--provider dml"
+        return Item("problem", "DirectML", text, f"Leave out `{flag}`, or run this on Windows.")
+    package = _package(environment)
+    if options.runtime:
+        remedy = "Take the library from the NuGet package Microsoft.ML.OnnxRuntime.DirectML."
+    elif environment["interpreter"] == "win32":
+        remedy = f"There is no 32-bit package. Pass a 64-bit Python that has {package} as `--python`."
+    else:
+        remedy = f"Uninstall every onnxruntime package, then run `pip install {package}`."
+    return Item("problem", "DirectML", "this onnxruntime is built without DirectML", remedy)
 
 
 def _trivial_model(device: Runner) -> Item:
@@ -111,8 +155,11 @@ def _trivial_model(device: Runner) -> Item:
     try:
         device.open()
     except CannotOpen as error:
-        return Item("problem", title, *_cause_and_remedy(error.cause, device.provider))
-    where = f"--device-id {device.adapter.get('device_id', 0)}"
+        cause, remedy = _cause_and_remedy(error.cause, device.provider)
+        return Item(
+            "problem", title, f"on {name}, {cause}" if (name := device.adapter.get("name")) else cause, remedy
+        )
+    where = _flag(device.adapter)
     text = f"a trivial model ran correctly on {device.adapter.get('name') or 'the device'} ({where})"
     if device.provider is not providers.DIRECTML:
         text += ". This says nothing about DirectML"
@@ -122,7 +169,7 @@ def _trivial_model(device: Runner) -> Item:
 def _cause_and_remedy(cause: str, provider: providers.Provider) -> tuple[str, str]:
     if provider is not providers.DIRECTML:
         return cause, f"{provider.remedy[:1].upper()}{provider.remedy[1:]}."
-    steps = f"Solve any problem above first. Then try another `--device-id`. {do.UPDATE_DRIVER}"
+    steps = f"Solve any problem above first. Then try another `--adapter`. {do.UPDATE_DRIVER}"
     log = read_log(cause)
     if error := next((error for error in log.errors if error.concerns_directml), None):
         meaning = f"{advise(error, log).meaning} " if error.before_model else ""
@@ -130,13 +177,15 @@ def _cause_and_remedy(cause: str, provider: providers.Provider) -> tuple[str, st
     return cause, steps
 
 
-def _loaded_directml(path: str | None, runtime: str) -> Item:
+def _loaded_directml(path: str | None, environment: Mapping[str, Any]) -> Item:
     if path is None:
         return Item("unknown", DIRECTML, "cannot tell which copy was loaded")
     version = None
     with suppress(DamagedBinary):
         version = read_binary(Path(path)).version
-    item = check_directml(version, parse_version(runtime), path, RESTORE_DLL)
+    restore = f"Restore the DLL of the package: run `pip install --force-reinstall {_package(environment)}`."
+    remedy = do.SHIP_DLL if environment["runtime"] else restore
+    item = check_directml(version, parse_version(environment["onnxruntime"]), path, remedy)
     if item.state == "ok" and re.search(r"[\\/](system32|syswow64)[\\/]", path, re.IGNORECASE):
-        return Item("note", DIRECTML, f"{item.text}; new enough, but it is Windows' own copy", RESTORE_DLL)
+        return Item("note", DIRECTML, f"{item.text}; new enough, but it is Windows' own copy", remedy)
     return item
