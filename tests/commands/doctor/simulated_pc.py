@@ -1,29 +1,43 @@
-"""Copied to sitecustomize.py, it makes a worker see the Windows PC of pc.json. The CPU does the work."""
+"""Copied to sitecustomize.py, it makes a worker see the Windows PC of pc.json.
+
+The CPU does the work of every adapter, and the injector plants the faults.
+"""
 
 import json
 import platform
 import sys
-import types
+import sysconfig
 from pathlib import Path
-
-import onnxruntime as ort
+from types import SimpleNamespace
 
 PC = json.loads(Path(__file__).with_name("pc.json").read_text())
-PROVIDERS = ["DmlExecutionProvider"] * PC["has_provider"] + ["CPUExecutionProvider"]
 
 
-class Session(ort.InferenceSession):
-    def __init__(self, model, settings, **_):
-        if PC["error"]:
-            raise RuntimeError(PC["error"])
-        super().__init__(model, providers=["CPUExecutionProvider"])
+class Library:
+    """Stands in for the C API, through which WARP and NPUs are reached."""
 
-    def get_providers(self):
-        return PROVIDERS
+    @classmethod
+    def of_wheel(cls, package):
+        return cls()
+
+    def __getattr__(self, name):
+        return getattr(sys.modules["dmlcheck_worker.wheel"].Wheel(), name)
+
+    def load_directml(self):
+        return PC["dll"]
 
 
-ort.InferenceSession, ort.get_available_providers, ort.get_ep_devices = Session, lambda: PROVIDERS, list
-platform.system, platform.machine = lambda: "Windows", lambda: "AMD64"
-sys.modules["dmlcheck_worker.windows"] = types.SimpleNamespace(
-    adapters=lambda: PC["adapters"], loaded_library=lambda name: PC["dll"]
+def adapters(with_npus=True):
+    return [adapter for adapter in PC["adapters"] if with_npus or adapter["kind"] != "npu"]
+
+
+sys.path.append(PC["tests"])
+import injection.sitecustomize  # noqa: E402, F401
+
+platform.system, platform.machine = lambda: "Windows", lambda: PC["machine"]
+sysconfig.get_platform = lambda: PC["interpreter"]
+sys.modules["dmlcheck_worker.windows"] = SimpleNamespace(
+    adapters=adapters, loaded_library=lambda _: PC["dll"]
 )
+sys.modules["dmlcheck_worker.library"] = SimpleNamespace(Library=Library)
+sys.modules["dmlcheck_worker.direct3d"] = SimpleNamespace(Device=lambda adapter, dll: adapter)
