@@ -3,6 +3,7 @@
 from contextlib import ExitStack, suppress
 
 from dmlcheck.errors import ProviderUnavailable
+from dmlcheck.runtime import libraries
 from dmlcheck.runtime.client import WorkerDied
 from dmlcheck.runtime.providers import CPU, DEVICES
 from dmlcheck.runtime.runner import Runner
@@ -28,12 +29,12 @@ class WorkerPool:
         provider = CPU if provider_key == "cpu" else DEVICES[provider_key]
         key = provider.key, python, None if provider is CPU else adapter, library
         if key not in self._runners:
-            self._runners[key] = self._stack.enter_context(Runner(provider, *key[1:3]))
+            self._runners[key] = self._stack.enter_context(Runner(provider, *key[1:]))
         runner = self._runners[key]
         runner.timeout = timeout
-        for other in self._runners.values():  # A lost GPU is not tried again from another interpreter either.
+        for other in self._runners.values():  # Windows counts the resets of all GPUs and processes together.
             if other.provider is provider:
-                runner.lost = runner.lost or other.lost
+                runner.lost, runner.losses = runner.lost or other.lost, max(runner.losses, other.losses)
         return runner
 
     def start(self, runner: Runner) -> None:
@@ -62,6 +63,4 @@ def environment(cpu: Runner, runner: Runner | None) -> dict[str, str]:
         summary["provider"] = runner.provider.name
         summary["adapter"] = f"{adapter.get('name') or 'unknown'}{number}"
         summary["driver"] = adapter.get("driver") or "unknown"
-        if library := adapter.get("DirectML.dll"):
-            summary["DirectML.dll"] = library
-    return summary
+    return summary | libraries.describe(cpu.environment, runner.adapter if runner else {})
