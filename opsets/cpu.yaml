@@ -1,7 +1,8 @@
 # The kernels of the CPU provider. Used to tell a fallback from a node with no kernel anywhere.
 # Written by scripts/cpu_kernels.py; releases.yaml says where each release was read. Windows is taken
 # to have the kernels of Linux x86-64. A release that was read from its document may have fewer
-# combinations of types than its rows allow, since the document unites them.
+# combinations of types than its rows allow, since the document unites them. It also omits the
+# kernels that constrain no type, which are taken from the next release.
 #   ort          the releases that have this row; without it, all
 #   since, end   the schema versions served; without end, only since itself
 #   types        as in directml.yaml. float8: the four 8-bit floating-point types
@@ -482,8 +483,8 @@ Neg:
   - {since: 13, ort: 1.12-1.20, types: {T: double float int32 int64 int8}}
   - {since: 13, ort: 1.21+, types: {T: double float int16 int32 int64 int8}}
 NonMaxSuppression:
-  - {since: 10, ort: 1.16+, types: {}}
-  - {since: 11, ort: 1.16+, types: {}}
+  - {since: 10, types: {}}
+  - {since: 11, types: {}}
 NonZero:
   - {since: 9, types: {T: bool float int32 int64 uint8}}
   - {since: 13, types: {T: bool float int32 int64 uint8}}
@@ -1085,15 +1086,15 @@ com.microsoft::QGemm:
 com.microsoft::QLinearAdd:
   - {since: 1, types: {T: int8 uint8}}
 com.microsoft::QLinearAveragePool:
-  - {since: 1, ort: 1.16+, types: {}}
+  - {since: 1, types: {}}
 com.microsoft::QLinearConcat:
-  - {since: 1, ort: 1.16+, types: {}}
+  - {since: 1, types: {}}
 com.microsoft::QLinearConv:
   - {since: 1, ort: 1.12-1.15, types: {T1: int8 uint8, T2: int8 uint8, T3: int8 uint8, T4: int32}}
   - {since: 1, ort: 1.16+, types: {T1: int8, T2: int8, T3: int8, T4: int32}}
   - {since: 1, ort: 1.16+, types: {T1: uint8, T2: int8 uint8, T3: uint8, T4: int32}}
 com.microsoft::QLinearGlobalAveragePool:
-  - {since: 1, ort: 1.16+, types: {}}
+  - {since: 1, types: {}}
 com.microsoft::QLinearLeakyRelu:
   - {since: 1, types: {T: int8 uint8}}
 com.microsoft::QLinearMul:

@@ -1,7 +1,8 @@
 """Writes one release's CPU kernels into opsets/cpu.yaml, and its new operators into opsets/contrib.yaml.
 
 SOURCE is a Python that has that release's plain onnxruntime wheel for Linux x86-64. Wheels before 1.16
-do not list their kernels: for those, SOURCE is the release's docs/OperatorKernels.md.
+do not list their kernels: for those, SOURCE is the release's docs/OperatorKernels.md, and the newer
+release must be written first.
 """
 
 import json
@@ -132,15 +133,20 @@ def main(version: str, source: Path, opsets: Path) -> None:
     known = [parse_version(name) for name in yaml.safe_load(text)]
     if minor not in known:
         raise click.UsageError(f"releases.yaml has no {spell(minor)}; run add_release.py first")
+    table = yaml.load((opsets / "cpu.yaml").read_text(), yaml.CSafeLoader)
+    tables = {each: rows_of(table, each) for each in known}
     if source.suffix == ".md":
-        kernels = list(documented_kernels(source, "CPUExecutionProvider"))
+        # The document leaves out kernels that constrain no type, so those of the next release stand in.
+        later = tables.get((minor[0], minor[1] + 1), tables[minor])
+        untyped = {op: [row for row in rows if not row["types"]] for op, rows in later.items()}
+        tables[minor] = untyped | kernel_rows(documented_kernels(source, "CPUExecutionProvider"))
     else:
         listed = list_wheel(source.absolute(), version)
-        kernels, contrib = listed["kernels"], yaml.safe_load((opsets / "contrib.yaml").read_text())
-        write_rows(opsets / "contrib.yaml", {**contrib_rows(listed["schemas"]), **contrib})
-
-    table = yaml.load((opsets / "cpu.yaml").read_text(), yaml.CSafeLoader)
-    tables = {each: rows_of(table, each) for each in known} | {minor: kernel_rows(kernels)}
+        tables[minor], contrib = (
+            kernel_rows(listed["kernels"]),
+            yaml.safe_load((opsets / "contrib.yaml").read_text()),
+        )
+        write_rows(opsets / "contrib.yaml", contrib_rows(listed["schemas"]) | contrib)
     write_rows(opsets / "cpu.yaml", merged(tables))
     origin = f"{'document' if source.suffix == '.md' else 'wheel'} {version}"
     entry = rf'^("{re.escape(spell(minor))}": .*?)(?:, cpu: [^,}}]*)?}}$'

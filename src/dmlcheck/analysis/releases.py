@@ -59,7 +59,7 @@ class Release(NamedTuple):
     opset: int
     ml_opset: int
     ir: int
-    limits: str  # "observed", "inferred", or "unknown" for a release newer than the table.
+    limits: str  # "observed", or "unknown" for a release newer than the table.
     directml: str | None = None
     commit: str | None = None
     patch: str | None = None
