@@ -7,6 +7,7 @@ computes, so one rewrite serves fixed and dynamic sizes. Asking for what is not 
 
 import itertools
 import math
+import operator
 from collections import ChainMap
 from collections.abc import Sequence
 from copy import deepcopy
@@ -24,6 +25,7 @@ from dmlcheck.transforms.edit import MARK, NoRewrite, Patch
 from dmlcheck.transforms.invariants import Invariants
 
 Size = int | str  # A number, or the name of an int64[1] that holds it.
+_ARITHMETIC = {"Add": operator.add, "Sub": operator.sub, "Mul": operator.mul, "Div": operator.floordiv}
 
 
 def covers(own: Dim, other: Dim) -> bool:
@@ -133,6 +135,12 @@ class NodeBuilder:
     def sizes(self, name: str, axes: slice = slice(None)) -> list[Size]:
         return [self.size(name, axis) for axis in range(self.rank(name))[axes]]
 
+    def calculate(self, op: str, a: Size, b: Size) -> Size:
+        """Add, Sub, Mul or Div, on sizes. Two numbers give a number."""
+        if isinstance(a, int) and isinstance(b, int):
+            return int(_ARITHMETIC[op](a, b))
+        return self.op(op, self.vector([a]), self.vector([b]))
+
     def product(self, sizes: Sequence[Size]) -> Size:
         fixed = math.prod(size for size in sizes if isinstance(size, int))
         dynamic = [size for size in sizes if isinstance(size, str)]
@@ -146,6 +154,8 @@ class NodeBuilder:
     def vector(self, sizes: Sequence[Size]) -> str:
         if all(isinstance(size, int) for size in sizes):
             return self.constant(sizes)
+        if len(sizes) == 1:
+            return str(sizes[0])
         return self.op("Concat", *(s if isinstance(s, str) else self.constant([s]) for s in sizes), axis=0)
 
     def reshape(self, name: str, sizes: Sequence[Size]) -> str:
@@ -183,18 +193,24 @@ class NodeBuilder:
     def unsqueeze(self, name: str, axes: Sequence[int]) -> str:
         return self._on_axes("Unsqueeze", name, axes)
 
-    def crop(self, name: str, starts: Sequence[int], ends: Sequence[int], axes: Sequence[int]) -> str:
+    def crop(self, name: str, starts: Sequence[Size], ends: Sequence[Size], axes: Sequence[int]) -> str:
         if not axes:
             return name
         if self.opset < 10:
+            if any(isinstance(bound, str) for bound in (*starts, *ends)):
+                raise NoRewrite(f"opset {self.opset} has no Slice with computed bounds")
             return self.op("Slice", name, starts=starts, ends=ends, axes=axes)
-        return self.op("Slice", name, *map(self.constant, (starts, ends, axes)))
+        return self.op("Slice", name, *map(self.vector, (starts, ends, axes)))
 
     def reduce(self, op: str, name: str, axes: Sequence[int]) -> str:
         """Keeps the axes, with a size of 1."""
         if self.opset < (13 if op == "ReduceSum" else 18):
             return self.op(op, name, axes=axes)
         return self.op(op, name, self.constant(axes))
+
+    def positions(self, count: Size) -> str:
+        """0, 1, 2 and so on."""
+        return self.op("Range", self.constant(0), self.squeeze(self.vector([count]), [0]), self.constant(1))
 
     def halves(self, name: str, axis: int) -> list[str]:
         count = {"num_outputs": 2} if self.opset >= 18 else {}

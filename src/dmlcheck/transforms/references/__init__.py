@@ -12,17 +12,21 @@ from dmlcheck.model.build import build
 from dmlcheck.model.extract import extract_nodes, joined
 from dmlcheck.model.graph import Model, Node, Value
 from dmlcheck.model.infer import infer
-from dmlcheck.model.tensor_info import TensorInfo
+from dmlcheck.model.tensor_info import UNKNOWN, TensorInfo
 from dmlcheck.transforms.apply import apply_edits
 from dmlcheck.transforms.builder import NodeBuilder
 from dmlcheck.transforms.edit import Edit, NoRewrite, Patch, malformed_is_refused
 from dmlcheck.transforms.invariants import Invariants
-from dmlcheck.transforms.references import diffusion, fused, widening
+from dmlcheck.transforms.references import deformable, diffusion, fused, widening
 from dmlcheck.transforms.unsigned_weights import saturates, unsigned_patch
 
 Infos = Mapping[Value, TensorInfo]
 
-FORMS: dict[str, Callable[[NodeBuilder], str]] = {**diffusion.FORMS, **fused.FORMS}
+FORMS: dict[str, Callable[[NodeBuilder], str]] = {
+    **diffusion.FORMS,
+    **fused.FORMS,
+    "DeformConv": deformable.deform_conv,
+}
 _ASSUMED_OPSET = 21  # For a model that imports no standard operators. The runtime then takes its newest.
 
 
@@ -33,13 +37,17 @@ def needs_reference(node: Node, infos: Infos) -> bool:
     return node.op in FORMS or saturates(node, infos) or bool(widening.wider_types(node, infos.__getitem__))
 
 
+def reference(g: NodeBuilder) -> str:
+    return FORMS.get(g.node.op, widening.in_wider_types)(g)
+
+
 def reference_patch(node: Node, invariants: Invariants) -> Patch:
     """The reference of one node. It needs no proved shapes. Raises NoRewrite for a malformed node."""
     if saturates(node, infos := {value: invariants[value] for value in node.reads}):
         return unsigned_patch(node, infos)
     g = NodeBuilder(node, invariants, invariants.model.opsets.get("", _ASSUMED_OPSET))
     with malformed_is_refused():
-        return g.finish(FORMS.get(node.op, widening.in_wider_types)(g))
+        return g.finish(reference(g))
 
 
 def with_references(model: Model, infos: Infos | None = None) -> Model:
@@ -55,8 +63,8 @@ def with_references(model: Model, infos: Infos | None = None) -> Model:
     )
 
 
-def patch_with_references(node: Node, patch: Patch, invariants: Invariants) -> Patch:
+def patch_with_references(model: Model, node: Node, patch: Patch, infos: Infos) -> Patch:
     """The rewrite of a node that needs a reference, in a form that the CPU can run."""
-    part = extract_nodes(invariants.model, [node], invariants.__getitem__, patch=patch)
-    alone = build(ModelProto.FromString(joined(part.pieces)), invariants.model.path)
+    part = extract_nodes(model, [node], lambda value: infos.get(value, UNKNOWN), patch=patch)
+    alone = build(ModelProto.FromString(joined(part.pieces)), model.path)
     return list(with_references(alone).proto.graph.node)

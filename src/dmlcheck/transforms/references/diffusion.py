@@ -45,9 +45,7 @@ def _normalized(g: NodeBuilder, data: str) -> str:
     groups, last = g.node.attribute("groups"), _image_rank(g) - 1
     is_last = g.node.attribute("channels_last", 1)
     channels = g.size(gamma, 0, rank=1)
-    each: Size = (
-        channels // groups if isinstance(channels, int) else g.op("Div", channels, g.constant(groups))
-    )
+    each = g.calculate("Div", channels, groups)
 
     def mean(name: str) -> str:
         """One axis at a time: a float32 sum over a whole image would lose digits."""
