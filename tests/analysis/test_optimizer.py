@@ -14,6 +14,7 @@ SHAPE = """(float[{},4] x) => (y) <int64[1] zero={{0}}, int64[1] rest={{-1}}> {{
 SLICE = "(float[4] x) => (y) <int64[1] s={{{}}}, int64[1] e={{9223372036854775807}}> {{ [n] a = Slice(x, s, e) [abs] y = Abs(a) }}"
 LINEAR = "(float[{},2,2,2,4] x, float[4,3] w, float[{}] b) => (y) {{ [n] p = MatMul(x, w) y = Add(p, b) }}"
 CHAIN = "(float[512] x) => (y) <int64[9] a={2,2,2,2,2,2,2,2,2}, int64[2] b={2,256}> { [n] u = Reshape(x, a) y = Reshape(u, b) }"
+TURNED = "(float[{}] x) => (y) <int64[{}}}> {{ r = Neg(x) a = Transpose<perm=[2,1,0]>(r) [n] b = Reshape<allowzero=1>(a, t) y = Abs(b) }}"
 QDQ = """(uint8[1,1,2,2,2] x) => (y) <uint8[1,1,1,1,1] w={{1}}, float s={{0.5}}, uint8 z={{0}}> {{
     [n] a = DequantizeLinear(x, s, z) b = DequantizeLinear(w, s, z) c = {} y = QuantizeLinear(c, s, z) }}"""
 
@@ -45,6 +46,11 @@ def optimized(path, level="ORT_ENABLE_BASIC"):
         "(float[2] x) => (y) { [n] y = Identity(x) }",
         "(float[2] x) => (y) { [neg] d = Neg(x) [n] y = Identity(d) }",
         "(float[2] x) => (y, z) { [neg] d = Neg(x) [n] y = Identity(d) [abs] z = Abs(d) }",
+        "(float[2] x) => (y) <float c={0}> { [neg] a = Neg(x) [n] d = Add(c, a) [abs] y = Abs(d) }",
+        "(float[2] x) => (y) <float c={0}> { [neg] a = Neg(x) [n] d = Sub(c, a) [abs] y = Abs(d) }",
+        "(float[2] x) => (y) <float c={1}> { [neg] a = Neg(x) [n] d = Div(a, c) [abs] y = Abs(d) }",
+        "(float[2] x) => (y) <float[1,1] c={1}> { [neg] a = Neg(x) [n] d = Mul(a, c) [abs] y = Abs(d) }",
+        "(float[2] x) => (y) <float c={1}> { [n] d = Mul(x, c) [abs] y = Abs(d) }",
         SLICE.format(0),
         SLICE.format(0).replace("[n] a = Slice(x", "[neg] b = Neg(x) [n] a = Slice(b"),
         SLICE.format(1).replace("[n] a = Slice(x", "[neg] b = Neg(x) [n] a = Slice(b"),
@@ -85,4 +91,5 @@ def test_a_rule_names_a_node_only_if_the_runtime_keeps_it(tmp_path, rule, graph,
     path = text_model(tmp_path, graph, opset, ir=10)
     level = "ORT_ENABLE_EXTENDED" if rule == "quantize-axis" else "ORT_ENABLE_BASIC"
     assert ("n" in {node.name for node in optimized(path, level)}) == is_kept
-    assert ("n" in named(dmlcheck.check(path, static=True), rule)) == is_kept
+    sure = {"severity": "error"} if rule == "reshape-allowzero" else {}
+    assert ("n" in named(dmlcheck.check(path, static=True), rule, **sure)) == is_kept

@@ -27,7 +27,7 @@ def static(tmp_path, graph, opset=17, ort=None, **kwargs):
         ("(seq(float[2]) x) => (y) { [n] y = Identity(x) }", 17, None, "cpu"),
         ("(float[1,1,4,4] x) => (y) { [n] y = MaxPool<kernel_shape=[2,2], storage_order=1>(x) }", 17, None, "cpu"),
         ("(float[2,4] x, float[4] s) => (y, m) { [n] y, m = LayerNormalization(x, s) }", 17, None, "cpu"),
-        ("(float[2,4] x, float[4] s) => (y) { [n] y = LayerNormalization(x, s) }", 17, "1.13", "cpu"),
+        ("(float[2,4] x, float[4] s) => (y) { [n] y = LayerNormalization(x, s) }", 17, "1.13", "dml"),
         ("(float[2,4] x, float[4] s) => (y) { [n] y = LayerNormalization(x, s) }", 17, "1.14", "dml"),
         ('(float[1,1,2,2] x, float[4] s) => (y) { [n] y = Resize<mode="cubic">(x, "", s) }', 17, None, "cpu"),
         ('(float[4] x, int64[1,1] i, float[1] u) => (y) { [n] y = ScatterND<reduction="add">(x, i, u) }', 17, None, "cpu"),

@@ -4,7 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from dmlcheck.analysis.fusions import Fusions
+from dmlcheck.analysis.graph_fusion import GraphFusion
 from dmlcheck.analysis.lookup import NodePlacement
+from dmlcheck.analysis.optimized_graph import OptimizedGraph
 from dmlcheck.analysis.optimizer import Optimizations
 from dmlcheck.analysis.placement import place
 from dmlcheck.analysis.releases import Release
@@ -36,6 +39,16 @@ class Analysis:
         """The same model in another release. Only the placement is worked out again."""
         placement, optimizations = place(self.model, self.assumed.infos, release)
         return replace(self, release=release, placement=placement, optimizations=optimizations)
+
+    @cached_property
+    def fusions(self) -> Fusions:
+        version, infos = self.release.version, self.assumed.infos
+        graph = OptimizedGraph(self.model, version, infos, self.placement, self.optimizations, self.is_static)
+        return Fusions(graph, self.target.is_npu)
+
+    @cached_property
+    def graph_fusion(self) -> GraphFusion:
+        return GraphFusion(self.fusions.graph)
 
     @cached_property
     def dynamic_dims(self) -> set[str]:

@@ -9,6 +9,7 @@ from dmlcheck.analysis.releases import Release
 from dmlcheck.model.graph import Graph, Model, Node, Value
 
 _INT64_MAX = 2**63 - 1
+_NEUTRAL_OPERANDS = {"Add": 0, "Sub": 0, "Mul": 1, "Div": 1}
 
 
 @dataclass
@@ -42,9 +43,9 @@ def _visit(graph: Graph, infos: TensorInfos, release: Release, result: Optimizat
         elif _folds(node, infos, release, result.constants):
             result.removed[node] = "constant: computed once, on the CPU"
             result.constants.update(node.writes)
-        elif _does_nothing(node, infos) and _removable(node):
+        elif (source := _passed_on(node, infos, result.constants)) and _removable(node, source):
             result.removed[node] = "removed: it changes nothing"
-            result.aliases[node.writes[0]] = result.source(node.reads[0])
+            result.aliases[node.writes[0]] = result.source(source)
 
 
 def _control_flow(node: Node, infos: TensorInfos, release: Release, result: Optimizations) -> None:
@@ -70,10 +71,21 @@ def _folds(node: Node, infos: TensorInfos, release: Release, constants: set[Valu
     return all(infos[value].is_tensor for value in node.writes) and cpu_has_kernel(node, infos, release)
 
 
-def _does_nothing(node: Node, infos: TensorInfos) -> bool:
-    source, output = node.input(0), node.output(0)
+def _passed_on(node: Node, infos: TensorInfos, constants: set[Value]) -> Value | None:
+    """The input that the node hands on unchanged, if that is all it does."""
+    source, other, output = node.input(0), node.input(1), node.output(0)
     if not source or not output:
-        return False
+        return None
+    if node.op not in _NEUTRAL_OPERANDS or not other:
+        return source if _does_nothing(node, source, output, infos) else None
+    if source in constants and node.op in ("Add", "Mul"):
+        source, other = other, source
+    shape, operand = infos[source].shape, infos[other]
+    is_neutral = other in constants and operand.numbers == (_NEUTRAL_OPERANDS[node.op],)
+    return source if is_neutral and shape is not None and len(operand.shape or ()) <= len(shape) else None
+
+
+def _does_nothing(node: Node, source: Value, output: Value, infos: TensorInfos) -> bool:
     if node.op == "Dropout":
         return not any(mask.consumers or mask.is_output for mask in node.writes[1:])
     if node.op == "Cast":
@@ -84,9 +96,8 @@ def _does_nothing(node: Node, infos: TensorInfos) -> bool:
     return node.op == "Identity"
 
 
-def _removable(node: Node) -> bool:
+def _removable(node: Node, source: Value) -> bool:
     """A graph output keeps its node, unless the node before an Identity can write that output itself."""
-    source = node.reads[0]
     own = source.producer is not None and source.graph is node.graph
     if not node.writes[0].is_output:
         return own or len(node.inputs) == 1  # CanRemoveNode wants an edge from a node, or a single input.

@@ -52,13 +52,13 @@ def follows_transpose(ctx: NodeContext) -> bool:
     return producer is not None and producer.op == "Transpose"
 
 
-def joins_quantized_operator(node: Node) -> bool:
-    """DequantizeLinear, Conv or MatMul, QuantizeLinear: one quantized operator takes their place."""
-    neighbours = node.writes[0].consumers if node.op == "DequantizeLinear" else [node.reads[0].producer]
-    return bool(neighbours) and all(
-        middle is not None
-        and middle.op in ("Conv", "MatMul")
-        and all(value.producer and value.producer.op == "DequantizeLinear" for value in middle.reads[:2])
-        and {reader.op for reader in middle.writes[0].consumers} == {"QuantizeLinear"}
-        for middle in neighbours
-    )
+def joins_transpose(ctx: NodeContext) -> bool:
+    """A Reshape that only moves axes of size 1 is a Transpose itself, and is merged with one before it."""
+    if not follows_transpose(ctx):
+        return False
+    before, after = ctx.input().info, ctx.output().info
+    if before.shape is not None and after.shape is not None and len(before.shape) != len(after.shape):
+        return False
+    if before.sizes is None or after.sizes is None:
+        return True
+    return [size for size in before.sizes if size != 1] == [size for size in after.sizes if size != 1]

@@ -3,7 +3,6 @@
 import math
 
 from dmlcheck.rules.context import NodeContext
-from dmlcheck.rules.optimized_away import joins_quantized_operator
 from dmlcheck.rules.rule import ISSUES, Example, Hit, kernel_source, node_rule
 
 _NBITS = "com.microsoft::MatMulNBits"
@@ -35,7 +34,7 @@ def _has_one_element_vector(ctx: NodeContext) -> bool:
     ),
 )
 def quantize_axis(ctx: NodeContext) -> str | None:
-    if ctx.node.since != 21 or ctx.attribute("block_size") or joins_quantized_operator(ctx.node):
+    if ctx.node.since != 21 or ctx.attribute("block_size") or ctx.node in ctx.analysis.fusions.absorbed:
         return None
     rank, scale, axis = ctx.input().rank, ctx.input(1), ctx.attribute("axis")
     if rank > 4 and scale.rank < rank:
@@ -68,9 +67,11 @@ def quantize_one_element_scale(ctx: NodeContext) -> str | None:
     if not _has_one_element_vector(ctx) or (ctx.node.since >= 21 and ctx.analysis.release.version <= (1, 24)):
         return None
     data, axis = ctx.input(), ctx.attribute("axis", 0)
-    if -data.rank <= axis < data.rank or data.shape == (1,) or joins_quantized_operator(ctx.node):
+    if -data.rank <= axis < data.rank or data.shape == (1,) or ctx.node in ctx.analysis.fusions.absorbed:
         return None
-    return f"axis={axis}"
+    is_constant = ctx.analysis.optimizations.constants.issuperset(ctx.node.reads)
+    is_folded = is_constant and ctx.analysis.release.version in ((1, 15), (1, 16))
+    return None if is_folded else f"axis={axis}"
 
 
 @node_rule(

@@ -1,0 +1,105 @@
+"""DirectML's graph fusion. At every optimization level, it compiles connected static nodes into one."""
+
+from functools import cached_property
+
+from dmlcheck.analysis.optimized_graph import OptimizedGraph
+from dmlcheck.model.graph import Graph, Node
+
+_NEVER_TAKEN = frozenset(
+    "ConcatFromSequence DFT GridSample GRU If LSTM NonZero OptionalGetElement OptionalHasElement RNN Shape "
+    "SequenceAt SequenceConstruct SequenceEmpty SequenceErase SequenceInsert SequenceLength Size STFT".split()
+)
+_TAKEN_WITH_TWO_INPUTS = ("Max", "Mean", "Min", "Sum")
+
+
+class GraphFusion:
+    """Which nodes graph fusion can take, for the model as it is declared."""
+
+    def __init__(self, graph: OptimizedGraph) -> None:
+        self._graph = graph
+
+    def takes(self, node: Node) -> bool:
+        graph, placed = self._graph, self._graph.placement[node]
+        if placed.where != "dml" or node.op in _NEVER_TAKEN:
+            return False
+        if node.op in _TAKEN_WITH_TWO_INPUTS and len(node.inputs) != 2:
+            return False
+        home = graph.home(node.graph)
+        if home in self._with_control_flow or (home.owner and graph.version < (1, 16)):
+            return False
+        on_cpu = [*filter(None, map(node.input, placed.kernel.cpu_inputs if placed.kernel else ()))]
+        if not all(graph.is_constant(value) or value.initializer is not None for value in on_cpu):
+            return False
+        tensors = (value for value in node.reads + node.writes if value not in on_cpu)
+        return all(graph.is_static(value) and graph.infos[value].count != 0 for value in tensors)
+
+    @cached_property
+    def share(self) -> float | None:
+        """Of the nodes on DirectML, the part that it takes. None if there are no such nodes."""
+        nodes = [node for node, placed in self._graph.placement.items() if placed.where == "dml"]
+        return sum(map(self.takes, nodes)) / len(nodes) if nodes else None
+
+    @cached_property
+    def without_output(self) -> list[Node]:
+        """The nodes of the partitions from which no result leaves.
+
+        An unused node that reads from a used partition joins it, and is pruned without harm.
+        """
+        graph = self._graph
+        ends = [
+            node for node in graph.model.nodes if not any(v.consumers or v.is_output for v in node.writes)
+        ]
+        if not any(self.takes(node) or node in graph.optimizations.removed for node in ends):
+            return []
+        unused: set[Node] = set()
+        for node in reversed(graph.model.nodes):
+            if not any(v.is_output or not unused.issuperset(v.consumers) for v in node.writes):
+                unused.add(node)
+        left = {node for node in unused if self.takes(node)}
+        joined = [node for node in left if self._has_way_out(node, left)]
+        while joined:
+            if (node := joined.pop()) in left:
+                left.remove(node)
+                joined += [reader for value in node.writes for reader in graph.readers(value)]
+                joined += filter(None, (graph.producer(node, index) for index in range(len(node.inputs))))
+        left.update(*map(self._users, left.copy()))
+        return [node for node in graph.model.nodes if node in left]
+
+    @cached_property
+    def _with_control_flow(self) -> set[Graph]:
+        graph = self._graph
+        owners = [(node, graph.home(body)) for node in graph.model.nodes for body in node.bodies.values()]
+        return {graph.home(node.graph) for node, body in owners if body.owner is node}
+
+    def _is_alias(self, node: Node) -> bool:
+        return node.output(0) in self._graph.optimizations.aliases
+
+    def _users(self, node: Node) -> list[Node]:
+        """The nodes that read its results in the user's model, also behind one such as Identity."""
+        users = [user for value in node.writes for user in value.consumers]
+        for user in users:
+            users += user.writes[0].consumers if self._is_alias(user) else ()
+        return users
+
+    def _has_way_out(self, node: Node, unused: set[Node]) -> bool:
+        """Whether an unused node touches a node that gives its partition an output, or is merged with one."""
+        graph = self._graph
+        if any(user not in unused and not self._is_alias(user) for user in self._users(node)):
+            return True
+        for index in range(len(node.inputs)):
+            source = graph.producer(node, index)
+            if (
+                source
+                and source.op == "DequantizeLinear"
+                and source not in unused
+                and graph.version >= (1, 15)
+            ):
+                source = graph.producer(source, 0)  # Each reader gets a copy of a DequantizeLinear.
+            if source and source not in unused and self.takes(source):
+                return True
+        twins = (other for value in node.reads[:1] for other in value.consumers if other not in unused)
+        return any(
+            (twin.op, twin.settings, twin.inputs) == (node.op, node.settings, node.inputs)
+            and not any(value.is_output for value in twin.writes)
+            for twin in twins
+        )
