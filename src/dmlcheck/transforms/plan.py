@@ -103,6 +103,7 @@ class Planner:
             subject=node.path,
             cures=frozenset({key}),
             patches={node: patch},
+            deletes=found.deletes,
         )
 
 

@@ -29,6 +29,7 @@ from dmlcheck.trace.tracer import Step, Trace, Tracer, run_alone
 from dmlcheck.trace.values import TracedTensor, from_wire
 from dmlcheck.transforms.edit import Edit
 from dmlcheck.transforms.invariants import Invariants
+from dmlcheck.transforms.references import needs_reference, patch_with_references
 
 _FLOAT32 = Tolerances(rtol=1e-4, atol=1e-4)  # Tighter than for a GPU: only the order of a sum may differ.
 
@@ -50,7 +51,7 @@ class NodeVerifier:
 
     def __init__(self, analysis: Analysis, edits: Sequence[Edit], cpu: Runner, seed: int) -> None:
         self._analysis, self._model, self._cpu, self._seed = analysis, analysis.model, cpu, seed
-        self._edits = {node: edit for edit in edits for node in edit.patches if not node.bodies}
+        self._edits = {n: edit for edit in edits if not edit.deletes for n in edit.patches if not n.bodies}
         self.comparisons = dict.fromkeys(self._edits, NodeComparison())
 
     def compare_in_place(self, feeds: Mapping[str, Any], progress: Callable[[int, int], None]) -> None:
@@ -106,8 +107,11 @@ class NodeVerifier:
         if so_far.fault:
             return
         model = replace(self._model, opsets={**self._model.opsets, **edit.opsets})
+        patch, infos = edit.patches[node], {value: tensor.info for value, tensor in tensors.items()}
+        if needs_reference(node, self._analysis.infos):
+            patch = patch_with_references(model, node, patch, infos)
         try:
-            results = run_alone(model, self._cpu, node, tensors, keep=False, patch=edit.patches[node])
+            results = run_alone(model, self._cpu, node, tensors, keep=False, patch=patch)
         except RunError as error:
             self.comparisons[node] = NodeComparison(fault=f"it fails on the CPU: {short_error(str(error))}")
             return
