@@ -24,6 +24,7 @@ def coverage(report: Report) -> Iterator[str]:
         yield WARP_LIMITS
     if others:
         sentence = f"Not tried: {', '.join(adapter.label for adapter in others)}."
-        if report.provider == "dml" and (first := [other for other in others if other.device_id == 0]):
+        first = [other for other in others if other.device_id == 0]
+        if first and report.provider == "dml" and tried[0].kind == "gpu":
             sentence += f" C#, C++ and Node.js programs usually get {first[0].name}, because it is device 0."
         yield f"{sentence} `--adapter all` tries every GPU."

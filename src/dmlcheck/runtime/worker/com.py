@@ -46,7 +46,7 @@ def create(dll: str, name: str, *arguments: Any) -> ComObject:
     function = getattr(library(dll), name, None)
     if function is None:
         raise OSError(f"{dll} is too old: it has no {name}")
-    created, address = ComObject(), ctypes.cast(function, ctypes.c_void_p).value
+    created, address = ComObject(), ctypes.cast(function, ctypes.c_void_p).value or 0
     if (result := _call(address, ctypes.c_int32, *arguments, ctypes.pointer(created))) < 0:
         raise ComError(name, result)
     return created
@@ -61,6 +61,6 @@ def library(name: str) -> Any:
     return getattr(ctypes, "WinDLL", ctypes.CDLL)(name)
 
 
-def _call(address: int | None, returns: Any, *arguments: Any) -> int:
+def _call(address: int, returns: Any, *arguments: Any) -> int:
     prototype = getattr(ctypes, "WINFUNCTYPE", ctypes.CFUNCTYPE)
     return int(prototype(returns, *map(type, arguments))(address)(*arguments))
