@@ -15,7 +15,7 @@ def test_every_case_is_found_without_a_false_alarm_and_the_docs_say_so():
     table = subprocess.run(
         [sys.executable, ROOT / "scripts/accuracy.py"], capture_output=True, text=True, check=True
     )
-    assert "20 of 20 culprits found; 0 false alarms" in table.stdout
+    assert table.stdout.count("| 0 | 100 % | 100 % |") == 4
     assert table.stdout in (ROOT / "docs" / "accuracy.md").read_text("utf-8")
 
 

@@ -2,7 +2,7 @@
 
 from dmlcheck.rules.context import NodeContext
 from dmlcheck.rules.output_shapes import head_size
-from dmlcheck.rules.rule import Example, Hit, kernel_source, node_rule
+from dmlcheck.rules.rule import PULLS, Example, Hit, kernel_source, node_rule
 
 _MULTI_HEAD = "com.microsoft::MultiHeadAttention"
 
@@ -58,10 +58,33 @@ def attention_mask_with_past(ctx: NodeContext) -> Hit | None:
         return None
     past = ctx.input(6)
     if past.info.shape and isinstance(past.dim(2), int) and past.size(2):
-        return Hit(f"the past is {past}")
+        masked, keys = ctx.input(4).dim(1), (ctx.input(1).info.shape or ())[1:2]
+        return None if masked and keys == (masked,) else Hit(f"the past is {past}")
     # An empty past in one run says nothing of the next step.
     always_empty = (ctx.analysis.assumed.infos[past.value].shape or ())[2:3] == (0,)
     return None if always_empty else Hit(caveat="it works while the past is empty")
+
+
+@node_rule(
+    _MULTI_HEAD,
+    slug="attention-mask-rank",
+    message="DirectML rejects a MultiHeadAttention whose mask has more than two dimensions",
+    why="The execution provider accepts only a mask that is the same for all queries.",
+    advice="use onnxruntime 1.17 or later, or pass the mask as an attention bias",
+    effect="throws",
+    severity="error",
+    evidence="source",
+    source=f"{PULLS}/17882",
+    releases="1.15-1.16",
+    example=Example(
+        17,
+        """(float[1,3,8] q, int32[1,3,3] mask) => (y) {
+        y = com.microsoft.MultiHeadAttention<num_heads=2>(q, q, q, "", mask) }""",
+        {"[1,3,3]": "[1,3]"},
+    ),
+)
+def attention_mask_rank(ctx: NodeContext) -> bool:
+    return ctx.has(4) and ctx.input(4).rank > 2
 
 
 @node_rule(
@@ -101,6 +124,7 @@ def attention_4d_key(ctx: NodeContext) -> str | None:
     severity="error",
     evidence="source",
     source=kernel_source("Attention"),
+    releases="1.15+",
     example=Example(
         17,
         """(float[1,2,4] x, float[4,12] w, float[12] b) => (y) <int32[5] mask={2,0,2,0,2}> {

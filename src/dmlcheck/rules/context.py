@@ -15,13 +15,14 @@ from dmlcheck.model.tensor_info import Dim, Item, Shape, TensorInfo
 from dmlcheck.model.weights import Array
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 
 class Undecided(Exception):
     """Something that the rule needs is not known, or the node is malformed and lacks it."""
 
 
-def paired(first: Sequence[T], second: Sequence[T]) -> list[tuple[T, T]]:
+def paired(first: Sequence[T], second: Sequence[U]) -> list[tuple[T, U]]:
     """Two lists that are equally long in any valid node."""
     if len(first) != len(second):
         raise Undecided

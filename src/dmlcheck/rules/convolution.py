@@ -7,9 +7,9 @@ from dmlcheck.rules.output_shapes import shape_mismatch
 from dmlcheck.rules.rule import HELPER, Example, Hit, kernel_source, node_rule
 from dmlcheck.rules.windows import windows
 
-# An inverse STFT of 1024 points reaches this many weights for each output channel. The layers of image and
-# speech decoders stay far below it.
-LARGE_KERNEL = 2**19
+# An inverse STFT of 1024 points exceeds both. The layers of image and speech decoders stay far below one.
+LONG_KERNEL = 256
+MANY_WEIGHTS = 2**19  # For each output channel.
 
 
 @node_rule(
@@ -133,13 +133,15 @@ def convtranspose_dilated_output_shape(ctx: NodeContext) -> bool:
     by_value=True,
     example=Example(
         13,
-        "(float[1,513,2] x, float[513,1,1024] w) => (y) { y = ConvTranspose<strides=[256]>(x, w) }",
-        {"1024": "16"},
+        "(float[8,2049,340] x, float[2049,1,4096] w) => (y) { y = ConvTranspose<strides=[1024]>(x, w) }",
+        {"4096": "16", "1024": "8"},
+        options={"static": True},
     ),
 )
 def convtranspose_large_kernel(ctx: NodeContext) -> Hit | None:
     weights = ctx.input(1)
-    if weights.size(0) * math.prod(weights.sizes[2:]) < LARGE_KERNEL * ctx.attribute("group", 1):
+    kernel, most = weights.sizes[2:], MANY_WEIGHTS * ctx.attribute("group", 1)
+    if max(kernel, default=0) < LONG_KERNEL or weights.size(0) * math.prod(kernel) < most:
         return None
     return Hit(f"weights {weights}", caveat="the limit is not known; the reported error was 8007000E")
 

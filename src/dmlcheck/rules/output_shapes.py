@@ -14,6 +14,7 @@ from dmlcheck.rules.windows import POOLS, pads_to_same, windows
 
 INT_MAXIMA = (2**31 - 1, 2**63 - 1)
 _INT_MIN, _INT_MAX = -(2**31), 2**31 - 1
+_INFERRED = "in ONNX's shape inference"  # What it finds at load time is enforced, even where it is wrong.
 _ANY_SIZE = 65536  # Stands for a dynamic size, where the fault is in the bounds of a Slice.
 
 
@@ -24,6 +25,7 @@ class Size(NamedTuple):
     directml: int
     expected: int
     caveat: str = ""
+    where: str = "on the CPU"
 
 
 def _divide_up(dividend: int, divisor: int) -> int:
@@ -59,6 +61,8 @@ def _slice(ctx: NodeContext) -> Iterator[Size]:
         yield Size(
             f"axis {axis}", _divide_up(max(span, 0), abs(step)), len(range(size)[first:end:step]), caveat
         )
+        if size == 0 and step < 0 and start < 0 and ctx.analysis.is_static(ctx.input().value):
+            yield Size(f"axis {axis}", 0, 1, "this depends on the release of ONNX", _INFERRED)
 
 
 def _pool(ctx: NodeContext) -> Iterator[Size]:
@@ -88,8 +92,8 @@ def _conv_transpose(ctx: NodeContext) -> Iterator[Size]:
             unpadded = (size - 1) * w.stride + w.length + extra
             found = unpadded - w.same_padding(size)
             yield Size(f"axis {w.axis}", found, min(unpadded, size * w.stride))
-            if ctx.analysis.is_static(ctx.input().value):  # ONNX infers a third size, which is enforced too.
-                yield Size(f"axis {w.axis}", found, unpadded - max(w.length - w.stride, 0))
+            if ctx.analysis.is_static(ctx.input().value):
+                yield Size(f"axis {w.axis}", found, unpadded - max(w.length - w.stride, 0), where=_INFERRED)
 
 
 def _resize(ctx: NodeContext) -> Iterator[Size]:
@@ -122,7 +126,7 @@ def _multi_head_attention(ctx: NodeContext) -> Iterator[Size]:
         yield Size("the head size of present_value", head_size(ctx, 0), head_size(ctx, 2))
 
 
-_SIZES: dict[str, Callable[[NodeContext], Iterator[Size]]] = {
+SIZES: dict[str, Callable[[NodeContext], Iterator[Size]]] = {
     **dict.fromkeys(POOLS, _pool),
     "ConvTranspose": _conv_transpose,
     "Dropout": _dropout,
@@ -133,9 +137,9 @@ _SIZES: dict[str, Callable[[NodeContext], Iterator[Size]]] = {
 
 
 def shape_mismatch(ctx: NodeContext) -> Hit | None:
-    for what, directml, expected, caveat in _SIZES[ctx.node.op](ctx):
+    for what, directml, expected, caveat, where in SIZES[ctx.node.op](ctx):
         if directml != expected:
-            return Hit(f"in the output, {what} should be {expected} and is {directml} on DirectML", caveat)
+            return Hit(f"in the output, {what} is {directml} on DirectML and {expected} {where}", caveat)
     return None
 
 

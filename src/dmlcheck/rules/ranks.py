@@ -19,7 +19,7 @@ def _limited(slug: str) -> list[str]:
 def _provider_refuses(ctx: NodeContext, row: Mapping[str, Any]) -> bool:
     if ctx.node.op_type == "DynamicQuantizeMatMul":
         return abs(ctx.input(0).rank - ctx.input(1).rank) > 2
-    return row["evidence"] == "source" or ctx.input().rank > row.get("provider", MAX_RANK)
+    return bool(row["evidence"] == "source" or ctx.input().rank > row.get("provider", MAX_RANK))
 
 
 def _above_limit(ctx: NodeContext) -> Hit | None:
