@@ -6,7 +6,7 @@ import sys
 import pytest
 from support import ROOT, findings
 
-from dmlcheck.analysis.releases import LAST_WHEEL, OLDEST, spell
+from dmlcheck.analysis.releases import LAST_WHEEL, OLDEST, releases, spell
 from dmlcheck.rules import catalogue
 
 WITH_EXAMPLES = [rule for rule in catalogue().values() if rule.check_node or rule.check_model or rule.example]
@@ -35,7 +35,9 @@ def test_the_trigger_draws_the_finding_and_the_twin_does_not(check, tmp_path, ru
 )
 def test_a_rule_is_silent_outside_its_releases(check, tmp_path, rule):
     first, last = rule.releases
-    outside = [(1, first[1] - 1)] * (first > OLDEST) + ([(1, last[1] + 1)] if last else [])
+    outside = [(1, first[1] - 1)] * (first > OLDEST) + (
+        [(1, last[1] + 1)] if last and last < releases()[-1].version else []
+    )
     for version in outside:
         assert findings(run(check, tmp_path, rule, rule.example.trigger, version), rule.slug) == []
 

@@ -24,7 +24,7 @@ STATIC = {"static": True}
         ("reshape-allowzero", COMPUTED_MINUS_ONE.replace("[-1]", "[12]"), 17, {}, None),
         ("reshape-allowzero", COMPUTED_MINUS_ONE, 23, {}, None),
         ("reshape-allowzero", "(float[n,4] x) => (y) <int64[2] t={-7,2}, int64 m={-6}> { u = Mod<fmod=1>(t, m) y = Reshape<allowzero=1>(x, u) }", 17, {}, "error"),
-        ("reshape-allowzero", "(float[2,4] x) => (y) <int64[1] t={-1}> { a = Transpose(x) y = Reshape<allowzero=1>(a, t) }", 17, {}, "warning"),
+        ("reshape-allowzero", "(float[1,4] x) => (y) <int64[2] t={1,-1}> { a = Transpose(x) y = Reshape<allowzero=1>(a, t) }", 17, {}, "warning"),
         ("reshape-allowzero", "(float[4] x) => (y) <int64[1] t={-1}, float[2,2] c={1,2,3,4}> { a = Reshape<allowzero=1>(c, t) y = Add(x, a) }", 17, {}, None),
         ("reshape-allowzero", LINEAR_THEN_VIEW, 18, {}, "warning"),
         ("reshape-allowzero", LINEAR_THEN_VIEW, 19, {}, "error"),

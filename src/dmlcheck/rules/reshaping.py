@@ -2,7 +2,7 @@
 
 from dmlcheck.model.dependence import DATA
 from dmlcheck.rules.context import NodeContext, Undecided
-from dmlcheck.rules.optimized_away import follows_transpose, joins_reshape_chain
+from dmlcheck.rules.optimized_away import joins_reshape_chain, joins_transpose
 from dmlcheck.rules.rule import ISSUES, PULLS, Example, Hit, kernel_source, node_rule
 
 
@@ -27,7 +27,7 @@ def reshape_allowzero(ctx: NodeContext) -> Hit | None:
     if not ctx.attribute("allowzero") or not ctx.input(1).holds(lambda size: size == -1):
         return None
     ctx.rests_on &= DATA  # No choice of sizes puts a -1 there.
-    replaceable = follows_transpose(ctx) or joins_reshape_chain(ctx.analysis, ctx.node)
+    replaceable = joins_transpose(ctx) or joins_reshape_chain(ctx.analysis, ctx.node)
     if replaceable and ctx.analysis.is_static(ctx.output().value):
         return Hit(caveat="onnxruntime's optimizer may replace this node")
     return Hit()
