@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 
 from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.analysis.releases import Release
@@ -41,45 +41,80 @@ class RuleResults:
 
 
 class _Pass:
-    """What the node rules have found so far in one release."""
+    """One pass of the node rules of one release. It is shown the nodes one at a time."""
 
     def __init__(self, analysis: Analysis) -> None:
-        self.analysis, self.rules = analysis, frozenset(_rules(analysis, "node"))
-        reaching = (node for node, placed in analysis.placement.items() if placed.where in ("dml", "unknown"))
-        self.candidates = frozenset(reaching).difference(analysis.assumed.violations)
-        self.hits: dict[Key, Hit] = {}
-        self.undecided: set[Key] = set()
-        self.errors: dict[Key, str] = {}
+        self._analysis = analysis
+        self._rules = _rules(analysis, "node")
+        self._rules_for = cache(lambda op: [rule for rule in self._rules if op in rule.ops or not rule.ops])
+        self._hits: dict[Key, Hit] = {}
+        self._undecided: set[Key] = set()
+        self._errors: dict[Key, str] = {}
+        self._seen: set[Node] = set()
 
-    def record(self, rule: Rule, node: Node, outcome: Hit | Exception | None) -> None:
-        if isinstance(outcome, Hit):
-            known = self.hits.get((rule, node))  # From another loop iteration, or another set of inputs.
-            if not known or (not outcome.caveat and _severity(rule, known) != "error"):
-                self.hits[rule, node] = outcome
-        elif outcome:
-            self.undecided.add((rule, node))
-            if not isinstance(outcome, Undecided):
-                self.errors[rule, node] = _as_bug(outcome)
+    def examine_inferred(self, analysis: Analysis) -> None:
+        """Examines every node, with the shapes that `analysis` has for one set of inputs."""
+        unusual = _with_unusual_values(analysis, self._rules)
+        usual_rules_for = cache(lambda op: [rule for rule in self._rules_for(op) if not rule.only_with])
+        for node in filter(self._may_run_on_directml, analysis.model.nodes):
+            rules = self._applicable(node, analysis.infos) if node in unusual else usual_rules_for(node.op)
+            self._examine(NodeContext(analysis, node), rules, NOTHING)
+
+    def examine_traced(
+        self,
+        node: Node,
+        infos: Mapping[Value, TensorInfo],
+        array_of: Callable[[Value], Array],
+        generated: int,
+    ) -> None:
+        if self._may_run_on_directml(node):
+            ctx = NodeContext(self._analysis, node, infos, array_of)
+            self._examine(ctx, self._applicable(node, infos), generated)
+
+    def results(self, infos: Mapping[Value, TensorInfo]) -> RuleResults:
+        undecided, seen = frozenset(self._undecided), frozenset(self._seen)
+        return RuleResults(dict(self._hits), undecided, dict(self._errors), seen, infos)
+
+    def _examine(self, ctx: NodeContext, rules: list[Rule], generated: int) -> None:
+        node = ctx.node
+        self._seen.add(node)
+        for rule in rules:
+            assert rule.check_node
+            ctx.rests_on = NOTHING
+            try:
+                result = rule.check_node(ctx)
+            except Undecided:
+                if not rule.by_value:
+                    self._undecided.add((rule, node))
+                continue
+            except Exception as error:
+                self._errors[rule, node] = _as_bug(error)
+                self._undecided.add((rule, node))
+                continue
+            if result:
+                hit = _qualified(ctx, result, generated)
+                known = self._hits.get((rule, node))  # From another loop iteration, or another set of inputs.
+                if not known or (not hit.caveat and _severity(rule, known) != "error"):
+                    self._hits[rule, node] = hit
+
+    def _applicable(self, node: Node, infos: Mapping[Value, TensorInfo]) -> list[Rule]:
+        own = [infos[value] for value in node.reads + node.writes]
+        return [
+            rule for rule in self._rules_for(node.op) if not rule.only_with or any(map(rule.only_with, own))
+        ]
+
+    def _may_run_on_directml(self, node: Node) -> bool:
+        analysis = self._analysis
+        return (
+            analysis.placement[node].where in ("dml", "unknown") and node not in analysis.assumed.violations
+        )
 
 
 class RuleEvaluator:
-    """One pass of the node rules, for one release or several. It is shown the nodes one at a time."""
+    """Shows the steps of one trace to the rules of each release."""
 
     def __init__(self, analyses: Sequence[Analysis]) -> None:
-        self._passes = list(map(_Pass, analyses))
-        self._rules = [rule for rule in catalogue().values() if any(rule in p.rules for p in self._passes)]
-        self._rules_for = cache(lambda op: [rule for rule in self._rules if op in rule.ops or not rule.ops])
-        self._candidates = frozenset[Node]().union(*(each.candidates for each in self._passes))
-        self._seen: set[Node] = set()
-
-    def examine_inferred(self, analyses: Sequence[Analysis]) -> None:
-        """Examines every node, with the shapes that `analyses` have for one set of inputs."""
-        analysis = analyses[0]
-        unusual = _with_unusual_values(analysis, self._rules)
-        usual_rules_for = cache(lambda op: [rule for rule in self._rules_for(op) if not rule.only_with])
-        for node in filter(self._candidates.__contains__, analysis.model.nodes):
-            rules = self._applicable(node, analysis.infos) if node in unusual else usual_rules_for(node.op)
-            self._examine(node, rules, analyses, partial(NodeContext, node=node), NOTHING)
+        self._passes = {analysis.release: _Pass(analysis) for analysis in analyses}
 
     def examine_traced(
         self,
@@ -89,54 +124,19 @@ class RuleEvaluator:
         generated: int,
     ) -> None:
         """`generated` has the bits of `dependence` for what the user did not give."""
-        if node in self._candidates:
-            context = partial(NodeContext, node=node, traced=infos, array_of=array_of)
-            analyses = [each.analysis for each in self._passes]
-            self._examine(node, self._applicable(node, infos), analyses, context, generated)
+        for each in self._passes.values():
+            each.examine_traced(node, infos, array_of, generated)
 
     def results(self, infos: Mapping[Value, TensorInfo]) -> dict[Release, RuleResults]:
-        return {
-            each.analysis.release: RuleResults(
-                dict(each.hits),
-                frozenset(each.undecided),
-                dict(each.errors),
-                each.candidates & self._seen,
-                infos,
-            )
-            for each in self._passes
-        }
-
-    def _examine(
-        self,
-        node: Node,
-        rules: list[Rule],
-        analyses: Sequence[Analysis],
-        context: Callable[[Analysis], NodeContext],
-        generated: int,
-    ) -> None:
-        self._seen.add(node)
-        for rule in rules:
-            for each, analysis in zip(self._passes, analyses, strict=True):
-                if rule in each.rules and node in each.candidates:
-                    each.record(rule, node, _outcome(rule, context(analysis), generated))
-
-    def _applicable(self, node: Node, infos: Mapping[Value, TensorInfo]) -> list[Rule]:
-        own = [infos[value] for value in node.reads + node.writes]
-        return [
-            rule for rule in self._rules_for(node.op) if not rule.only_with or any(map(rule.only_with, own))
-        ]
-
-
-def run_rules_for(analyses: Sequence[Analysis]) -> list[RuleResults]:
-    """The static pass of the node rules, for the analyses of one model in several releases."""
-    evaluator = RuleEvaluator(analyses)
-    for for_one_set in zip(*(analysis.per_input_set() for analysis in analyses), strict=True):
-        evaluator.examine_inferred(for_one_set)
-    return list(evaluator.results(analyses[0].infos).values())
+        return {release: each.results(infos) for release, each in self._passes.items()}
 
 
 def run_rules(analysis: Analysis) -> RuleResults:
-    return run_rules_for([analysis])[0]
+    """The static pass of the node rules."""
+    evaluator = _Pass(analysis)
+    for one in analysis.per_input_set():
+        evaluator.examine_inferred(one)
+    return evaluator.results(analysis.infos)
 
 
 def rule_findings(
@@ -227,17 +227,6 @@ def _with_unusual_values(analysis: Analysis, rules: list[Rule]) -> set[Node | No
     unusual = {info for rule in rules if rule.only_with for info in filter(rule.only_with, distinct)}
     values = [value for value, info in analysis.infos.items() if info in unusual] if unusual else []
     return {node for value in values for node in (value.producer, *value.consumers)}
-
-
-def _outcome(rule: Rule, ctx: NodeContext, generated: int) -> Hit | Exception | None:
-    assert rule.check_node
-    try:
-        result = rule.check_node(ctx)
-    except Undecided as undecided:
-        return None if rule.by_value else undecided
-    except Exception as error:
-        return error
-    return _qualified(ctx, result, generated) if result else None
 
 
 def _as_bug(error: Exception) -> str:

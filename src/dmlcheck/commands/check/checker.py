@@ -24,7 +24,7 @@ from dmlcheck.model.load import load
 from dmlcheck.model.user_inputs import read_user_inputs
 from dmlcheck.options import Options
 from dmlcheck.results import Report
-from dmlcheck.rules.evaluate import run_rules_for
+from dmlcheck.rules.evaluate import run_rules
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -85,9 +85,8 @@ class Checker(ExitStack):
         user_inputs = read_user_inputs(model, options.dims, options.shapes, options.values, options.inputs)
         main, *others = self.releases(options)
         analysis = analyze(model, main, options.target, user_inputs)
-        analyses = [analysis, *map(analysis.for_release, others)]
-        (_, rules), *for_others = zip(analyses, run_rules_for(analyses), strict=True)
-        return StageResults(analysis, rules, tuple(for_others))
+        for_others = tuple((other, run_rules(other)) for other in map(analysis.for_release, others))
+        return StageResults(analysis, run_rules(analysis), for_others)
 
     def run_trace(
         self, results: StageResults, options: Options, progress: "Progress", *, keep_outputs: bool = True
