@@ -38,7 +38,7 @@ class EntryKey(NamedTuple):
     @classmethod
     def of(cls, report: Report, finding: Finding, ort: str = "") -> "EntryKey":
         what = finding.rule, finding.severity, finding.stage, finding.provider, finding.effect
-        return cls(*what, ort, report.target or "")
+        return cls(*what, ort, _target(report, finding.stage))
 
     def excuses(self, now: "EntryKey") -> bool:
         """A warning that became an error is new."""
@@ -54,7 +54,7 @@ class EntryKey(NamedTuple):
             report.stages[self.stage] == "done"
             and (self.stage != "device" or self.provider == report.provider)
             and self.ort in ("", *_checked(report, self.stage))
-            and self.target in ("", report.target)
+            and self.target in ("", _target(report, self.stage))
         )
 
 
@@ -155,6 +155,12 @@ class Baseline:
     def _keys_of(self, model: str) -> set[str]:
         locations = {_location(model), _location(self._folder / self._key(model))}
         return {key for location in locations for key in self._keys.get(location, ())}
+
+
+def _target(report: Report, stage: Stage) -> str:
+    """WARP and NPUs cannot tell that a fault of a GPU is gone, nor the other way round."""
+    kind = report.adapters[0].kind if stage == "device" and report.adapters else "gpu"
+    return (report.target or "") if kind == "gpu" else kind
 
 
 def _checked(report: Report, stage: Stage) -> list[str]:
