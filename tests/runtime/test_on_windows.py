@@ -8,7 +8,12 @@ from support import ROOT, missing
 
 SUITES = {
     "worker": ["tests/runtime/test_worker.py", "-k", "not older_runtime"],
-    "device": ["tests/device/test_directml_failures.py"],
+    "device": [
+        "tests/device/test_directml_failures.py",
+        "-k",
+        "verified or independent or (constructor and chinese) or lost_on_the_whole or (killed_once and node)",
+    ],
+    "repro": ["tests/device/test_repro.py", "-k", "plain"],
     "command line": ["tests/cli/test_check.py", "tests/cli/test_process.py", "tests/gate/test_config.py"],
 }
 

@@ -15,7 +15,8 @@ import pytest
 from support import check_json, dmlcheck, missing, text_model
 
 from dmlcheck import check
-from dmlcheck.runtime.client import Worker, WorkerDied
+from dmlcheck.runtime.client import Worker, WorkerDied, WorkerError
+from dmlcheck.runtime.providers import Settings
 
 SLOW = """(float[900,900] x) => (y) <int64 n={900000}> { y = Loop(n, "", x) <
     body = b (int64 i, bool go, float[900,900] v) => (bool more, float[900,900] w) { more = Identity(go) w = MatMul(v, v) }> }"""
@@ -103,3 +104,27 @@ def test_python_tests_another_environments_older_runtime(tmp_path):
     code, report = check_json(text_model(tmp_path, graph), "--python", python, "--require", "trace")
     assert (code, report["environment"]["onnxruntime"][:4]) == (0, "1.19")
     assert report["findings"][0]["rule"] == "exp-overflow"
+
+
+@pytest.mark.slow
+def test_an_error_keeps_its_text_on_the_python_of_an_older_runtime():
+    """Before 3.11.5, Python drops a message that is not UTF-8, as those of a Chinese Windows are."""
+    python = os.environ.get("DMLCHECK_TEST_OLD_PYTHON") or missing("no Python 3.8: see docs/testing.md")
+    graph = "(float[2] x, int64 i) => (y) { [name] y = Gather(x, i) }"
+    model = onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": 17]> g {graph}').SerializeToString()
+    with closing(Worker(python)) as worker:
+        worker.call("create", 60, model=[model.replace(b"name", "参数".encode("gbk"))], **vars(Settings()))
+        for index in (887, 5):  # The text is that of this request, and not of the one before.
+            with pytest.raises(WorkerError, match=f"idx={index} must be within") as failure:
+                worker.call(
+                    "run", 60, feeds=[("x", np.ones(2, np.float32)), ("i", np.array(index))], keep=False
+                )
+            assert failure.value.code == "failed"
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "win32", reason="a batch file")
+def test_a_timeout_ends_the_interpreter_behind_a_wrapper(tmp_path):
+    (wrapper := tmp_path / "python.bat").write_text(f'@"{sys.executable}" %*\n')
+    report = check(text_model(tmp_path, SLOW), provider="none", timeout=1, python=str(wrapper))
+    assert "no answer within 1 s" in report.findings[0].details[0]

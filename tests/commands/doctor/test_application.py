@@ -16,6 +16,19 @@ NESTED_RUNTIME = {
     "runtimes/win-arm64/native/onnxruntime.dll": binary("arm64", "1.20.1"),
     "runtimes/win-x64/native/onnxruntime.dll": HEALTHY["onnxruntime.dll"],
 }
+NATIVE = "runtimes/win-x64/native"
+NEW, OLD = binary("x64", "1.15.4"), binary("x64", "1.8.0")
+
+
+def packaged(release, *, beside_runtime, beside_program):
+    """A .NET build whose runtime is under runtimes/, with a DirectML.dll in either place."""
+    return {
+        "onnxruntime.dll": None,
+        "app.deps.json": b"{}",
+        f"{NATIVE}/onnxruntime.dll": binary("x64", release, exports=WITH_DML),
+        f"{NATIVE}/DirectML.dll": beside_runtime,
+        "DirectML.dll": beside_program,
+    }
 
 
 @pytest.fixture
@@ -45,6 +58,18 @@ FINE = {
     "a 32-bit uninstaller": ({"a_uninstall.exe": binary("x86")}, "No problem"),
     "a plug-in without a program": ({"app.exe": None}, "no .exe here"),
     ".NET finds the runtime itself": ({**NESTED_RUNTIME, "app.deps.json": b"{}"}, "at runtimes/win-x64"),
+    "1.21 looks beside itself": (packaged("1.21.0", beside_runtime=NEW, beside_program=None),
+                                 f"ok DirectML.dll 1.15.4, x64, at {NATIVE}"),
+    "1.21 looks beside the program next": (packaged("1.21.0", beside_runtime=None, beside_program=NEW),
+                                           "ok DirectML.dll 1.15.4, x64 No problem"),
+    "1.20 ignores an old copy beside itself": (packaged("1.20.1", beside_runtime=OLD, beside_program=NEW),
+                                               f"note DirectML.dll 1.8.0, at {NATIVE}"),
+    "the runtime that .deps.json lists wins": (
+        {**NESTED_RUNTIME, "onnxruntime.dll": binary("x64", "1.17.1", exports=WITH_DML[:1]),
+         "app.deps.json": f'{{"{NATIVE}/onnxruntime.dll": {{}}}}'.encode()},
+        "note onnxruntime.dll 1.17.1, at onnxruntime.dll; the program does not load"),
+    "the C# package finds the runtime itself": (
+        {**NESTED_RUNTIME, "Microsoft.ML.OnnxRuntime.dll": b"SetDllImportResolver"}, f"at {NATIVE}"),
     "a date for a patch": ({"onnxruntime.dll": binary("x64", "1.20.24", text="1.20.20241119.4")},
                            "1.20, x64"),
     "a version in text": ({"DirectML.dll": binary("x64", "1.15.0", text="1.15.4+241025")}, "1.15.4, x64"),
@@ -57,6 +82,13 @@ BROKEN = {
     "too old": ({"DirectML.dll": binary("x64", "1.9.0")}, "too old: onnxruntime 1.20 needs 1.15.2",
                 "80070057"),
     "too old to start": ({"DirectML.dll": binary("x64", "1.6.0")}, "too old", "887A0004"),
+    "1.12 starts with any": (
+        {"onnxruntime.dll": binary("x64", "1.12.1"), "DirectML.dll": binary("x64", "1.5.1")}, "Nodes can fail"),
+    "1.14 does not": (
+        {"onnxruntime.dll": binary("x64", "1.14.1"), "DirectML.dll": binary("x64", "1.5.1")}, "cannot start"),
+    "1.21 prefers an old copy beside itself": (
+        packaged("1.21.0", beside_runtime=OLD, beside_program=NEW), f"1.8.0, x64, at {NATIVE}", "too old",
+        f"to {NATIVE}.", "1.15.4, at DirectML.dll; the program does not load"),
     "too old for a runtime newer than the table": (
         {"onnxruntime.dll": binary("x64", "1.40.0"), "DirectML.dll": binary("x64", "1.13.1")},
                                                    "needs 1.15.4"),
