@@ -190,7 +190,10 @@ def test_the_oldest_python_loads_a_newer_library_than_its_package(tmp_path):
 @pytest.mark.slow
 def test_a_library_too_old_for_the_model_is_the_only_error(tmp_path):
     code, report = check_json(text_model(tmp_path, NEG, opset=23, ir=10), "--runtime", library_of("1.19"))
-    assert (code, [f["rule"] for f in report["findings"] if f["severity"] == "error"]) == (1, ["opset-version"])
+    assert (code, [f["rule"] for f in report["findings"] if f["severity"] == "error"]) == (
+        1,
+        ["opset-version"],
+    )
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 """Works out which onnxruntime.dll and DirectML.dll an application loads. It only reads files."""
 
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from dmlcheck.runtime.binaries import ANY_CPU, Binary, DamagedBinary, read_binary
@@ -16,13 +17,22 @@ class Application:
     def __init__(self, path: Path) -> None:
         """`path` is the folder, or the one executable in it that matters."""
         self.folder = path if path.is_dir() else path.parent
-        self.programs: list[Binary] = []
-        for executable in named(path, "*.exe") if path.is_dir() else [path]:
+        self._executables = named(path, "*.exe") if path.is_dir() else [path]
+
+    @cached_property
+    def programs(self) -> list[Binary]:
+        """Read only when needed: System32 has hundreds."""
+        programs = []
+        for executable in self._executables:
             with suppress(DamagedBinary):
-                self.programs.append(read_binary(executable))
-        # What the programs can run as. An Any CPU program is a 64-bit process on 64-bit Windows.
+                programs.append(read_binary(executable))
+        return programs
+
+    @property
+    def runs_as(self) -> list[str]:
+        """The programs' architectures. An Any CPU program is a 64-bit process on 64-bit Windows."""
         kinds = [program.architecture for program in self.programs]
-        self.runs_as = [k for kind in kinds for k in (("x64", "arm64") if kind == ANY_CPU else (kind,))]
+        return [k for kind in kinds for k in (("x64", "arm64") if kind == ANY_CPU else (kind,))]
 
     def runtime(self) -> Path | None:
         """None if the program gets the one of Windows."""
@@ -51,8 +61,8 @@ class Application:
 
     def _packaged(self, name: str) -> list[Path]:
         """The copy under runtimes/ for the program's architecture, or else any."""
-        wanted = [f"win-{kind}" for kind in (*self.runs_as, "x64")]
         packaged = named(self.folder, f"runtimes/*/native/{name}")
+        wanted = [f"win-{kind}" for kind in (*self.runs_as, "x64")] if packaged else []
         preferred = [path for platform in wanted for path in packaged if path.parts[-3].lower() == platform]
         return (preferred + packaged)[:1]
 
