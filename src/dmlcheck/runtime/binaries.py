@@ -3,18 +3,17 @@
 import re
 import sys
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import pefile
+if TYPE_CHECKING:
+    import pefile
 
 ANY_CPU = "Any CPU"
 MACHINES = {0x014C: "x86", 0x8664: "x64", 0xAA64: "arm64", 0x01C4: "arm"}
 ELF_MACHINES = {0x03: "x86", 0x3E: "x64", 0xB7: "arm64", 0x28: "arm"}
 ELF_MACHINE_FIELD = slice(18, 20)
-DIRECTORIES = [
-    pefile.DIRECTORY_ENTRY[f"IMAGE_DIRECTORY_ENTRY_{name}"] for name in ("EXPORT", "IMPORT", "RESOURCE")
-]
-DOTNET_DIRECTORY = pefile.DIRECTORY_ENTRY["IMAGE_DIRECTORY_ENTRY_COM_DESCRIPTOR"]
+DIRECTORIES = [0, 1, 2]  # Exports, imports and resources.
+DOTNET_DIRECTORY = 14
 DOTNET_FLAGS_OFFSET = 16
 IL_ONLY, NEEDS_32_BITS = 0x1, 0x2  # "Prefer 32-bit" sets the second too, and does give a 32-bit process.
 
@@ -43,6 +42,8 @@ def format_version(version: Version | None) -> str:
 
 def read_binary(path: Path) -> Binary:
     """A Windows program or DLL."""
+    import pefile  # Late: most checks read no binary.
+
     data = _content(path)  # A mapping would lock the file against the user's next build.
     try:
         image = pefile.PE(data=data, fast_load=True)
@@ -84,7 +85,7 @@ def _content(path: Path, length: int = -1) -> bytes:
     return data
 
 
-def _architecture(image: pefile.PE) -> str:
+def _architecture(image: "pefile.PE") -> str:
     machine = MACHINES.get(image.FILE_HEADER.Machine, f"machine type {image.FILE_HEADER.Machine:#x}")
     for dotnet in image.OPTIONAL_HEADER.DATA_DIRECTORY[DOTNET_DIRECTORY : DOTNET_DIRECTORY + 1]:
         if machine == "x86" and dotnet.VirtualAddress:
@@ -94,7 +95,7 @@ def _architecture(image: pefile.PE) -> str:
     return machine
 
 
-def _version(image: pefile.PE) -> Version | None:
+def _version(image: "pefile.PE") -> Version | None:
     """From the text that Explorer shows, or else from the numeric fields."""
     for block in (block for blocks in getattr(image, "FileInfo", ()) for block in blocks):
         for strings in getattr(block, "StringTable", ()):
@@ -107,6 +108,6 @@ def _version(image: pefile.PE) -> Version | None:
     return None
 
 
-def _exports(image: pefile.PE) -> frozenset[str]:
+def _exports(image: "pefile.PE") -> frozenset[str]:
     symbols = image.DIRECTORY_ENTRY_EXPORT.symbols if hasattr(image, "DIRECTORY_ENTRY_EXPORT") else ()
     return frozenset(symbol.name.decode("ascii", "replace") for symbol in symbols if symbol.name)
