@@ -111,7 +111,7 @@ def test_unused_nodes(stops, rng):
     stops("unused-nodes", graph, FIXED)
 
 
-@cases_for("qdq-redundant-activation")
+@cases_for("qdq-redundant-activation:Relu")
 def test_redundant_activation(stops, rng):
     stops(
         "qdq-redundant-activation",

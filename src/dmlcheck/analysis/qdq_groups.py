@@ -106,7 +106,7 @@ def _quantizer(graph: OptimizedGraph, node: Node) -> Node | None:
 
 
 def _moves_values(node: Node) -> bool:
-    return node.op in _MOVES_VALUES and (node.op != "MaxPool" or node.since == 12)
+    return node.op in _MOVES_VALUES and (node.op != "MaxPool" or (node.since == 12 and len(node.writes) == 1))
 
 
 def _is_per_tensor(graph: OptimizedGraph, node: Node) -> bool:

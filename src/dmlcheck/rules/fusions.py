@@ -18,8 +18,12 @@ INVALID_GRAPH = "creating the session fails with INVALID_GRAPH (read in the sour
 
 def one_hit(places: Iterable[Sequence[Node]], detail: str, caveat: str = "") -> list[Hit]:
     """One hit for all the places that have a fault. The first node of each is the one at fault."""
-    nodes = tuple(dict.fromkeys(node for place in places for node in place))
-    return [Hit(detail, caveat, nodes)] if nodes else []
+    if not (found := list(places)):
+        return []
+    first, *others = dict.fromkeys(found[0])
+    if others:
+        detail = f"{first.op_type} with {' and '.join(node.path for node in others)}: {detail}"
+    return [Hit(detail, caveat, tuple(dict.fromkeys(node for place in found for node in place)))]
 
 
 @model_rule(
@@ -108,7 +112,7 @@ def fused_output_lost(analysis: Analysis) -> list[Hit]:
     for pair in analysis.fusions.pairs:
         if pair.last.writes[0].is_output and not pair.last.graph.owner:
             (likely if _may_be_replaced(analysis, pair) else sure).append((pair.last, pair.activation))
-    detail = "it is None up to onnxruntime 1.23; from 1.24, creating the session fails (read in the source)"
+    detail = "the output is None up to onnxruntime 1.23; from 1.24, the session fails (read in the source)"
     return one_hit(sure, detail) + one_hit(
         likely, detail, "onnxruntime's optimizer may replace the node first"
     )
@@ -232,7 +236,5 @@ def _gated_units(analysis: Analysis) -> Iterator[tuple[Node, Node, Node]]:
     example=Example(13, "(float[2,3] x) => (y) { y = Relu(x) unused = Neg(x) }", {"Neg(x)": "Neg(y)"}),
 )
 def unused_nodes(analysis: Analysis) -> list[Hit]:
-    nodes = analysis.graph_fusion.without_output[::-1]
-    return one_hit(
-        [nodes], 'creating the session fails with 80070057 "The parameter is incorrect" (inferred)'
-    )
+    places = ([node] for node in reversed(analysis.graph_fusion.without_output))
+    return one_hit(places, 'creating the session fails with 80070057 "The parameter is incorrect" (inferred)')

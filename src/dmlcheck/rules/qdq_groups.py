@@ -26,7 +26,7 @@ _CONV = """(uint8[1,1,2,2] x, uint8[1,1,1,1] w) => (y) <float scale={0.5}, uint8
     example=Example(17, _CONV.replace("c = Conv(a, b)", "r = Conv(a, b) c = Relu(r)"), {"{0}": "{100}"}),
 )
 def qdq_redundant_activation(analysis: Analysis) -> list[Hit]:
-    places = ([group.clip] for group in analysis.fusions.groups if group.clip)
+    places = ([group.clip, group.node] for group in analysis.fusions.groups if group.clip)
     return one_hit(
         places, 'creating the session fails, as with "two nodes with same node name" (read in the source)'
     )

@@ -90,7 +90,7 @@ def unused_node(g: NodeBuilder) -> str:
     return ""
 
 
-@rewrite("qdq-redundant-activation", "an Identity", deletes=True)
+@rewrite("qdq-redundant-activation", "an Identity", "Relu", "Clip", deletes=True)
 def redundant_activation(g: NodeBuilder) -> str:
     return g.input(0)
 
