@@ -51,6 +51,8 @@ def optimized(path, level="ORT_ENABLE_BASIC"):
         "(float[2] x) => (y) <float c={1}> { [neg] a = Neg(x) [n] d = Div(a, c) [abs] y = Abs(d) }",
         "(float[2] x) => (y) <float[1,1] c={1}> { [neg] a = Neg(x) [n] d = Mul(a, c) [abs] y = Abs(d) }",
         "(float[2] x) => (y) <float c={1}> { [n] d = Mul(x, c) [abs] y = Abs(d) }",
+        "(float[2] x) => (y) <int64[1] c={2}> { [neg] a = Neg(x) [n] d = Expand(a, c) [abs] y = Abs(d) }",
+        "(float[1] x) => (y) <int64[1] c={2}> { [neg] a = Neg(x) [n] d = Expand(a, c) [abs] y = Abs(d) }",
         SLICE.format(0),
         SLICE.format(0).replace("[n] a = Slice(x", "[neg] b = Neg(x) [n] a = Slice(b"),
         SLICE.format(1).replace("[n] a = Slice(x", "[neg] b = Neg(x) [n] a = Slice(b"),

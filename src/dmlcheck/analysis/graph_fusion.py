@@ -97,9 +97,5 @@ class GraphFusion:
                 source = graph.producer(source, 0)  # Each reader gets a copy of a DequantizeLinear.
             if source and source not in unused and self.takes(source):
                 return True
-        twins = (other for value in node.reads[:1] for other in value.consumers if other not in unused)
-        return any(
-            (twin.op, twin.settings, twin.inputs) == (node.op, node.settings, node.inputs)
-            and not any(value.is_output for value in twin.writes)
-            for twin in twins
-        )
+        others = (other for value in node.reads[:1] for other in value.consumers if other not in unused)
+        return (node.op, node.settings, node.inputs) in ((n.op, n.settings, n.inputs) for n in others)

@@ -90,6 +90,8 @@ def _does_nothing(node: Node, source: Value, output: Value, infos: TensorInfos) 
         return not any(mask.consumers or mask.is_output for mask in node.writes[1:])
     if node.op == "Cast":
         return infos[source].type is not None and infos[source].type == infos[output].type
+    if node.op == "Expand" and node.reads[-1].is_constant:
+        return infos[source].sizes is not None and infos[source].sizes == infos[output].sizes
     if node.op == "Slice" and node.since >= 10 and all(value.is_constant for value in node.reads[1:]):
         starts, ends, _, steps = (value and infos[value].items for value in map(node.input, range(1, 5)))
         return set(starts or ()) == {0} and set(ends or ()) == {_INT64_MAX} and set(steps or (1,)) == {1}

@@ -85,7 +85,7 @@ def split_as_slices(g: NodeBuilder) -> str:
     return g.crop(data, [0], ends[:1], [axis])
 
 
-@rewrite("unused-nodes", "nothing", deletes=True)
+@rewrite("unused-nodes", "nothing (the node is removed)", deletes=True)
 def unused_node(g: NodeBuilder) -> str:
     return ""
 
