@@ -11,3 +11,9 @@ TENSOR_BYTES = 4 * 2**30  # Of one result. Weights may be larger.
 LOOP_ITERATIONS = 1_000_000
 STEPPED_ROUNDS = 16  # Of a loop, node by node. The runtime then runs the loop itself, to its end.
 TEXT_BYTES = 256 * 2**20  # Of an .onnxtxt file.
+
+# The search for inputs. These limit our own choices, not the model.
+CHOSEN_BYTES = 16 * 2**20  # Of one result. Above it, dynamic lengths are halved if the model allows that.
+BATCHED_BYTES = 64 * 2**20  # Of one result. Above it, the batch size is 1.
+DRY_RUNS = 1000  # Choices of sizes that are followed by shape inference, to find one run.
+TRACES = 40  # Choices of inputs that are traced, to find one run.

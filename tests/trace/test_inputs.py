@@ -98,7 +98,7 @@ def test_wrong_input_files_name_their_cause(check, tmp_path):
         ("(float[1,1,t] x, float[1,1,4] w, float[50] p) => (y) { c = Conv<strides=[4]>(x, w) y = Add(c, p) }", "x float32[1,1,200]"),
         ("(float[1,1,h,w] x, float[1,1,45,51] p) => (y) { y = Add(x, p) }", "x float32[1,1,45,51]"),
         ("(float[b,past] k, float[b,now] q, float[b,all] m) => (y) { c = Concat<axis=1>(k, q) y = Mul(c, m) }", "k float32[2,16], q float32[2,12], m float32[2,28]"),
-        ("(float[b,t] x) => (y) <int64[3] s={0,-1,35}> { y = Reshape(x, s) }", "x float32[2,560]"),
+        ("(float[b,t] x) => (y) <int64[3] s={0,-1,35}> { y = Reshape(x, s) }", "x float32[2,35]"),
         ("(int64[b,t] ids, float[3,4] table) => (y) { y = Gather(table, ids) }", "ids int64[2,16]"),
         ("(int32[4] a, int32[4] b) => (y) { y = Div(a, b) }", "a int32[4]"),
         ("(string[n] s) => (y) { y = Identity(s) }", "s string[16]"),

@@ -72,7 +72,7 @@ def test_a_stop_at_our_own_limit_does_not_blame_the_model(check, tmp_path, graph
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX quoting")
 def test_an_inputs_name_is_one_word_of_the_advice(check, tmp_path):
     name = "x;touch ZZ;$(id)"
-    graph = f'(float[n] "{name}") => (y) <int64[1] far={{99999}}> {{ y = Gather("{name}", far) }}'
+    graph = f'(float[n] "{name}") => (y) <int64[1] far={{99999999}}> {{ y = Gather("{name}", far) }}'
     (finding,) = findings(check(text_model(tmp_path, graph)), "trace-incomplete")
     words = shlex.split(finding.help.partition(", --inputs")[0])
     assert words[-2:] == ["--shape", f"{name}=..."]

@@ -54,6 +54,10 @@ class UserInputs:
         named = self.data.keys() | self.fills.keys() | self.shapes.keys()
         return [value for value in model.graph.inputs if value.initializer is None or value in named]
 
+    def gives(self, value: Value) -> bool:
+        """Whether the user chose the contents of this input."""
+        return value in self.data or value in self.fills
+
     def shape(self, value: Value) -> Shape | None:
         """With names for the dimensions that are still dynamic."""
         if isinstance(self.data.get(value), np.ndarray):
@@ -78,11 +82,11 @@ class UserInputs:
         """What is true of the inputs in every set."""
         sets = self.sets
         return {
-            value: reduce(lambda a, b: a if a == b else union(a, b), (one._info(value) for one in sets))
+            value: reduce(lambda a, b: a if a == b else union(a, b), (one.info(value) for one in sets))
             for value in model.graph.inputs
         }
 
-    def _info(self, value: Value) -> TensorInfo:
+    def info(self, value: Value) -> TensorInfo:
         if value in self.data:
             return info_of_data(self.data[value], value.declared.type)
         info = TensorInfo(value.declared.type, self.shape(value))

@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.model.dependence import DATA, NOTHING
-from dmlcheck.model.graph import Value
+from dmlcheck.model.graph import Node, Value
 from dmlcheck.model.tensor_info import Dim, Shape, byte_size, contradicts, shape_text
 from dmlcheck.rules.context import NodeContext, Undecided
 from dmlcheck.rules.rule import ISSUES, PROVIDER, Example, Hit, model_rule, node_rule
@@ -133,16 +133,43 @@ def empty_tensor(ctx: NodeContext) -> str | None:
         return None
     harmless = [node.input(index) for index in _MAY_BE_EMPTY.get(node.op, ())]
     empty = [operand for operand in empty if operand.value not in harmless]
-    if empty and any(0 not in output.shape and 0 not in output.sizes for output in ctx.outputs):
+    if (
+        empty
+        and not _is_overwritten(node)
+        and any(0 not in output.shape and 0 not in output.sizes for output in ctx.outputs)
+    ):
         return f"'{empty[0].value.name}' is {empty[0]}"
     return None
+
+
+def _is_overwritten(node: Node) -> bool:
+    """As in y[mask] = a; y[~mask] = b. If the first picks nothing, the second writes every element."""
+    if node.op != "ScatterND" or node.writes[0].is_output or not (mask := _mask_of(node)):
+        return False
+    readers = [reader for reader in node.writes[0].consumers if reader.op not in ("Shape", "Size")]
+    others = [_mask_of(r) if r.op == "ScatterND" and r.reads[0] is node.writes[0] else None for r in readers]
+    return all(other and (_before(mask, "Not") is other or _before(other, "Not") is mask) for other in others)
+
+
+def _mask_of(scatter: Node) -> Value | None:
+    """The mask whose true elements a ScatterND writes, as PyTorch exports an assignment."""
+    mask = _before(_before(scatter.input(1), "Transpose"), "NonZero")
+    while source := _before(mask, "Expand") or _before(mask, "Identity"):
+        mask = source
+    return mask
+
+
+def _before(value: Value | None, op: str) -> Value | None:
+    return value.producer.input(0) if value and value.producer and value.producer.op == op else None
 
 
 @model_rule(
     slug="empty-output",
     message="if one output is empty, DirectML does not copy the other outputs back",
-    why="The execution provider copies all outputs from the GPU in one step. It stops at an empty output.",
-    advice="give the output a dummy element, or fetch it in a separate run",
+    why="The execution provider copies all outputs from the GPU in one step. It stops at an empty output, "
+    "before it has copied any. The others then hold whatever was in that memory, and there is no error. A "
+    "merged decoder returns empty tensors for the encoder's cache on each step with a past.",
+    advice="leave the empty output out of the list that you pass to run(), or give it a dummy element",
     effect="wrong-result",
     severity="warning",
     evidence="inferred",
@@ -157,7 +184,9 @@ def empty_output(analysis: Analysis) -> Iterator[Hit]:
     empty = [value for value in outputs if 0 in (analysis.infos[value].shape or ())]
     if empty and len(empty) < len(outputs):
         nodes = tuple(dict.fromkeys(value.producer for value in empty if value.producer))
-        yield Hit(f"'{empty[0].name}' is {analysis.infos[empty[0]]}", nodes=nodes)
+        first, *rest = (value for value in outputs if value not in empty)
+        lost = f"'{first.name}'" + (f" and {len(rest)} more outputs hold" if rest else " holds")
+        yield Hit(f"'{empty[0].name}' is {analysis.infos[empty[0]]}, so {lost} arbitrary values", nodes=nodes)
 
 
 @node_rule(

@@ -1,122 +1,110 @@
-"""Chooses sizes for the dynamic dimensions of a model's inputs, and adjusts them after a failure."""
+"""The dynamic dimensions of a model's inputs: what each probably is, and a first size for it."""
 
 import itertools
-import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 from dmlcheck.model.graph import Node, Value
-from dmlcheck.model.tensor_info import Shape, TensorInfo
+from dmlcheck.model.tensor_info import Dim, Shape
 
 Sizes = dict[str, int]
-Clash = tuple[int, int]  # A size that arrived, and the size that the node wanted there.
 
-_LARGEST_GUESS = 2**20
 # Sizes of 1 test nothing, and equal sizes hide mixed-up axes. Strided networks want multiples of 32.
 _SEQUENCES, _IMAGES = (16, 12, 20, 24, 10, 14, 18, 22), (64, 96)
 
 
 class DynamicDims:
-    """The dynamic dimensions of the inputs, and the sizes that are worth trying for them."""
+    """The dimensions that the user left open. All that is said of them here is a guess for the solver."""
 
-    def __init__(self, shapes: Mapping[Value, Shape]) -> None:
-        self.of_input = {value: [d for d in shape if isinstance(d, str)] for value, shape in shapes.items()}
+    def __init__(self, shapes: Mapping[Value, Shape], hints: Mapping[str, int]) -> None:
+        self._of_input = {value: [d for d in shape if isinstance(d, str)] for value, shape in shapes.items()}
         self.batches: set[str] = set()
-        self._first: Sizes = {}
-        sequences, unnamed = itertools.cycle(_SEQUENCES), dict[tuple[int, int], int]()
+        self.images: set[str] = set()
+        self.first: Sizes = {}
+        self._ties: dict[str, Sequence[Dim]] = {}
+        sequences, unnamed = itertools.cycle(_SEQUENCES), dict[tuple[int, int], str]()
         for value, shape in shapes.items():
             for axis, name in enumerate(shape):
-                if not isinstance(name, str) or name in self._first:
+                if not isinstance(name, str) or name in self.first:
                     continue
                 if "batch" in name.lower() or (axis == 0 and len(shape) > 1 and "seq" not in name.lower()):
                     self.batches.add(name)
-                    self._first[name] = 2
-                elif name == f"{value.name}[{axis}]" and (len(shape), axis) in unnamed:
-                    self._first[name] = unnamed[len(shape), axis]  # Ids and their mask, most likely.
+                    self.first[name] = 2
+                elif name == f"{value.name}[{axis}]" and (like := unnamed.get((len(shape), axis))):
+                    self.first[name] = self.first[like]  # Ids and their mask, most likely.
+                    self.tie(name, [like])
+                elif "channel" in name.lower() and len(shape) > 3:
+                    self.first[name] = hints.get(name, 3)
+                elif len(shape) > 3 and len(self._of_input[value]) > 1 + isinstance(shape[0], str):
+                    self.images.add(name)
+                    side = hints.get("width" if axis % 2 else "height", _IMAGES[axis % 2])
+                    self.first[name] = hints.get(name, side if axis >= len(shape) - 3 else 8)
                 else:
-                    is_image = len(shape) > 3 and axis > 0 and len(self.of_input[value]) > 2 - (shape[0] == 1)
-                    self._first[name] = _IMAGES[axis % 2] if is_image else next(sequences)
-                    unnamed[len(shape), axis] = self._first[name]
+                    self.first[name] = hints.get(name) or next(sequences)
+                unnamed.setdefault((len(shape), axis), name)
+        for name in self.first:
+            terms = [term.strip() for term in name.split("+")]
+            if len(terms) > 1 and self.first.keys() >= set(terms):
+                self.assume(name, terms)
 
-    def candidates(self) -> list[Sizes]:
-        """Sizes to try. Those that test most come first."""
-        choices = [self._first, *(dict.fromkeys(self._first, size) for size in (64, 224, 512, 1))]
-        return [choice | dict.fromkeys(self.batches, batch) for choice in choices for batch in (2, 1)]
+    def tie(self, name: str, terms: Sequence[Dim]) -> None:
+        """From now on, while `name` is the sum of the terms, it follows them."""
+        self._ties[name] = terms
 
-    def other_than(self, sizes: Sizes, settled: set[str]) -> list[Sizes]:
-        """Choices that differ from `sizes`: first in every size, then in some."""
-        batches = {name: 1 if sizes.get(name, 1) > 1 else 2 for name in self.batches}
-        lengths = {
-            name: size + (32 if size % 32 == 0 else max(min(size // 2, 8), 1))
-            for name in self._first.keys() - self.batches - settled
-            for size in [sizes.get(name, self._first[name])]
-        }
-        base = self._first | {name: size for name, size in sizes.items() if name in self._first}
-        return [base | change for change in (batches | lengths, batches, lengths) if change]
+    def assume(self, name: str, terms: Sequence[Dim]) -> None:
+        """Ties a dimension, and starts it at the sum."""
+        self.tie(name, terms)
+        self.first[name] = _sum(terms, self.first)
 
+    def moved(self, sizes: Sizes, change: Sizes) -> Sizes:
+        """The sizes after a change, which the tied ones follow."""
+        after = sizes | change
+        for name, terms in self._ties.items():
+            is_led = name not in change or any(term in change for term in terms)
+            if is_led and self._follows(name, sizes):
+                after[name] = _sum(terms, after)
+        return after
 
-def adjusted_sizes(
-    sizes: Sizes, suspects: list[str], batches: set[str], node: Node, infos: Mapping[Value, TensorInfo]
-) -> Iterator[Sizes]:
-    """Choices that may get past `node`. `suspects` are the sizes that can reach it, the likeliest first."""
-    clashes = [(a, b) for a, b in _clashes(node, infos) if a != b and a and b]
-    directions = (clashes, [(b, a) for a, b in clashes])
-    exact = [
-        {name: wanted for got, wanted in way for name in suspects if sizes[name] == got} for way in directions
-    ]
-    # Two sizes may be equal by chance, so each is also changed alone.
-    exact += [{name: size} for change in exact if len(change) > 1 for name, size in change.items()]
-    for change in sorted(filter(None, exact), key=lambda change: not batches.isdisjoint(change)):
-        yield sizes | change
-    # Strides and reshapes scale a size on its way, so scale the input's by the same factor.
-    for direction in directions:
-        for names in itertools.islice(
-            itertools.permutations(suspects, min(len(direction), len(suspects), 2)), 4
-        ):
-            pairs = list(zip(names, direction, strict=False))
-            scaled = {name: sizes[name] * wanted // got for name, (got, wanted) in pairs}
-            is_whole = all(sizes[name] * wanted % got == 0 for name, (got, wanted) in pairs)
-            if scaled and is_whole and max(scaled.values()) <= _LARGEST_GUESS:
-                yield sizes | scaled
+    def _follows(self, name: str, sizes: Sizes) -> bool:
+        return name in self._ties and sizes[name] == _sum(self._ties[name], sizes)
 
+    def at_batch(self, sizes: Sizes, batch: int) -> Sizes:
+        return self.moved(sizes, dict.fromkeys(self.batches, batch))
 
-def _clashes(node: Node, infos: Mapping[Value, TensorInfo]) -> list[Clash]:
-    shapes = [(infos[value].sizes or ()) if value in infos else () for value in node.inputs if value]
-    if len(shapes) < 2 or not shapes[0]:
-        return []
-    data, other = shapes[:2]
-    try:
-        if node.op in ("Conv", "ConvInteger"):
-            return [(data[1], other[1] * node.attribute("group"))]
-        if node.op == "ConvTranspose" or node.op in ("BatchNormalization", "InstanceNormalization"):
-            return [(data[1], other[0])]
-        if node.op == "Gemm":
-            return [(data[0 if node.attribute("transA") else 1], other[1 if node.attribute("transB") else 0])]
-        if node.op in ("GRU", "LSTM", "RNN"):
-            return [(data[2], other[2]), *((state[1], data[1]) for state in shapes[3:] if len(state) == 3)]
-        if node.op == "Reshape":
-            return _reshape_clash(data, infos[node.reads[1]].numbers or ())
-        if node.op == "Concat":
-            axis = node.attribute("axis") % len(data)
-            return [pair for s in shapes[1:] for i, pair in enumerate(zip(data, s, strict=True)) if i != axis]
-        if "MatMul" in node.op:
-            inner = (data[-1], other[-2 if len(other) > 1 else 0])
-            return [inner, *_broadcast_clashes([data[:-2], other[:-2]])]
-    except (IndexError, TypeError, ValueError):  # The ranks are wrong, and no size can correct that.
-        return []
-    return _broadcast_clashes(shapes)
+    def tie_equal(self, sizes: Sizes) -> None:
+        """Our first sizes differ from each other, so sizes that ended up equal probably have to be."""
+        leaders: dict[int, str] = {}
+        for name in sorted(sizes, key=lambda name: name not in self.batches):
+            if sizes[name] > 1 and (leader := leaders.setdefault(sizes[name], name)) != name:
+                self._ties.setdefault(name, [leader])
+
+    def longer(self, sizes: Sizes, kept: Collection[str]) -> Sizes:
+        """Other lengths, which are multiples of 32 if these are."""
+        others = {*self.batches, *kept, *(name for name in sizes if self._follows(name, sizes))}
+        lengths = {name: size for name, size in sizes.items() if name not in others}
+        return self.moved(sizes, {n: s + (min(-(-s // 2), 8) if s % 32 else 32) for n, s in lengths.items()})
+
+    def reaching(self, node: Node) -> list[str]:
+        """The dimensions of the inputs that can reach a node."""
+        inputs = inputs_reaching(node)
+        names = (name for value, own in self._of_input.items() if value in inputs for name in own)
+        return list(dict.fromkeys(names))
 
 
-def _broadcast_clashes(shapes: list[tuple[int, ...]]) -> list[Clash]:
-    pairs = (zip(reversed(a), reversed(b), strict=False) for a, b in itertools.combinations(shapes[:4], 2))
-    return [pair for aligned in pairs for pair in reversed(list(aligned)) if 1 not in pair]
+def inputs_reaching(node: Node) -> set[Value]:
+    """The model inputs that can reach a node."""
+    seen: set[Value] = set()
+    waiting = list(node.reads)
+    while waiting:
+        if (value := waiting.pop()) not in seen:
+            seen.add(value)
+            source = value.producer or (value.graph.owner if value.is_input else None)
+            waiting += source.reads if source else ()
+    return {value for value in seen if value.is_model_input}
 
 
-def _reshape_clash(data: tuple[int, ...], target: tuple[float, ...]) -> list[Clash]:
-    wanted = math.prod(
-        data[axis] if size == 0 else int(size) for axis, size in enumerate(target) if size >= 0
-    )
-    got = math.prod(data)
-    if -1 in target:
-        wanted = math.lcm(got, wanted)
-    common = math.gcd(got, wanted) or 1
-    return [(got // common, wanted // common)]
+def size_of(dim: Dim, sizes: Sizes) -> int:
+    return sizes[dim] if isinstance(dim, str) else dim or 0
+
+
+def _sum(terms: Sequence[Dim], sizes: Sizes) -> int:
+    return sum(size_of(term, sizes) for term in terms)

@@ -65,12 +65,18 @@ def compared_with(value: Value, infos: TensorInfos) -> list[float]:
     return list(dict.fromkeys(settings))
 
 
+def first_setting(value: Value, infos: TensorInfos) -> float | None:
+    """For a single number that may decide a branch: what it is in the first run."""
+    return next(iter(compared_with(value, infos)), True if value.declared.type == "bool" else None)
+
+
 @dataclass(frozen=True)
 class InputGenerator:
     """Generates the inputs of one run."""
 
     infos: TensorInfos
     length: int  # The best guess at how long the model's sequences are.
+    past: int  # How many tokens a language model has seen before these.
     integer_fill: IntegerFill
     rng: Any
 
@@ -79,14 +85,14 @@ class InputGenerator:
         if dtype.kind == "O":
             words = np.array(["red", "green", "blue"], object)
             return words[self.rng.integers(3, size=shape), ...].reshape(shape)
-        if math.prod(shape) == 1 and (settings := compared_with(value, self.infos)):
-            data: Any = settings[0]
+        if math.prod(shape) == 1 and (setting := first_setting(value, self.infos)) is not None:
+            data: Any = setting
         elif "mask" in value.name.lower() and ("int" in type_ or type_ == "bool"):
             data = np.ones(shape)
             if len(shape) > 1 and shape[-1] > 2:
                 data[1:, ..., -1] = 0  # Padding, as in a real batch.
         elif type_ == "bool":
-            data = True if math.prod(shape) == 1 else self.rng.integers(2, size=shape)
+            data = self.rng.integers(2, size=shape)
         elif "int" in type_:
             data = self._integers(value, type_, shape, readers)
         else:
@@ -115,7 +121,10 @@ class InputGenerator:
             gives_shape = (node.op, index) in (("ConstantOfShape", 0), ("Expand", 1), ("Reshape", 1))
             if gives_shape and target is not None and shape == (len(target),):
                 return target
-        if tables := [size for node, index in readers if (size := _table_size(node, index, self.infos))]:
+        tables = [size for node, index in readers if (size := _table_size(node, index, self.infos))]
+        if "position" in value.name.lower() and shape:
+            return (self.past + np.arange(shape[-1])) % min(tables, default=2**31)
+        if tables:
             return self.rng.integers(min(tables), size=shape)
         is_length = re.search(r"len(gth)?s?($|_)", value.name.lower()) and len(shape) < 2
         if is_length or any((node.op, index) in _LENGTHS for node, index in readers):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from itertools import filterfalse
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,8 +14,9 @@ from dmlcheck.model.dependence import DATA, DEFAULTS, NOTHING, SIZES
 from dmlcheck.model.graph import Model, Value
 from dmlcheck.model.tensor_info import Shape, TensorInfo, info_of, info_of_data
 from dmlcheck.model.user_inputs import UserInputs
-from dmlcheck.trace.dims import Sizes
-from dmlcheck.trace.generate import InputGenerator, IntegerFill, uses
+from dmlcheck.trace.decoders import Decoder
+from dmlcheck.trace.dims import Sizes, size_of
+from dmlcheck.trace.generate import InputGenerator, IntegerFill, first_setting, uses
 
 _LISTED = 6
 
@@ -30,6 +32,8 @@ class Inputs(NamedTuple):
     generated_bits: int  # Bits of `dependence`.
     generated: frozenset[Value] = frozenset()  # The inputs whose contents we chose.
     user_inputs: UserInputs = UserInputs()
+    switches: Mapping[Value, float] = MappingProxyType({})  # What we set so that a certain branch runs.
+    room: int = limits.TENSOR_BYTES  # For one result. Above it, smaller sizes are tried first.
 
     def __str__(self) -> str:
         if not self.feeds:
@@ -48,7 +52,7 @@ class Inputs(NamedTuple):
     def _describe(self, value: Value) -> str:
         """Data from --inputs may be private, so only its type and shape are shown."""
         info = info_of_data(self.feeds[value], value.declared.type)
-        if info.count == 1 and info.items and value not in self.user_inputs.data:
+        if info.shape in ((), (1,)) and info.items and value not in self.user_inputs.data:
             return f"{value.name}={info.items[0]:g}"
         return f"{value.name} {info}"
 
@@ -86,21 +90,43 @@ class InputBuilder:
             declared = getattr(declared, str(kind)).elem_type
         return info_of(declared)
 
-    def build(
-        self, user_inputs: UserInputs, sizes: Sizes, integer_fill: IntegerFill, switch: Value | None
-    ) -> Inputs:
-        shapes = {
-            value: tuple(sizes[dim] if isinstance(dim, str) else dim or 0 for dim in shape)
+    def infos(self, user_inputs: UserInputs, sizes: Sizes) -> TensorInfos:
+        """What is known of the inputs for these sizes, before any of them is generated."""
+        infos = {value: user_inputs.info(value) for value in user_inputs.data}
+        for value, shape in self._sized(user_inputs, sizes).items():
+            info = TensorInfo(value.declared.type, shape if value.declared.is_tensor else None)
+            if value in user_inputs.fills:
+                info = info._replace(items=user_inputs.info(value).items)
+            elif info.count == 1 and (setting := first_setting(value, self._infos)) is not None:
+                info = info._replace(items=(setting,))
+            infos[value] = info
+        return infos
+
+    def _sized(self, user_inputs: UserInputs, sizes: Sizes) -> dict[Value, tuple[int, ...]]:
+        return {
+            value: tuple(size_of(dim, sizes) for dim in shape)
             for value, shape in self.shapes(user_inputs).items()
         }
+
+    def build(
+        self,
+        user_inputs: UserInputs,
+        switches: Mapping[Value, float],
+        decoder: Decoder,
+        sizes: Sizes,
+        integer_fill: IntegerFill,
+    ) -> Inputs:
+        """The `switches` are among the fills of `user_inputs`, though they are ours."""
+        shapes = self._sized(user_inputs, sizes)
         known = [
             *shapes.values(),
             *(data.shape for data in user_inputs.data.values() if isinstance(data, np.ndarray)),
         ]
         length = next((shape[1] for shape in known if len(shape) > 1), 1)
         self._refuse_impossible(shapes)
-        generator = InputGenerator(self._infos, length, integer_fill, np.random.default_rng(self._seed))
-        feeds, generated = dict(user_inputs.data), {switch} if switch else set()
+        past = size_of(decoder.pasts[0], sizes) if decoder.pasts else 0
+        generator = InputGenerator(self._infos, length, past, integer_fill, np.random.default_rng(self._seed))
+        feeds, generated = dict(user_inputs.data), set(switches)
         for value, shape in shapes.items():
             type_ = self._element(value).type or ""
             if value in user_inputs.fills:
@@ -118,7 +144,7 @@ class InputBuilder:
         for value in generated:
             bits |= DATA if value.initializer is None else DEFAULTS
         ordered = {value: feeds[value] for value in self._model.graph.inputs if value in feeds}
-        return Inputs(ordered, bits, frozenset(generated), user_inputs)
+        return Inputs(ordered, bits, frozenset(generated), user_inputs, switches)
 
     def _refuse_impossible(self, shapes: Mapping[Value, tuple[int, ...]]) -> None:
         total = 0

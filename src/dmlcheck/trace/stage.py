@@ -16,6 +16,7 @@ from dmlcheck.rules.evaluate import RuleEvaluator, RuleResults
 from dmlcheck.runtime.messages import short_error
 from dmlcheck.runtime.runner import Limit, Runner
 from dmlcheck.text import shell_word
+from dmlcheck.trace.dims import inputs_reaching
 from dmlcheck.trace.inputs import Inputs, NoInputs
 from dmlcheck.trace.loading import is_unsupported
 from dmlcheck.trace.non_finite import NonFiniteAnalysis
@@ -86,7 +87,7 @@ def trace(
             recording.add(step)
             progress("tracing on the CPU", len(done), len(model.nodes))
 
-        result = replace(tracer.run(inputs.feeds, observe), steps=recording.steps)
+        result = replace(tracer.run(inputs.feeds, observe, room=inputs.room), steps=recording.steps)
         rules[id(result)], trackers[id(result)] = evaluator.results(result.infos), tracker
         return result
 
@@ -108,7 +109,7 @@ def trace(
     for node in filter(stopped.__contains__, model.nodes):
         stop_reason = stop_reason or f"it stopped at {node.path} on the CPU"
         if analysis.placement[node].where != "none":  # That has a finding of its own.
-            findings.append(_stopped(stopped[node], search, cpu.timeout))
+            findings.append(_stopped(stopped[node], cpu.timeout))
     if not stop_reason:
         findings += _gaps(analysis, runs, search.refused_batch)
     return TraceResult(
@@ -128,11 +129,11 @@ def _gaps(analysis: Analysis, runs: Sequence[Run], refused_batch: Run | None) ->
         yield observed.NOT_REACHED.finding("trace", missed)
 
 
-def _limit_and_advice(limit: Limit, timeout: float) -> tuple[str, str]:
+def _limit_and_advice(limit: Limit, timeout: float, room: int) -> tuple[str, str]:
     smaller = "smaller inputs with --dim, --shape or --inputs"
     return {
         "timeout": (f"{timeout:g} s for one node", f"raise --timeout, or pass {smaller}"),
-        "result-size": (f"{limits.TENSOR_BYTES // 2**30} GiB for one result", f"pass {smaller}"),
+        "result-size": (f"{round(room / 2**30, 2):g} GiB for one result", f"pass {smaller}"),
         "loop-rounds": (
             f"{limits.LOOP_ITERATIONS:,} iterations of a loop",
             "pass inputs that end the loop sooner with --value or --inputs",
@@ -140,14 +141,16 @@ def _limit_and_advice(limit: Limit, timeout: float) -> tuple[str, str]:
     }[limit]
 
 
-def _stopped(run: Run, search: InputSearch, timeout: float) -> Finding:
+def _stopped(run: Run, timeout: float) -> Finding:
     """Says why a run stopped: a limit, the installed onnxruntime, the generated inputs, or the model."""
     stop, user_inputs = run.trace.stop, run.inputs.user_inputs
     assert stop
-    generated = [value for value in search.inputs_reaching(stop.node) if value not in user_inputs.data]
+    reaching = inputs_reaching(stop.node)
+    generated = [value for value in run.inputs.feeds if value in reaching and value not in user_inputs.data]
+    chosen = [f"{name}={run.sizes[name]}" for name in run.blamed[:4]]
     rest = "the nodes after this one were only checked statically"
     if stop.limit:
-        limit, advice = _limit_and_advice(stop.limit, timeout)
+        limit, advice = _limit_and_advice(stop.limit, timeout, run.inputs.room)
         message, advice = f"the trace stopped at dmlcheck's limit of {limit}", f"{advice}; {rest}"
     elif is_unsupported(stop.cause):
         message = "the installed onnxruntime cannot run this node on the CPU"
@@ -155,13 +158,15 @@ def _stopped(run: Run, search: InputSearch, timeout: float) -> Finding:
     elif generated and run.inputs.generated_bits:
         names = ", ".join(f"'{value.name}'" for value in generated[:3])
         message = f"the model fails on the CPU with every value that dmlcheck generated for {names}"
-        flags = [*_flags(generated, user_inputs)[:3], "--inputs FILE.npz"]
+        flags = [f"--dim {shell_word(name)}=..." for name in run.blamed[:4] if name.isidentifier()]
+        flags += [*_flags(generated, user_inputs)[:3], "--inputs FILE.npz"]
         advice = f"pass inputs that work: {', '.join(flags)}"
     else:
         message = "the model fails on the CPU too, which is not DirectML's fault"
         advice = f"correct the model or the inputs first; {rest}"
     cause = stop.cause if stop.limit else f"the CPU says: {short_error(stop.cause)}"
-    details = (cause, f"inputs: {run.inputs}")
+    sizes = [f"the node depends on sizes that dmlcheck chose: {', '.join(chosen)}"] if chosen else []
+    details = (cause, *sizes, f"inputs: {run.inputs}")
     return observed.TRACE_INCOMPLETE.finding(
         "trace", [stop.node], message=message, help=advice, details=details
     )

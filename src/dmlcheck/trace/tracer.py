@@ -17,6 +17,7 @@ from dmlcheck.model.tensor_info import TensorInfo, byte_size
 from dmlcheck.rules.overflow import FLOAT16_MAX
 from dmlcheck.runtime.providers import Settings
 from dmlcheck.runtime.runner import Limit, OverLimit, RunError, Runner
+from dmlcheck.trace.loading import is_unsupported
 from dmlcheck.trace.loops import LoopStepper, loop_results, run_bounded_loop
 from dmlcheck.trace.values import Scope, Tensors, TracedTensor
 
@@ -53,6 +54,7 @@ class Trace:
     stop: Stop | None
     long_loops: tuple[Node, ...]  # Those with iterations that were not traced.
     was_clipped: bool  # It continued from a finite value after a float16 overflow.
+    seconds: Mapping[Node, float]  # What each node without a body took on the CPU, in all its rounds.
     steps: Sequence[Step] | None = None  # All of them, if they were small enough to keep.
 
 
@@ -99,23 +101,30 @@ class Tracer:
         skip: Node | None = None,
         *,
         clip_overflow: bool = True,
+        room: int = limits.TENSOR_BYTES,
+        stand_in: Callable[[Node, Tensors], Tensors] | None = None,
     ) -> Trace:
         """A node that fails stops only the nodes that need its results. `skip` is known to fail.
 
+        A node is not run if its result would take more than `room` bytes, and more than its inputs.
+        `stand_in` gives the results of a node that the CPU has no kernel for. Such a step is not observed.
         After a float16 overflow it goes on from the largest finite value, since the CPU itself would not
         overflow. Without `clip_overflow` it goes on from infinity, as a GPU does.
         """
-        self._skip, self._clip_overflow = skip, clip_overflow
+        self._skip, self._clip_overflow, self._room = skip, clip_overflow, room
         self._observe, self._loops = observe, LoopStepper(self._graph)
         self._infos, self._ran = dict[Value, TensorInfo](), set[Node]()
+        self._stand_in, self._seconds = stand_in, defaultdict[Node, float](float)
         self._stop: Stop | None = None
         self._ended = self._was_clipped = False
         inputs = {value: TracedTensor.of(data, value.declared.type) for value, data in feeds.items()}
         results = self._graph(self.model.graph, ChainMap(inputs)) or []
         # Fetched from the worker, which a later trace may crash.
         outputs = () if self._ended else tuple(TracedTensor.of(t.data, t.info.type) for t in results)
-        long_loops = tuple(self._loops.long_loops)
-        return Trace(self._infos, frozenset(self._ran), outputs, self._stop, long_loops, self._was_clipped)
+        ran, long_loops = frozenset(self._ran), tuple(self._loops.long_loops)
+        return Trace(
+            self._infos, ran, outputs, self._stop, long_loops, self._was_clipped, dict(self._seconds)
+        )
 
     def _graph(self, graph: Graph, scope: Scope) -> list[TracedTensor] | None:
         kept = set(graph.outputs if graph.owner or self._keep_outputs else ())
@@ -146,9 +155,7 @@ class Tracer:
 
     def _step(self, node: Node, tensors: Tensors, scope: Scope) -> None:
         try:
-            results = (
-                self._control_flow(node, tensors, scope) if node.bodies else self._run_node(node, tensors)
-            )
+            results = (self._control_flow if node.bodies else self._plain_node)(node, tensors, scope)
             if results is None:
                 return
             tensors.update(results)
@@ -161,7 +168,20 @@ class Tracer:
             is_final = failure.kind == "hang"
             limit = failure.limit if isinstance(failure, OverLimit) else "timeout" if is_final else None
             self._stop = self._stop or Stop(node, str(failure), is_final, limit)
-            self._ended = not self.cpu.alive  # The large values died with the worker.
+            # The large values died with the worker, or smaller inputs are tried next.
+            self._ended = not self.cpu.alive or (limit == "result-size" and self._room < limits.TENSOR_BYTES)
+
+    def _plain_node(self, node: Node, tensors: Tensors, scope: Scope) -> Tensors | None:
+        self._refuse_huge(node, tensors)
+        try:
+            results = self._run_node(node, tensors)
+        except RunError as failure:
+            if not self._stand_in or not is_unsupported(str(failure)):
+                raise
+            scope.update(self._stand_in(node, tensors))
+            return None
+        self._seconds[node] += self.cpu.worker.run_seconds
+        return results
 
     def _kept_finite(self, node: Node, tensor: TracedTensor, tensors: Tensors) -> TracedTensor:
         if not self._clip_overflow or tensor.info.type != "float16":
@@ -174,8 +194,6 @@ class Tracer:
         return TracedTensor.of(np.asarray(tensor.array.clip(-FLOAT16_MAX, FLOAT16_MAX)))
 
     def _run_node(self, node: Node, tensors: Tensors) -> Tensors:
-        if not node.bodies:
-            self._refuse_huge(node, tensors)
         results = run_alone(self.model, self.cpu, node, tensors, keep=True)
         types = {value: self._static[value].type if value in self._static else None for value in results}
         return {
@@ -189,9 +207,7 @@ class Tracer:
             info and TensorInfo(info.type, info.shape, info.items if i in shaping else None)
             for i, info in enumerate(inputs)
         ]
-        limit = max(
-            [limits.TENSOR_BYTES, *(byte_size(info.type, info.count or 0) for info in inputs if info)]
-        )
+        limit = max([self._room, *(byte_size(info.type, info.count or 0) for info in inputs if info)])
         for info in self._infer(node, plain).outputs:
             if (size := byte_size(info.type, max(info.count or 0, 0))) > limit:
                 raise OverLimit("result-size", f"its result, {info}, would take {size / 2**30:,.1f} GiB")
