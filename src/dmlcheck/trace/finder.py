@@ -17,7 +17,6 @@ from dmlcheck.trace.dims import DynamicDims, Sizes, inputs_reaching
 from dmlcheck.trace.dry_run import first_clash
 from dmlcheck.trace.generate import IntegerFill
 from dmlcheck.trace.inputs import InputBuilder, Inputs, NoInputs
-from dmlcheck.trace.loading import is_unsupported
 from dmlcheck.trace.solve import Plan, Solver
 from dmlcheck.trace.tracer import Stop, Trace
 
@@ -108,9 +107,9 @@ class Finder:
                 waiting.append(self._follow_ups(run, stop, choice[0]))
             if is_further or (best and best.trace.stop and best.trace.stop.limit):
                 best = run
-            if stop.is_final or is_unsupported(stop.cause):
+            if stop.is_final or stop.is_unsupported:
                 break
-        if best and (stop := best.trace.stop) and not is_unsupported(stop.cause):
+        if best and (stop := best.trace.stop) and not stop.is_unsupported:
             blamed = self.solver.blamed.get(stop.node) or self.dims.reaching(stop.node)
             return replace(best, blamed=tuple(blamed))
         return best

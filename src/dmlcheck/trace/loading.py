@@ -10,7 +10,7 @@ from typing import Literal
 from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.analysis.releases import parse_version
 from dmlcheck.errors import ProviderUnavailable
-from dmlcheck.model.extract import fits_protobuf, source
+from dmlcheck.model.extract import fits_protobuf, source, whole
 from dmlcheck.model.graph import Node
 from dmlcheck.model.tensor_info import byte_size
 from dmlcheck.results import Finding
@@ -18,6 +18,7 @@ from dmlcheck.rules import loading, observed
 from dmlcheck.runtime.messages import short_error
 from dmlcheck.runtime.providers import BUILDS
 from dmlcheck.runtime.runner import RunError, Runner
+from dmlcheck.transforms.references import with_references
 
 LoadState = Literal[
     "loaded", "refused", "crashed", "no-kernel", "unregistered", "too-new", "too-large", "cut-short"
@@ -67,6 +68,12 @@ def load_on_cpu(analysis: Analysis, cpu: Runner) -> LoadResult:
 
     optimise = _folded_bytes(analysis) <= _FOLDED_BYTES
     result = load(optimise=optimise)
+    if result.state == "no-kernel" and fits_protobuf(analysis.model):
+        referenced = with_references(analysis.model, analysis.assumed.infos)
+        if referenced is not analysis.model:  # The rest of the model can still be judged.
+            model = whole(referenced)
+            if (second := load(optimise=optimise)).state == "loaded":
+                return second
     if optimise and result.state in ("refused", "crashed"):
         return replace(result, loads_unoptimised=load(optimise=False).state == "loaded")
     return result

@@ -18,7 +18,6 @@ from dmlcheck.runtime.runner import Limit, Runner
 from dmlcheck.text import shell_word
 from dmlcheck.trace.dims import inputs_reaching
 from dmlcheck.trace.inputs import Inputs, NoInputs
-from dmlcheck.trace.loading import is_unsupported
 from dmlcheck.trace.non_finite import NonFiniteAnalysis
 from dmlcheck.trace.search import InputSearch, Run
 from dmlcheck.trace.tracer import Step, Trace, Tracer
@@ -152,9 +151,9 @@ def _stopped(run: Run, timeout: float) -> Finding:
     if stop.limit:
         limit, advice = _limit_and_advice(stop.limit, timeout, run.inputs.room)
         message, advice = f"the trace stopped at dmlcheck's limit of {limit}", f"{advice}; {rest}"
-    elif is_unsupported(stop.cause):
-        message = "the installed onnxruntime cannot run this node on the CPU"
-        advice = f"pass --python with an onnxruntime that can; {rest}"
+    elif stop.is_unsupported:
+        message = "this onnxruntime cannot run this node on the CPU"
+        advice = f"pass --python or --runtime with an onnxruntime that can; {rest}"
     elif generated and run.inputs.generated_bits:
         names = ", ".join(f"'{value.name}'" for value in generated[:3])
         message = f"the model fails on the CPU with every value that dmlcheck generated for {names}"

@@ -6,25 +6,21 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from onnx import NodeProto
 
 from dmlcheck import limits
 from dmlcheck.model.dependence import shaping_inputs
-from dmlcheck.model.extract import extract_nodes
 from dmlcheck.model.graph import Graph, Model, Node, Value
 from dmlcheck.model.infer_node import NodeInference
 from dmlcheck.model.tensor_info import TensorInfo, byte_size
 from dmlcheck.rules.overflow import FLOAT16_MAX
-from dmlcheck.runtime.providers import Settings
 from dmlcheck.runtime.runner import Limit, OverLimit, RunError, Runner
+from dmlcheck.trace.alone import run_alone
 from dmlcheck.trace.loading import is_unsupported
 from dmlcheck.trace.loops import LoopStepper, loop_results, run_bounded_loop
 from dmlcheck.trace.values import Scope, Tensors, TracedTensor
 
-_SMALL, _LARGE = (
-    Settings(optimise=False, threads=threads, config={"session.disable_prepacking": "1"})
-    for threads in (1, 0)
-)
+__all__ = ["Step", "Stop", "Trace", "Tracer", "divides_by_zero", "run_alone"]
+
 _POLES = {"Div": 1, "Log": 0, "Pow": 0, "Reciprocal": 0}  # Infinite in any type where this input is 0.
 
 
@@ -42,6 +38,7 @@ class Stop(NamedTuple):
     cause: str
     is_final: bool  # Other inputs are not worth a try: this took long, and would again.
     limit: Limit | None = None  # The limit of dmlcheck that stopped it, if the model did not fail.
+    is_unsupported: bool = False  # This onnxruntime cannot run the node, whatever the inputs are.
 
 
 @dataclass
@@ -56,32 +53,6 @@ class Trace:
     was_clipped: bool  # It continued from a finite value after a float16 overflow.
     seconds: Mapping[Node, float]  # What each node without a body took on the CPU, in all its rounds.
     steps: Sequence[Step] | None = None  # All of them, if they were small enough to keep.
-
-
-def run_alone(
-    model: Model,
-    cpu: Runner,
-    node: Node,
-    tensors: Mapping[Value, TracedTensor],
-    *,
-    keep: bool,
-    patch: Sequence[NodeProto] = (),
-) -> dict[Value, Any]:
-    """Runs a node on the CPU with everything fed, weights too."""
-    is_large = any((tensors[value].info.count or 0) > 2**18 for value in node.reads)
-    reads = {value: tensors[value].info for value in node.reads}
-    # Without shapes, the runtime's inference cannot refuse what it would run in the model.
-    # A few operators need them, though.
-    for declared in ({value: TensorInfo(info.type) for value, info in reads.items()}, reads):
-        sub_model = extract_nodes(model, [node], defaultdict(TensorInfo, declared).__getitem__, patch=patch)
-        try:
-            cpu.create(sub_model.pieces, _LARGE if is_large else _SMALL)
-            break
-        except RunError as failure:
-            if declared is reads or failure.kind != "create-error":
-                raise
-    results = cpu.run({value.name: tensors[value].for_cpu for value in sub_model.inputs}, keep=keep)
-    return dict(zip(sub_model.outputs, results, strict=True))
 
 
 class Tracer:
@@ -167,7 +138,8 @@ class Tracer:
             self._infos.update({value: tensor.info for value, tensor in tensors.items()})
             is_final = failure.kind == "hang"
             limit = failure.limit if isinstance(failure, OverLimit) else "timeout" if is_final else None
-            self._stop = self._stop or Stop(node, str(failure), is_final, limit)
+            lacks = is_unsupported(str(failure)) or failure.code == "unsupported-value"
+            self._stop = self._stop or Stop(node, str(failure), is_final, limit, lacks)
             # The large values died with the worker, or smaller inputs are tried next.
             self._ended = not self.cpu.alive or (limit == "result-size" and self._room < limits.TENSOR_BYTES)
 
