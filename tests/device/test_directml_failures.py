@@ -1,7 +1,5 @@
 """Failures that only DirectML gives, injected into the real worker. None of this ran on DirectML."""
 
-import json
-
 import pytest
 from support import check_json, dmlcheck, findings, named, placements, text_model
 
@@ -85,27 +83,12 @@ def test_errors_that_make_the_constructor_retry_on_the_cpu_are_reported_with_the
     assert report.ort == version[:4]
 
 
-@pytest.mark.parametrize(
-    "fault", [{"error": REMOVED}, {"error": "late", "hang": 60}], ids=["removed", "hung"]
-)
-def test_a_lost_device_ends_the_device_stage_for_every_model(inject, chain, tmp_path, fault):
-    sessions = inject({"nodes": ["b"], "alone": True, "at": "run", **fault})
-    second = text_model(tmp_path, "(float[2] x) => (y) { [late] y = Abs(x) }", name="second")
-    result = dmlcheck(chain, second, "--timeout", 3, "--format", "json")
-    first, later = json.loads(result.stdout)["models"]
-    (finding,) = [f for f in first["findings"] if f["severity"] == "error"]
-    assert (result.returncode, finding["nodes"][0]["name"]) == (1, "b")
-    assert finding["effect"] == ("hang" if "hang" in fault else "crash")
-    assert [node["device"] for node in first["nodes"]] == ["passed", "failed", "not-run", "not-run"]
-    assert (first["stages"]["device"], later["stages"]["device"]) == ("partial", "skipped")
-    assert sessions()[-1]["names"] == ["Exp", "b"]
-
-
 def test_a_device_lost_on_the_whole_model_is_never_reduced(inject, chain):
     sessions = inject({"nodes": ["a", "d"], "at": "run", "error": REMOVED})
     report = check(chain)
     (finding,) = findings(report, "device-lost")
-    assert (finding.nodes, len(sessions())) == ((), 2)  # The trivial model, and the whole one.
+    assert (finding.nodes, set(states(report).values())) == ((), {"passed"})
+    assert sum(not session["alone"] for session in sessions()) == 1
 
 
 def test_a_broken_installation_is_not_blamed_on_a_node(inject, chain):

@@ -1,5 +1,6 @@
 """A repro is meant for a public bug report: it tells nothing of its author, and says what data it holds."""
 
+import re
 import subprocess
 import sys
 
@@ -128,8 +129,21 @@ def test_the_script_turns_telemetry_off_before_any_session(inject, tmp_path):
         "import os, runpy, sys, onnxruntime as ort\n"
         "del os.environ['ORT_DISABLE_TELEMETRY']\n"
         "ort.disable_telemetry_events = lambda: print('off', os.environ['ORT_DISABLE_TELEMETRY'])\n"
+        "ort.get_available_providers = lambda: ['DmlExecutionProvider']\n"
         "ort.InferenceSession = lambda *args, **kwargs: sys.exit(print('session'))\n"
-        "runpy.run_path(sys.argv[1], run_name='__main__')"
+        "runpy.run_path(sys.argv.pop(1), run_name='__main__')"
     )
-    command = [sys.executable, "-E", "-c", spy, folder / "repro.py", "--trial"]
+    command = [sys.executable, "-E", "-c", spy, folder / "repro.py", "--step", "setup"]
     assert subprocess.run(command, capture_output=True, text=True).stdout == "off 1\nsession\n"
+
+
+@pytest.mark.slow
+def test_the_script_tells_a_wrong_adapter_from_the_fault(inject, tmp_path):
+    fault = {"nodes": ["Add"], "at": "run", "error": "80070057"}
+    inject(fault)
+    _, folder = repro_of(parsed(tmp_path, PLAIN), tmp_path, "--device-id", 1)
+    inject(fault, {"nodes": [], "device_id": "1", "at": "create", "error": "C0262002"})
+    for flags, code, said in (([], 2, "CANNOT TELL: C0262002"), (["--device-id", "0"], 1, "FAULT: 80070057")):
+        shown = subprocess.run([sys.executable, folder / "repro.py", *flags], capture_output=True, text=True)
+        assert (shown.returncode, said in shown.stdout) == (code, True)
+        assert re.search(r"Recorded with onnxruntime 1\.24\.4 on .* \(device 1\)", shown.stdout)

@@ -10,12 +10,14 @@ from dmlcheck.rules import observed
 from dmlcheck.rules.rule import Rule
 from dmlcheck.runtime.messages import error_signature, short_error
 from dmlcheck.runtime.runner import FailureKind, RunError
+from dmlcheck.trace.loading import is_unsupported
 
 _RULES = {
     "create-error": observed.CREATE_ERROR,
     "run-error": observed.RUN_ERROR,
     "crash": observed.CRASH,
     "hang": observed.HANG,
+    "slow": observed.SLOW_COMPILATION,
     "lost": observed.LOST,
     "shape": observed.WRONG_SHAPE,
     "values": observed.WRONG_VALUES,
@@ -58,3 +60,13 @@ class Observation:
     finding: Finding
     fault: Fault | None = None
     sub_model_run: SubModelRun | None = None  # The smallest run that shows the fault.
+
+
+def excuses(on_cpu: RunError | None, on_device: RunError) -> bool:
+    """Whether the CPU's failure shows that the model or its inputs are at fault, and not the device."""
+    if not on_cpu or on_cpu.killed or on_cpu.code == "no-memory":
+        return False
+    if on_cpu.kind in ("crash", "hang"):
+        return on_device.kind == on_cpu.kind
+    # DirectML has kernels that the CPU lacks.
+    return not is_unsupported(str(on_cpu)) or is_unsupported(str(on_device))

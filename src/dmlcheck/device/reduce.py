@@ -1,7 +1,7 @@
 """Shrinks a failing graph to a smallest group of nodes that still fails in the same way."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
@@ -55,7 +55,9 @@ class Reducer:
     def __init__(self, analysis: Analysis, tracer: Tracer, runner: Runner, tolerances: Tolerances) -> None:
         self._analysis, self._tracer, self._runner, self._tolerances = analysis, tracer, runner, tolerances
 
-    def reduce(self, fault: Fault, runs: Sequence[Run], progress: Progress) -> Group | None:
+    def reduce(
+        self, fault: Fault, runs: Sequence[Run], left_out: Collection[Node], progress: Progress
+    ) -> Group | None:
         """None if no part of the model shows the fault. A group is fed the traced values at its edge."""
         deadline = time.monotonic() + self._runner.timeout
         values = [self._all_values(run) for run in runs]
@@ -73,14 +75,14 @@ class Reducer:
             return True
 
         def go_on() -> bool:
-            return time.monotonic() < deadline and not self._runner.lost
+            return time.monotonic() < deadline and not self._runner.losses and not self._runner.lost
 
         graphs = [self._analysis.model.graph]
         while graphs and go_on():
             nodes = [
                 node
                 for node in graphs.pop().nodes
-                if all(self._is_candidate(node, known) for known in values)
+                if node not in left_out and all(self._is_candidate(node, known) for known in values)
             ]
             if nodes and fails(nodes):
                 nodes, finished = shrink(nodes, fails, go_on)
@@ -111,7 +113,7 @@ class Reducer:
         except ProviderUnavailable:
             return None
         try:
-            expected = replace(trial, runs=trial.runs[-1:]).run(self._tracer.cpu)
+            expected = replace(trial.reference(), runs=trial.runs[-1:]).run(self._tracer.cpu)
         except RunError:
             return None
         pairs = zip(expected, actual, strict=True)

@@ -18,12 +18,14 @@ from dmlcheck.device.anonymize import Anonymizer
 from dmlcheck.device.fault import Fault
 from dmlcheck.device.sub_model import SubModelRun
 from dmlcheck.errors import UsageError
+from dmlcheck.model.build import build
 from dmlcheck.model.extract import joined
 from dmlcheck.model.tensor_info import is_native
 from dmlcheck.results import Finding
-from dmlcheck.runtime.runner import Runner
+from dmlcheck.runtime.runner import COMPILE_FACTOR, Runner, probe_model
 from dmlcheck.text import plain
 from dmlcheck.trace.values import TracedTensor
+from dmlcheck.transforms.references import with_references
 
 _LISTED_NODES = 20
 
@@ -58,12 +60,18 @@ def write_repro(
             {anonymizer.name(value.name): tensor for value, tensor in run.items()} for run in failing.runs
         ]
         fed = _embed_what_numpy_lacks(model, runs[0])
+        reference = "model.onnx" if fault.is_wrong_result else None
+        if reference and failing.needs_reference:
+            reference = "reference.onnx"
+            onnx.save(with_references(build(model, folder / reference)).proto, folder / reference)
         inputs = ["inputs.npz", *(f"inputs-{number}.npz" for number in range(2, len(runs) + 1))]
         onnx.save(model, folder / "model.onnx")
         for file, tensors in zip(inputs, runs, strict=True):
             _write_npz(folder / file, {name: tensors[name] for name in fed})
         sequences = [name for name in fed if isinstance(runs[0][name].data, list)]
-        (folder / "repro.py").write_text(_script(fault, failing, runner, inputs, sequences), "utf-8")
+        recorded = anonymizer.text(_recorded(environment, runner))
+        case = {"recorded": recorded, "inputs": inputs, "sequences": sequences, "reference": reference}
+        (folder / "repro.py").write_text(_script(fault, failing, runner, case), "utf-8")
         (folder / "report.md").write_text(report, "utf-8")
     except BaseException as error:
         if folder:
@@ -109,24 +117,32 @@ def _write_npz(path: Path, tensors: Mapping[str, TracedTensor]) -> None:
                     np.save(file, array.astype(str) if array.dtype.kind == "O" else array)
 
 
-def _script(
-    fault: Fault, failing: SubModelRun, runner: Runner, inputs: list[str], sequences: list[str]
-) -> str:
+def _recorded(environment: Mapping[str, str], runner: Runner) -> str:
+    """The library and the adapter that showed the fault."""
+    library = f" ({environment['runtime']})" if "runtime" in environment else ""
+    text = f"onnxruntime {environment['onnxruntime']}{library} on {environment['adapter']}"
+    if runner.adapter.get("kind", "gpu") != "gpu":
+        text += ". This script cannot select such an adapter, and uses a GPU"
+    return plain(text)
+
+
+def _script(fault: Fault, failing: SubModelRun, runner: Runner, case: Mapping[str, object]) -> str:
     provider = runner.provider
-    adapter = {"device_id": str(runner.adapter["device_id"])} if provider.by_adapter else {}
     constants = {
         "provider": provider.name,
-        "plugin": provider.plugin or "",
-        "provider_options": {**adapter, **failing.settings.options},
+        "plugin": provider.plugin,
+        "by_adapter": provider.by_adapter,
+        "device_id": runner.adapter.get("device_id") or 0,
+        "provider_options": dict(failing.settings.options),
         "optimise": failing.settings.optimise,
         "config": dict(failing.settings.config),
-        "inputs": inputs,
-        "sequences": sequences,
+        **case,
         "compare_values": fault.kind in ("values", "non-finite"),
         "rtol": fault.tolerance.rtol,
         "atol": float(f"{fault.tolerance.atol:.3g}"),
         "bias": fault.tolerance.bias if math.isfinite(fault.tolerance.bias) else 0,
-        "timeout": math.ceil(runner.timeout) + 10,  # The trial has to start Python, too.
+        "timeout": math.ceil(runner.timeout * COMPILE_FACTOR) + 10,  # It has to start Python, too.
+        "trivial_model": probe_model().hex(),
     }
     template = Path(__file__).with_name("repro_script.py").read_text("utf-8")
     return template.replace("CASE: Any = {}", f"CASE: Any = {pprint.pformat(constants, sort_dicts=False)}")
@@ -155,7 +171,8 @@ def _report(
         f"# {title[0].upper()}{title[1:]}",
         f"## What happens\n\n{block([*nodes, *map(anonymizer.text, finding.details)])}",
         "## To reproduce\n\nRun `python repro.py` in the attached folder. It needs only NumPy and "
-        f"onnxruntime. It exits with code 1 if the fault occurs.\n\n{notice}",
+        "onnxruntime. It exits with code 1 if the fault occurs, and with 2 if the adapter cannot run even a "
+        f"trivial model. `--device-id N` selects another adapter.\n\n{notice}",
         f"## Model\n\n{block([line[:300] for line in graph[:60]])}",
         f"## Environment\n\n{block([*map(anonymizer.text, versions)])}",
     )

@@ -1,8 +1,9 @@
 """Shows a fault of one ONNX Runtime provider. Needs only NumPy and that runtime.
 
-Exits with 1 while the fault shows, 0 once it is gone, and 2 if the provider cannot be used.
+Exits with 1 while the fault shows, 0 once it is gone, and 2 if this machine cannot tell.
 """
 
+import argparse
 import importlib
 import os
 import subprocess
@@ -21,26 +22,24 @@ CASE: Any = {}
 HERE = Path(__file__).resolve().parent
 
 
-def session_on_device(model: bytes) -> Any:
+def session_on_device(model: bytes, device_id: int) -> Any:
     options = ort.SessionOptions()
     options.enable_mem_pattern = False
     if not CASE["optimise"]:
         options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
     for key, value in CASE["config"].items():
         options.add_session_config_entry(key, value)
-    providers = [(CASE["provider"], CASE["provider_options"])]
+    adapter = {"device_id": str(device_id)} if CASE["by_adapter"] else {}
+    providers = [(CASE["provider"], {**adapter, **CASE["provider_options"]})]
     if CASE["provider"] not in ort.get_available_providers():
-        try:
-            plugin = importlib.import_module(CASE["plugin"])
-        except (ImportError, ValueError):
-            print(f"{CASE['provider']} is not available in onnxruntime {ort.__version__}")
-            sys.exit(2)
+        if not CASE["plugin"]:
+            raise RuntimeError(f"onnxruntime {ort.__version__} has no {CASE['provider']}")
+        plugin = importlib.import_module(CASE["plugin"])
         ort.register_execution_provider_library(CASE["plugin"], plugin.get_library_path())
         devices = [device for device in ort.get_ep_devices() if device.ep_name == CASE["provider"]]
-        if not devices:
-            print(f"{CASE['provider']} finds no device")
-            sys.exit(2)
-        options.add_provider_for_devices(devices[:1], {})
+        if device_id >= len(devices):
+            raise RuntimeError(f"there is no device {device_id}; {CASE['provider']} has {len(devices)}")
+        options.add_provider_for_devices([devices[device_id]], CASE["provider_options"])
         providers = []
     session = ort.InferenceSession(model, options, providers=providers or None, enable_fallback=0)
     session.disable_fallback()
@@ -86,36 +85,72 @@ def difference(expected: Any, actual: Any) -> str:
     return f"{wrong.sum()} of {wrong.size} values differ; first: {actual[wrong][0]}, CPU {expected[wrong][0]}"
 
 
-def trial() -> None:
-    model = (HERE / "model.onnx").read_bytes()
-    on_cpu = ort.InferenceSession(model, providers=["CPUExecutionProvider"])
+def expected_results() -> Any:
+    """For each set of inputs. An error needs none, and the CPU may lack the operator."""
+    if not CASE["reference"]:
+        return [None] * len(CASE["inputs"])
+    on_cpu = ort.InferenceSession((HERE / CASE["reference"]).read_bytes(), providers=["CPUExecutionProvider"])
+    return [on_cpu.run(None, feeds_from(HERE / name)) for name in CASE["inputs"]]
+
+
+def setup(device_id: int) -> str:
+    """What must work before a failure means anything: the CPU, and a trivial model on the adapter."""
+    expected_results()
+    ones = np.ones(2, np.float32)
+    session_on_device(bytes.fromhex(CASE["trivial_model"]), device_id).run(None, {"a": ones, "b": ones})
+    return ""
+
+
+def trial(device_id: int) -> str:
+    on_device = session_on_device((HERE / "model.onnx").read_bytes(), device_id)
+    for name, expected in zip(CASE["inputs"], expected_results()):  # noqa: B905 (it runs on Python 3.8)
+        actual = on_device.run(None, feeds_from(HERE / name))
+        if expected is not None and (found := difference(expected, actual)):
+            return found
+    return ""
+
+
+STEPS = {"setup": (setup, "CANNOT TELL", 2), "trial": (trial, "FAULT", 1)}
+
+
+def run_step(name: str, device_id: int) -> None:
+    step, label, code = STEPS[name]
     try:
-        on_device = session_on_device(model)
-        for name in CASE["inputs"]:
-            feeds = feeds_from(HERE / name)
-            if found := difference(on_cpu.run(None, feeds), on_device.run(None, feeds)):
-                sys.exit(f"FAULT: {found}")
+        problem = step(device_id)
     except UnicodeDecodeError as error:  # Windows wrote the message in its own code page.
-        sys.exit(f"FAULT: {error.object.decode('mbcs' if os.name == 'nt' else 'utf-8', 'replace')}")
+        problem = error.object.decode("mbcs" if os.name == "nt" else "utf-8", "replace")
     except Exception as error:
-        sys.exit(f"FAULT: {error}")
-    print("OK: the provider agrees with the CPU", flush=True)
-    os._exit(0)  # Some drivers crash when they are unloaded, which is not this fault.
+        problem = str(error) or type(error).__name__
+    if problem:
+        print(f"{label}: {problem}", flush=True)
+    os._exit(code if problem else 0)  # Some drivers crash when they are unloaded, which is not this fault.
 
 
 def main() -> int:
-    """The trial has a process of its own, since the fault may be a crash or a hang."""
-    try:
-        code = subprocess.run([sys.executable, __file__, "--trial"], timeout=CASE["timeout"]).returncode
-    except subprocess.TimeoutExpired:
-        print(f"FAULT: no result after {CASE['timeout']} s")
-        return 1
-    if code not in (0, 1, 2):
-        print(f"FAULT: the process crashed with exit code {code}")
-    return code if code in (0, 2) else 1
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device-id", type=int, default=CASE["device_id"], help="the adapter to run on")
+    parser.add_argument("--step", choices=STEPS, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    if arguments.step:
+        run_step(arguments.step, arguments.device_id)
+    print(f"Recorded with {CASE['recorded']}.")
+    print(f"Running with onnxruntime {ort.__version__} on device {arguments.device_id}.")
+    print("Pass --device-id N to use another adapter.", flush=True)
+    for name, (_, label, failed) in STEPS.items():  # Each has a process of its own: it may crash or hang.
+        command = [sys.executable, __file__, "--step", name, "--device-id", str(arguments.device_id)]
+        try:
+            code = subprocess.run(command, timeout=CASE["timeout"]).returncode
+        except subprocess.TimeoutExpired:
+            print(f"{label}: no result after {CASE['timeout']} s")
+            return failed
+        if code not in (0, failed):
+            print(f"{label}: the process crashed with exit code {code}")
+        if code:
+            return failed
+    print("OK: the fault does not show")
+    return 0
 
 
 if __name__ == "__main__":
-    if "--trial" in sys.argv:
-        trial()
     sys.exit(main())

@@ -1,21 +1,24 @@
 """The device stage: the whole model, then each node alone, then the search for a cause if they disagree."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 
 from dmlcheck.analysis.analyze import Analysis
-from dmlcheck.device.fault import Observation
+from dmlcheck.device import gaps
+from dmlcheck.device.fault import Fault, Observation
 from dmlcheck.device.isolate import Isolation, NodeResult
 from dmlcheck.device.reduce import Reducer
 from dmlcheck.device.tolerances import Tolerances
-from dmlcheck.device.whole_model import AS_USERS_DO, ModelComparison, WholeModel
+from dmlcheck.device.whole_model import AS_USERS_DO, ModelComparison, Outputs, WholeModel
 from dmlcheck.device.workarounds import find_cause
 from dmlcheck.errors import ProviderUnavailable
 from dmlcheck.model.extract import source
 from dmlcheck.model.graph import Model, Node
 from dmlcheck.rules import observed
-from dmlcheck.runtime.runner import Runner
+from dmlcheck.runtime.runner import RunError, Runner
+from dmlcheck.trace.loading import is_unsupported
+from dmlcheck.trace.search import Run
 from dmlcheck.trace.stage import Progress, TraceResult
 from dmlcheck.trace.tracer import Step
 
@@ -33,7 +36,14 @@ class DeviceRun:
 
 
 def start_session(model: Model, opening: Future[Runner], runner: Runner) -> Future[None]:
-    """Has the device load the whole model in the background, once it is open."""
+    """Has the device load the whole model in the background, once it is open.
+
+    It is cancelled after a lost device: the next loss is the last, so the nodes go first.
+    """
+    if runner.losses:
+        skipped = Future[None]()
+        skipped.cancel()
+        return skipped
     return runner.background.submit(lambda: opening.result().create(source(model), AS_USERS_DO))
 
 
@@ -46,29 +56,41 @@ def run_on_device(
     progress: Progress,
 ) -> DeviceRun:
     """Repeats the traced runs on the device. `session` comes from `start_session`."""
-    whole = WholeModel(analysis, trace.tracer, trace.runs, tolerances)
-    pending = runner.background.submit(whole.run, runner, session=session)
     isolation = Isolation(analysis, trace.tracer.cpu, runner, tolerances)
-    _run_each_node(isolation, trace, runner, progress)
+    whole = WholeModel(analysis, trace.tracer, trace.runs, tolerances, runner.provider)
+    pending: Future[Outputs] | None = None
+    if not session.cancelled() and not any(map(_lacks_cpu_kernel, trace.runs)):
+        pending = runner.background.submit(whole.run, runner, session=session)
+    runs = _run_each_node(isolation, trace, runner, session, progress)
+    if not pending:  # The nodes have replaced the session, but a failure to make it stands.
+        stood_in = {node for node, result in isolation.results.items() if result.gap is gaps.NO_CPU_KERNEL}
+        whole = WholeModel(analysis, trace.tracer, runs, tolerances, runner.provider, stood_in)
+        failed = session if not session.cancelled() and session.exception() else None
+        pending = runner.background.submit(whole.run, runner, session=failed)
+
     faults = [result.fault for result in isolation.results.values() if result.fault]
+    progress(f"the whole model on {runner.provider.title}", 0, 1)
     try:
-        comparison = whole.compare(pending.result(), is_explained=any(f.is_wrong_result for f in faults))
+        outputs = pending.result()
+        comparison = whole.compare(outputs, is_explained=any(fault.is_wrong_result for fault in faults))
     except ProviderUnavailable as error:
-        comparison = ModelComparison(not_compared=str(error))
+        runner.lost = runner.lost or str(error)
+        outputs, comparison = Outputs([], None, loaded=False), ModelComparison(gap=gaps.Gap((runner.lost,)))
     observations = list(_node_faults(analysis, isolation, comparison, bool(whole.runs), runner))
     # A node explains only a fault with its own effect: else waiving the node would hide another effect.
-    effects = {fault.rule.effect for fault in faults}
-    if comparison.fault and comparison.fault.rule.effect not in effects:
+    if comparison.fault and comparison.fault.rule.effect not in {fault.rule.effect for fault in faults}:
         reducer = Reducer(analysis, trace.tracer, runner, tolerances)
         observations.append(find_cause(comparison, whole, reducer, runner, progress))
-    if nodes := [node for node, r in isolation.results.items() if r.not_compared and r.state == "not-run"]:
-        observations.append(_not_compared(nodes, isolation.results[nodes[0]].not_compared))
-    elif comparison.not_compared and not trace.stop_reason and not runner.lost:
-        observations.append(_not_compared([], comparison.not_compared))
+    observations += _shared_failure(isolation.sessions.unexplained)
+    node_gaps = list(_node_gaps(isolation.results))
+    observations += node_gaps
+    # Other findings say why the model was not run. None says what the device's error was.
+    if comparison.gap and (outputs.failure or not (node_gaps or trace.stop_reason or runner.lost)):
+        observations.append(_not_compared([], comparison.gap))
     provider = runner.provider.key
     return DeviceRun(
         provider=provider,
-        loaded=not session.exception(),
+        loaded=outputs.loaded,
         whole_passed=comparison.passed,
         nodes=isolation.results,
         observations=tuple(replace(o, finding=replace(o.finding, provider=provider)) for o in observations),
@@ -76,33 +98,48 @@ def run_on_device(
     )
 
 
-def _run_each_node(isolation: Isolation, trace: TraceResult, runner: Runner, progress: Progress) -> None:
+def _lacks_cpu_kernel(run: Run) -> bool:
+    return bool(run.trace.stop and is_unsupported(run.trace.stop.cause))
+
+
+def _run_each_node(
+    isolation: Isolation, trace: TraceResult, runner: Runner, session: Future[None], progress: Progress
+) -> list[Run]:
+    """Returns the runs, continued on the device where the CPU has no kernel."""
     total, seen = sum(len(run.trace.ran) for run in trace.runs), 0
 
     def show() -> None:
-        progress(f"each node on {runner.provider.title}", min(seen - isolation.waiting, total), total)
+        task = "each node" if session.done() else "compiling the model"
+        progress(f"{task} on {runner.provider.title}", min(seen - isolation.waiting, total), total)
 
     def observe(step: Step) -> None:
         nonlocal seen
         seen += 1
-        isolation.observe(step)
         show()
+        isolation.observe(step)
 
-    for run in trace.runs:
+    def repeat(run: Run) -> Run:
+        feeds, stop = run.inputs.feeds, run.trace.stop
+        if _lacks_cpu_kernel(run):
+            return replace(run, trace=trace.tracer.run(feeds, observe, stand_in=isolation.stand_in))
+        if run.trace.steps is None:
+            trace.tracer.run(feeds, observe, skip=stop and stop.node)
         for step in run.trace.steps or ():
             observe(step)
-        if run.trace.steps is None and not runner.lost:
-            trace.tracer.run(run.inputs.feeds, observe, skip=run.trace.stop and run.trace.stop.node)
+        return run
+
+    runs = [run if runner.lost else repeat(run) for run in trace.runs]
     while isolation.waiting:
-        isolation.settle_one()
         show()
+        isolation.settle_some()
+    return runs
 
 
 def _node_faults(
     analysis: Analysis, isolation: Isolation, whole: ModelComparison, has_inputs: bool, runner: Runner
 ) -> Iterator[Observation]:
     """One observation for each operator and cause."""
-    whole_ran = has_inputs and not whole.not_compared and (not whole.fault or whole.fault.is_wrong_result)
+    whole_ran = has_inputs and not whole.gap and (not whole.fault or whole.fault.is_wrong_result)
     groups: dict[object, list[Node]] = {}
     for node, result in isolation.results.items():
         if result.fault:
@@ -115,13 +152,37 @@ def _node_faults(
         details: tuple[str, ...] = (f"input {result.inputs}", result.fault.detail)
         folded = all(analysis.placement[node].where == "folded" for node in nodes)
         harmless = (whole.passed and folded) if result.fault.is_wrong_result else whole_ran
-        harmless = harmless and not (runner.lost and result.fault.kind in ("lost", "hang"))
+        harmless = harmless and not (runner.losses and result.fault.kind in ("lost", "hang"))
         if harmless:
             details += ("the whole model runs: a graph optimization removes or replaces the node",)
+        elif whole.fault and _is_other_error(whole.fault, result.fault):
+            details += (f"the whole model fails with: {whole.fault.detail}",)
         severity = "warning" if harmless else None
         finding = result.fault.rule.finding("device", nodes, severity=severity, details=details)
         yield Observation(finding, result.fault, case)
 
 
-def _not_compared(nodes: list[Node], reason: str) -> Observation:
-    return Observation(observed.NOT_COMPARED.finding("device", nodes, details=(reason,)))
+def _is_other_error(of_model: Fault, of_node: Fault) -> bool:
+    """Whether the node's finding stands for the model's fault, which the device put in other words."""
+    return of_model.rule.effect == of_node.rule.effect and of_model.cause[1] != of_node.cause[1]
+
+
+def _shared_failure(failures: Sequence[RunError]) -> Iterator[Observation]:
+    if failures:
+        is_grave = any(failure.kind in ("lost", "hang", "crash") for failure in failures)
+        details = tuple({Fault.of(failure).cause: Fault.of(failure).detail for failure in failures}.values())
+        severity = "warning" if is_grave else None
+        yield Observation(observed.SHARED_SESSION.finding("device", severity=severity, details=details))
+
+
+def _node_gaps(results: Mapping[Node, NodeResult]) -> Iterator[Observation]:
+    """A node that passed on other inputs is left out, unless the gap is part of its normal use."""
+    groups: dict[str | None, tuple[gaps.Gap, list[Node]]] = {}
+    for node, result in results.items():
+        if result.gap and (result.state == "not-run" or result.gap is gaps.SHARED_PAST):
+            groups.setdefault(result.gap.advice, (result.gap, []))[1].append(node)
+    return (_not_compared(nodes, gap) for gap, nodes in groups.values())
+
+
+def _not_compared(nodes: list[Node], gap: gaps.Gap) -> Observation:
+    return Observation(observed.NOT_COMPARED.finding("device", nodes, details=gap.details, help=gap.advice))

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from dmlcheck.device import shared_past
 from dmlcheck.device.compare import (
     Difference,
     Tolerance,
@@ -179,4 +180,8 @@ def _writes_twice(node: Node, tensors: Mapping[Value, TracedTensor]) -> bool:
     return bool((np.diff(np.sort(indices % data[axis], axis), axis=axis) == 0).any())
 
 
-_EQUIVALENTS = {**dict.fromkeys(("ArgMax", "ArgMin", "MaxPool", "TopK"), _picked), "Cast": _castable}
+_EQUIVALENTS = {
+    **dict.fromkeys(("ArgMax", "ArgMin", "MaxPool", "TopK"), _picked),
+    "Cast": _castable,
+    shared_past.OP: shared_past.valid_part,
+}

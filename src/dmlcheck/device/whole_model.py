@@ -1,6 +1,6 @@
 """Runs the whole model on the device as users do: from its file, optimised, several times in one session."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future
 from functools import cached_property
 from itertools import zip_longest
@@ -9,19 +9,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dmlcheck.analysis.analyze import Analysis
+from dmlcheck.device import gaps
 from dmlcheck.device.compare import Difference, compare, compare_shapes, is_float, worst
-from dmlcheck.device.fault import Fault
+from dmlcheck.device.fault import Fault, excuses
+from dmlcheck.device.shared_past import has_past_buffer
 from dmlcheck.device.tolerances import Tolerances, jittered, noise_between, sums, tolerance_for
 from dmlcheck.model.dependence import DATA
-from dmlcheck.model.extract import source
-from dmlcheck.model.graph import Value
+from dmlcheck.model.extract import fits_protobuf, source
+from dmlcheck.model.graph import Model, Node, Value
 from dmlcheck.model.weights import Array
-from dmlcheck.runtime.messages import short_error
-from dmlcheck.runtime.providers import Settings
+from dmlcheck.runtime.providers import CPU, Provider, Settings
 from dmlcheck.runtime.runner import RunError, Runner
 from dmlcheck.trace.search import Run
 from dmlcheck.trace.tracer import Step, Tracer
 from dmlcheck.trace.values import TracedTensor, from_wire, to_wire
+from dmlcheck.transforms.references import with_references
 
 AS_USERS_DO = Settings(threads=0)
 _NOISE_FACTOR = 16
@@ -32,6 +34,7 @@ class Outputs(NamedTuple):
 
     results: list[list[Any]]
     failure: RunError | None
+    loaded: bool  # Whether it made the session.
 
 
 class ModelComparison(NamedTuple):
@@ -39,20 +42,32 @@ class ModelComparison(NamedTuple):
 
     fault: Fault | None = None
     run: Run | None = None  # That showed the fault; None if making the session failed.
-    not_compared: str = ""  # Why nothing can be said.
+    gap: gaps.Gap | None = None  # Why nothing can be said.
+
+    @property
+    def not_compared(self) -> str:
+        return self.gap.details[0] if self.gap else ""
 
     @property
     def passed(self) -> bool:
-        return not self.fault and not self.not_compared
+        return not self.fault and not self.gap
 
 
 class WholeModel:
     """Repeats the traced runs on the whole model, and compares the outputs."""
 
     def __init__(
-        self, analysis: Analysis, tracer: Tracer, runs: Sequence[Run], tolerances: Tolerances
+        self,
+        analysis: Analysis,
+        tracer: Tracer,
+        runs: Sequence[Run],
+        tolerances: Tolerances,
+        provider: Provider = CPU,
+        without_kernel: Collection[Node] = (),
     ) -> None:
+        """The runs hold the device's own results for the nodes `without_kernel` on the CPU."""
         self._analysis, self._tracer, self._tolerances = analysis, tracer, tolerances
+        self._provider, self._without_kernel = provider, without_kernel
         self.runs = [run for run in runs if not run.trace.stop]
         self._noises: dict[Run, list[Array | None]] = {}
 
@@ -64,18 +79,20 @@ class WholeModel:
         session: Future[None] | None = None,
     ) -> Outputs:
         """`session` is the making of the session, if that was started in advance."""
-        results = []
+        results, loaded = [], False
         try:
             if session:
                 session.result()
             else:
-                runner.create(source(self._analysis.model), settings)
+                model = self._reference if runner is self._tracer.cpu else self._analysis.model
+                runner.create(source(model), settings)
+            loaded = True
             for run in self.runs if runs is None else runs:
                 feeds = {value.name: to_wire(data) for value, data in run.inputs.feeds.items()}
-                results.append([from_wire(result) for result in runner.run(feeds)])
+                results.append([from_wire(result) for result in runner.run(feeds, compiles=True)])
         except RunError as failure:
-            return Outputs(results, failure)
-        return Outputs(results, None)
+            return Outputs(results, failure, loaded)
+        return Outputs(results, None, loaded)
 
     def compare(
         self, outputs: Outputs, runs: Sequence[Run] | None = None, is_explained: bool = False
@@ -83,12 +100,14 @@ class WholeModel:
         """With `is_explained`, a node is known to be wrong, so a difference needs no second look."""
         runs = self.runs if runs is None else runs
         if failure := outputs.failure:
-            on_cpu = None if failure.kind == "lost" else self.run(self._tracer.cpu, runs=runs).failure
-            if on_cpu and not on_cpu.killed:
-                return ModelComparison(
-                    not_compared=f"the whole model fails on the CPU too: {short_error(str(on_cpu))}"
-                )
-            at_run = failure.kind != "create-error" and len(outputs.results) < len(runs)
+            if failure.code == "unsupported-value":
+                return ModelComparison(gap=gaps.not_carried(failure))
+            on_cpu = (
+                None if failure.kind in ("lost", "slow") else self.run(self._tracer.cpu, runs=runs).failure
+            )
+            if on_cpu and excuses(on_cpu, failure):
+                return ModelComparison(gap=gaps.fails_on_both("the whole model", on_cpu, failure))
+            at_run = outputs.loaded and len(outputs.results) < len(runs)
             return ModelComparison(Fault.of(failure), runs[len(outputs.results)] if at_run else None)
         differences = [
             self._difference(run, results, is_explained)
@@ -98,20 +117,35 @@ class WholeModel:
         if found.is_fault:
             return ModelComparison(Fault.of(found), runs[differences.index(found)])
         if not runs or all(difference.kind == "not-compared" for difference in differences):
-            return ModelComparison(
-                not_compared=found.detail or "dmlcheck found no inputs that run the whole model"
-            )
+            reason = found.detail or "dmlcheck found no inputs that run the whole model"
+            return ModelComparison(gap=gaps.Gap((reason,)))
         return ModelComparison()
+
+    def cannot_judge(self, node: Node, run: Run) -> bool:
+        """Whether the device may rightly give other results than the CPU for this node."""
+        lacks_past = self._provider.needs_shared_past and has_past_buffer(node, run.trace.infos)
+        return lacks_past or node in self._without_kernel
+
+    @cached_property
+    def _reference(self) -> Model:
+        """The model that gives the right results on the CPU. It has to be sent with its weights."""
+        model = self._analysis.model
+        if not fits_protobuf(model):
+            return model
+        if model is not self._tracer.model:  # What is known of the traced model does not fit an edited one.
+            return with_references(model)
+        traced = {value: info for run in self.runs for value, info in run.trace.infos.items()}
+        return with_references(model, {**self._analysis.assumed.infos, **traced})
 
     def _difference(self, run: Run, actual: list[Any], is_explained: bool) -> Difference:
         traced = [tensor.data for tensor in run.trace.outputs]
-        found = self._compare(traced, actual, ())
+        found = self._compare(run, traced, actual, ())
         if not found.is_fault or is_explained:
             return found
         # The trace is not quite what the CPU makes of the whole model, least of all in float16.
         on_cpu = self.run(self._tracer.cpu, runs=[run])
         expected = on_cpu.results[0] if on_cpu.results else traced
-        found = self._compare(expected, actual, ())
+        found = self._compare(run, expected, actual, ())
         if found.kind != "values" or self._tolerances.are_explicit:
             return found
         if run not in self._noises:
@@ -119,7 +153,7 @@ class WholeModel:
             self._noises[run] = noise_between(
                 expected, lambda: self._jittered_outputs(run, rng), _NOISE_FACTOR
             )
-        return self._compare(expected, actual, self._noises[run])
+        return self._compare(run, expected, actual, self._noises[run])
 
     def _jittered_outputs(self, run: Run, rng: np.random.Generator) -> list[Any]:
         """The outputs when the model's sums and inputs, except small parameters, are rounded differently."""
@@ -136,13 +170,19 @@ class WholeModel:
         }
         return [tensor.data for tensor in self._tracer.run(feeds, disturb).outputs]
 
-    def _compare(self, expected: list[Any], actual: list[Any], noises: Sequence[Array | None]) -> Difference:
+    def _compare(
+        self, run: Run, expected: list[Any], actual: list[Any], noises: Sequence[Array | None]
+    ) -> Difference:
         differences = []
         outputs = self._analysis.model.graph.outputs
+        random = self._downstream(lambda node: node.is_random)
+        unjudged = self._downstream(lambda node: self.cannot_judge(node, run))
         for value, want, got, noise in zip_longest(outputs, expected, actual, noises):
             found = compare(want, got, tolerance_for(None, want, self._tolerances), noise)
             by_data = compare_shapes(want, got).is_fault and self._analysis.dependence.shape[value] & DATA
-            if value in self._random and (found.kind == "values" or by_data):
+            if value in unjudged:
+                found = Difference("not-compared", None, "it depends on a node that was not compared")
+            elif value in random and (found.kind == "values" or by_data):
                 found = (
                     Difference("non-finite", None, "it contains NaN")
                     if _has_nan(got) > _has_nan(want)
@@ -153,12 +193,11 @@ class WholeModel:
             differences.append(found._replace(detail=f"output '{value.name}': {found.detail}"))
         return worst(differences)
 
-    @cached_property
-    def _random(self) -> set[Value]:
+    def _downstream(self, is_source: Callable[[Node], bool]) -> set[Value]:
         tainted: set[Value] = set()
         for node in self._analysis.model.graph.nodes:
             inner = (inner for body in node.bodies.values() for inner in body.walk())
-            if node.is_random or any(n.is_random for n in inner) or not tainted.isdisjoint(node.reads):
+            if is_source(node) or any(map(is_source, inner)) or not tainted.isdisjoint(node.reads):
                 tainted.update(node.writes)
         return tainted
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from dmlcheck.device.fault import Observation
+from dmlcheck.device.fault import Fault, Observation
 from dmlcheck.device.reduce import Group, Reducer
 from dmlcheck.device.whole_model import AS_USERS_DO, ModelComparison, WholeModel
 from dmlcheck.errors import ProviderUnavailable
@@ -18,17 +18,15 @@ def find_cause(
 ) -> Observation:
     fault, title = comparison.fault, runner.provider.title
     assert fault
-    if runner.lost:  # Each further try could reset the GPU again.
-        rule = fault.rule if fault.kind in ("lost", "hang") else observed.WHOLE_MODEL
-        details = (fault.detail, "dmlcheck ran nothing more on the device, so it cannot name a node")
-        message = f"{runner.lost} while {title} ran the whole model"
-        if rule is observed.WHOLE_MODEL:  # It was lost later, at a node.
-            message = f"the whole model fails on {title}"
-        return Observation(rule.finding("device", message=message, effect=fault.rule.effect, details=details))
+    if runner.lost or runner.losses:  # A further try could reset the GPU again, and would name no node.
+        return _after_loss(fault, runner)
 
     def passes(settings: Settings, runs: list[Run]) -> bool:
+        if runner.losses:
+            return False
         try:
-            return not whole.compare(whole.run(runner, settings, runs), runs).fault
+            outputs = whole.run(runner, settings, runs)
+            return not outputs.failure and not whole.compare(outputs, runs).fault
         except ProviderUnavailable:
             return False
 
@@ -44,7 +42,9 @@ def find_cause(
         return Observation(finding)
 
     runs = [comparison.run] if comparison.run else whole.runs[:1]
-    lines, advice = [fault.detail], observed.WHOLE_MODEL.advice
+    is_slow = fault.kind == "slow"
+    rule = fault.rule if is_slow else observed.WHOLE_MODEL
+    lines, advice = [fault.detail], rule.advice
     if comparison.run and comparison.run is not whole.runs[0] and passes(AS_USERS_DO, runs):
         runs = whole.runs[: whole.runs.index(comparison.run) + 1]
         lines.append(
@@ -52,17 +52,26 @@ def find_cause(
         )
         advice = "make a new session whenever the input shapes change, or pad the inputs to one shape"
 
-    workarounds = runner.provider.workarounds
+    # Only a GPU is selected through provider options, and each slow try takes minutes.
+    takes_options = runner.adapter.get("kind", "gpu") == "gpu"
+    usable = [pair for pair in runner.provider.workarounds.items() if takes_options or not pair[1].options]
+    workarounds = dict(usable[:1] if is_slow else usable)
     progress("trying other settings", 0, len(workarounds))
     helpful = (name for name, settings in workarounds.items() if passes(replace(settings, threads=0), runs))
     if workaround := next(helpful, None):
         lines += [f"it works with {workaround}:", *_spellings(workarounds[workaround])]
         advice = f"run with {workaround}, or {advice}"
-    elif not runner.lost:
+    elif not runner.losses and not runner.lost:
         lines.append(f"these settings did not help: {', '.join(workarounds)}")
 
-    group = reducer.reduce(fault, runs, progress) if runs else None
-    lines.append(_reduction(group, runner.lost, bool(runs)))
+    if is_slow:
+        message = f"making a session for the whole model took too long on {title}"
+        return Observation(rule.finding("device", message=message, help=advice, details=tuple(lines)))
+
+    nodes = [node for run in runs if fault.is_wrong_result for node in run.trace.ran]
+    unjudged = {node for node in nodes if any(whole.cannot_judge(node, run) for run in runs)}
+    group = reducer.reduce(fault, runs, unjudged, progress) if runs else None
+    lines.append(_reduction(group, "the device was lost" if runner.losses else runner.lost, bool(runs)))
     drifts = fault.kind == "values"
     verb = "gives different values" if drifts else "fails"
     finding = observed.WHOLE_MODEL.finding(
@@ -75,6 +84,24 @@ def find_cause(
         details=tuple(lines),
     )
     return Observation(finding, group.fault, group.run) if group else Observation(finding)
+
+
+def _after_loss(fault: Fault, runner: Runner) -> Observation:
+    title, rule = runner.provider.title, fault.rule
+    if fault.kind in ("lost", "hang"):
+        event = "the device was lost" if fault.kind == "lost" else "the device did not answer"
+        message = f"{event} while {title} ran the whole model"
+    elif fault.kind == "slow":
+        message = f"making a session for the whole model took too long on {title}"
+    else:  # It was lost elsewhere.
+        rule, message = observed.WHOLE_MODEL, f"the whole model fails on {title}"
+    why = runner.lost or "no node alone does this, and another try could reset the GPU"
+    details = [fault.detail, f"the nodes at fault were not found: {why}"]
+    for name, settings in list(runner.provider.workarounds.items())[:1]:
+        details += [f"it was not tried with {name}, which may help:", *_spellings(settings)]
+    return Observation(
+        rule.finding("device", message=message, effect=fault.rule.effect, details=tuple(details))
+    )
 
 
 def _reduction(group: Group | None, lost: str | None, has_inputs: bool) -> str:

@@ -55,10 +55,12 @@ def extract_nodes(
     declare: Callable[[Value], TensorInfo],
     constants: Mapping[Value, TensorProto | Array] | None = None,
     patch: Sequence[NodeProto] = (),
+    prefix: str = "",
 ) -> SubModel:
     """What the nodes read becomes an initializer if it is in `constants`, and otherwise an input.
 
-    `patch` is written in place of the nodes. It must read and write the same values.
+    `patch` is written in place of the nodes. It must read and write the same values. `prefix` goes before
+    the name of each value, for nodes without subgraphs.
     """
     constants = constants or {}
     reads, outputs = boundary(nodes)
@@ -72,10 +74,12 @@ def extract_nodes(
         copy.CopyFrom(node.proto)
         if node.name and node.path != node.graph.prefix + node.name:
             copy.name = node.path  # Two calls of one function have nodes of one name.
+        for names in (copy.input, copy.output) if prefix else ():
+            names[:] = [name and prefix + name for name in names]
     model.weights.embed_in(graph)
     for protos, values in ((graph.input, inputs), (graph.output, outputs)):
         for value in values:
-            value_info, info = protos.add(name=value.name), declare(value)
+            value_info, info = protos.add(name=prefix + value.name), declare(value)
             if info.type:
                 value_info.type.CopyFrom(type_proto(info.type, info.shape))
     if len(nodes) > 1:
@@ -94,7 +98,7 @@ def extract_nodes(
     pieces: Pieces = [proto.SerializeToString()]
     for value in reads:
         if value in constants:
-            pieces += _initializer(model, value.name, constants[value])
+            pieces += _initializer(model, prefix + value.name, constants[value])
     return SubModel(pieces, inputs, outputs)
 
 

@@ -32,17 +32,25 @@ HANG = _device_fault(
     slug="device-hang",
     effect="hang",
     message="this node does not finish",
-    why="The node alone took longer than --timeout. On DirectML, this ends the device stage for all models, "
-    "because repeated GPU resets can crash Windows.",
+    why="The node alone took longer than --timeout. On DirectML, this counts as a lost device.",
     advice="try smaller inputs or a longer --timeout; if it still hangs, replace the node",
+)
+SLOW_COMPILATION = _device_fault(
+    slug="device-slow-compilation",
+    effect="unchecked",
+    severity="warning",
+    message="making the session took too long",
+    why="The driver compiles shaders on the CPU when a session is made. That can take minutes, most of all "
+    "the first time. dmlcheck waits five times --timeout, and then goes on in a new process.",
+    advice="pass a longer --timeout, or update the driver",
 )
 LOST = _device_fault(
     slug="device-lost",
     effect="crash",
     message="the device was lost",
-    why="The GPU was reset or removed. The device stage ends for all models, because six resets in a minute "
-    "crash Windows. GPU work is asynchronous, so an earlier node may be the cause.",
-    advice="wait a minute; then try smaller inputs, a newer driver, or another adapter with --device-id",
+    why="The GPU was reset or removed. After the first loss, dmlcheck runs one node at a time, to name the "
+    "node. After the second, the device stage ends for all models: six resets in a minute crash Windows.",
+    advice="wait a minute; then try smaller inputs, a newer driver, or another adapter with --adapter",
 )
 WRONG_SHAPE = _device_fault(
     slug="device-wrong-shape",
@@ -73,6 +81,14 @@ WHOLE_MODEL = _device_fault(
     "names a small group of nodes that still fails, and a session option that avoids the failure, if there "
     "is one. It is a warning if the outputs only differ by more than the rounding error on the CPU.",
     advice="change or separate the nodes of the group; for a bug report, pass --repro DIR",
+)
+SHARED_SESSION = _observed(
+    slug="device-shared-session",
+    effect="advice",
+    message="the device failed on several unrelated nodes in one session, and on none of them alone",
+    why="To save time, dmlcheck puts unrelated nodes into one session. The model has no such session, so its "
+    "nodes are judged by their runs alone. This is a warning if the device was lost or the process crashed.",
+    advice="run the check again; if the failure comes back, free GPU memory or update the driver",
 )
 PREDICTION_OVERRULED = _observed(
     slug="prediction-overruled",
@@ -117,7 +133,8 @@ NOT_COMPARED = _observed(
     slug="not-compared",
     effect="unchecked",
     message="the device's results could not be compared with the CPU's here",
-    why="The CPU cannot run these nodes, or its result is all NaN. Comparing NaN with NaN shows nothing.",
+    why="The CPU cannot run these nodes, or its result is all NaN, or the result depends on how an "
+    "application binds its buffers. The finding says which.",
     advice="pass realistic inputs with --inputs",
 )
 OTHER_SIZES = _observed(

@@ -39,6 +39,7 @@ class Provider:
     plugin_needs: tuple[int, int] = (0, 0)  # With an older runtime the plugin loads, and then misbehaves.
     by_adapter: bool = False  # Takes the DXGI index of an adapter as `device_id`.
     hang_resets_gpu: bool = False
+    needs_shared_past: bool = False  # Its GroupQueryAttention expects the past in the present's buffer.
     unfused: Settings = field(default_factory=Settings)  # Its path for graphs with control flow.
     # To try when only the whole model fails.
     workarounds: Mapping[str, Settings] = field(default_factory=dict)
@@ -49,9 +50,10 @@ DIRECTML = Provider(
     key="dml",
     title="DirectML",
     name="DmlExecutionProvider",
-    remedy="it needs Windows, a GPU and the onnxruntime-directml package",
+    remedy="it needs Windows and the onnxruntime-directml package (on Arm, onnxruntime-windowsml)",
     by_adapter=True,
     hang_resets_gpu=True,
+    needs_shared_past=True,
     unfused=NO_FUSION,
     workarounds={
         "graph fusion off": NO_FUSION,

@@ -1,6 +1,7 @@
 """The Runner, which makes and runs sessions in a worker, and the errors that it raises."""
 
 import re
+import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -14,17 +15,20 @@ from dmlcheck.errors import ProviderUnavailable, UsageError
 from dmlcheck.model.extract import Pieces
 from dmlcheck.options import DEFAULT_TIMEOUT
 from dmlcheck.runtime.client import Worker, WorkerDied
+from dmlcheck.runtime.messages import short_error
 from dmlcheck.runtime.providers import CPU, Provider, Settings
 from dmlcheck.runtime.worker.protocol import ErrorCode, WorkerError
 
-FailureKind = Literal["create-error", "run-error", "crash", "hang", "lost", "on-cpu"]
+FailureKind = Literal["create-error", "run-error", "crash", "hang", "slow", "lost", "on-cpu"]
 Limit = Literal["timeout", "result-size", "loop-rounds"]
 
+COMPILE_FACTOR = 5  # Compiling shaders may take this many times the time limit.
+_MOST_LOSSES = 2  # Six GPU resets in a minute crash Windows.
+_RESET_SECONDS = 5  # For a GPU to come back.
 # Removed, hung, reset, and the driver's internal error; then WebGPU's words for the same.
 _DEVICE_LOST = re.compile(r"(?i)(\b|0x)887A00(05|06|07|20)\b|\bdevice (is |was )?lost\b")
-_PROBE = (
-    '<ir_version: 7, opset_import: ["": 12]> probe (float[2] a, float[2] b) => (float[2] c) { c = Max(a, b) }'
-)
+_PROBE_FAILS = "even a trivial model fails"
+_PROBE_FEEDS = [("a", np.array([1, 4], np.float32)), ("b", np.array([3, 2], np.float32))]
 
 
 class RunError(Exception):
@@ -63,7 +67,10 @@ class CannotOpen(ProviderUnavailable):
 class Runner:
     """Runs models on one execution provider, in a worker process.
 
-    After a crash, the next session gets a new worker. After a lost device, nothing more is run.
+    All sessions of a worker share one device, and a fault can leave it broken. So a trivial model, the probe,
+    runs after each request. If it fails, that request is at fault, and the next session gets a new worker.
+    After the second lost device, nothing more is run.
+
     A worker that was killed from outside proves nothing, so its session is tried once more. The CPU's
     sessions are not: they read values that were kept in the worker.
     """
@@ -78,10 +85,10 @@ class Runner:
         """`device_id` is an index, or the text of --adapter. `library` is that of --runtime."""
         self.provider = provider
         self.timeout = DEFAULT_TIMEOUT
-        self.adapter: dict[str, Any] = {}  # device_id, and where known name, driver and DirectML.dll.
+        self.adapter: dict[str, Any] = {}  # What the worker knows of it, such as its name.
         self.environment: dict[str, Any] = {}  # The worker's, once it has been opened.
         self.losses = 0  # How often the GPU may have been reset.
-        self.lost: str | None = None
+        self.lost: str | None = None  # Why the device is not tried again.
         self._python, self._device_id, self._library = python, device_id, library
         self._worker: Worker | None = None
         self._opened: Worker | None = None
@@ -120,14 +127,16 @@ class Runner:
                 self._select_provider()
                 self._opened = self.worker
                 if self.provider is not CPU:
-                    self._probe()
+                    self._start_probe()
                 return
             except (WorkerDied, WorkerError, RunError) as error:
                 self.close()
                 if isinstance(error, WorkerError) and error.code == "no-adapter":
                     raise UsageError(str(error)) from None
-                if isinstance(error, WorkerError) or not (error.killed and may_retry):
+                was_killed = not isinstance(error, WorkerError) and error.killed
+                if not may_retry or not (was_killed or self.losses):
                     raise CannotOpen(self.provider, error) from None
+                time.sleep(_RESET_SECONDS if self.losses else 0)
 
     def load(self, model: Pieces | Path, *, optimise: bool) -> None:
         """Has the CPU runtime load a model, and keeps no session."""
@@ -138,13 +147,17 @@ class Runner:
         self._history = []
         self._in_session(lambda: self._send_model("create", model, **vars(settings)))
 
-    def run(self, feeds: Mapping[str, Any], *, keep: bool = False) -> list[Any]:
-        """With `keep`, large results stay in the worker, and come back as `Kept`."""
-        results: list[Any] = self._in_session(lambda: self._run(feeds, keep))
+    def run(self, feeds: Mapping[str, Any], *, keep: bool = False, compiles: bool = False) -> list[Any]:
+        """With `keep`, large results stay in the worker, and come back as `Kept`.
+
+        With `compiles`, a device has as long as for making a session: it builds some kernels as it runs them.
+        """
+        arguments = {"feeds": list(feeds.items()), "keep": keep}
+        results: list[Any] = self._in_session(lambda: self._request("run", "run-error", compiles, arguments))
         return results
 
     def fetch(self, key: int) -> Any:
-        return self._call("fetch", "run-error", key=key)
+        return self._call("fetch", "run-error", self.timeout, key=key)
 
     def close(self) -> None:
         if self._worker:
@@ -159,10 +172,32 @@ class Runner:
     def _send_model(self, method: str, model: Pieces | Path, **arguments: Any) -> None:
         self.open()
         source = str(model.absolute()) if isinstance(model, Path) else model
-        self._call(method, "create-error", model=source, **arguments)
+        self._request(method, "create-error", True, {"model": source, **arguments})
 
-    def _run(self, feeds: Mapping[str, Any], keep: bool = False) -> Any:
-        return self._call("run", "run-error", feeds=list(feeds.items()), keep=keep)
+    def _request(self, method: str, on_error: FailureKind, compiles: bool, arguments: dict[str, Any]) -> Any:
+        """Makes one request. On a device, also tests what it left behind, and counts the losses."""
+        if self.provider is CPU:
+            return self._call(method, on_error, self.timeout, **arguments)
+        try:
+            result = self._call(
+                method, on_error, self.timeout * (COMPILE_FACTOR if compiles else 1), **arguments
+            )
+        except RunError as error:
+            failure = error
+            if (after := self.alive and self._probe_failure()) and self._is_loss(after):
+                failure = RunError(after.kind, f"{error} ({after})")
+        else:
+            if not (after := self._probe_failure()):  # The work is asynchronous, so it can fail late.
+                return result
+            failure = RunError(after.kind, f"afterwards, {after}", killed=after.killed)
+        self.losses += self._is_loss(failure)
+        if self.losses >= _MOST_LOSSES:
+            self.lost = "the device was lost twice, or did not answer"
+        raise failure
+
+    def _is_loss(self, failure: RunError) -> bool:
+        resets = self.provider.hang_resets_gpu and self.adapter.get("kind") != "warp"
+        return failure.kind == "lost" or (failure.kind == "hang" and resets)
 
     def _select_provider(self) -> None:
         environment = self.environment = self.worker.environment
@@ -178,26 +213,37 @@ class Runner:
             device_id=self._device_id,
         )
 
-    def _probe(self) -> None:
-        timeout, self.timeout = self.timeout, max(self.timeout, DEFAULT_TIMEOUT)
+    def _start_probe(self) -> None:
+        """Its session stays in the worker, which also keeps the device alive between other sessions."""
+        model, settings = [probe_model()], vars(Settings(device_only=True))
         try:
-            self._send_model(
-                "create", [parser.parse_model(_PROBE).SerializeToString()], **vars(Settings(device_only=True))
-            )
-            (result,) = self._run({"a": np.array([1, 4], np.float32), "b": np.array([3, 2], np.float32)})
+            self._call("create", "create-error", max(self.timeout, DEFAULT_TIMEOUT), model=model, **settings)
+            self._probe(pinned=False)
         except RunError as failure:
-            failure.args = (f"even a trivial model fails: {failure}",)
-            raise
-        finally:
-            self.timeout = timeout
-        if not np.allclose(result, [3, 4], rtol=0.1):
-            raise RunError("run-error", "even a trivial model gives wrong results")
-        self.adapter |= self._call("pin", "run-error")
+            raise RunError(failure.kind, f"{_PROBE_FAILS}: {failure}", killed=failure.killed) from None
+        self.adapter |= self._call("pin", "run-error", DEFAULT_TIMEOUT)
 
-    def _call(self, method: str, on_error: FailureKind, **arguments: Any) -> Any:
+    def _probe(self, *, pinned: bool) -> None:
+        limit = max(self.timeout, DEFAULT_TIMEOUT)
+        (result,) = self._call("run", "run-error", limit, feeds=_PROBE_FEEDS, keep=False, pinned=pinned)
+        if not np.allclose(result, [3, 4], rtol=0.1):
+            raise RunError("run-error", "its results are wrong")
+
+    def _probe_failure(self) -> RunError | None:
+        """Ends the worker if its device no longer works."""
+        try:
+            self._probe(pinned=True)
+        except RunError as failure:
+            self.close()
+            return RunError(
+                failure.kind, f"{_PROBE_FAILS}: {short_error(str(failure))}", killed=failure.killed
+            )
+        return None
+
+    def _call(self, method: str, on_error: FailureKind, limit: float, **arguments: Any) -> Any:
         assert self._opened
         try:
-            return self._opened.call(method, self.timeout, **arguments)
+            return self._opened.call(method, limit, **arguments)
         except WorkerError as error:
             text, code, killed = str(error), error.code, False
             kind = "on-cpu" if code == "on-cpu" else on_error
@@ -206,12 +252,17 @@ class Runner:
             text, code, evidence, killed = str(death), "failed", death.log, death.killed
             kind = "hang" if death.timed_out else "crash"
         if self.provider is not CPU and _DEVICE_LOST.search(evidence):
-            kind, self.lost = "lost", "the device was lost"
-        elif kind == "hang" and self.provider.hang_resets_gpu:
-            self.lost = "the device did not answer"
-        if self.lost:  # Six GPU resets in a minute crash Windows.
+            kind, killed = "lost", False
             self.close()
-        raise RunError(kind, text, killed=killed and not self.lost, code=code)
+        elif self.provider is not CPU and (kind, method) == ("hang", "create"):
+            kind = "slow"  # Shaders are compiled on the CPU, so ending that resets no GPU.
+        raise RunError(kind, text, killed=killed, code=code)
+
+
+def probe_model() -> bytes:
+    """A trivial model, which any working device runs."""
+    graph = "probe (float[2] a, float[2] b) => (float[2] c) { c = Max(a, b) }"
+    return parser.parse_model(f'<ir_version: 7, opset_import: ["": 12]> {graph}').SerializeToString()
 
 
 def _again_if_killed(requests: list[Callable[[], Any]]) -> Any:
