@@ -101,7 +101,8 @@ def conv_of_signed_data(g: NodeBuilder) -> str:
     source = g.node.reads[0].producer
     while source and source.op != "DequantizeLinear":
         source = source.reads[0].producer
-    assert source
+    if not source:
+        raise NoRewrite("its data does not come straight from a DequantizeLinear")
     scale = stored_number(g.invariants.model, source.input(1))
     zero = stored_number(g.invariants.model, source.input(2)) if source.input(2) else 0
     if scale is None or zero is None:
