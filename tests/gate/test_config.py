@@ -215,6 +215,8 @@ def test_a_dotted_input_name_needs_no_quotes():
         ("[models.good.onnx]\nseed = 1", "needs quotes"),
         ('[models."*"]\nbaseline = "b.json"', "belongs at the top"),
         ('python = "evil"', "pass --python"),
+        ('runtime = "evil.dll"', "pass --runtime"),
+        ('adapter = "warp"', "pass --adapter"),
         ("ort = 1.20", "text in quotes"),
         ("dim = { batch = true }", "whole number"),
         ("timeout = 0", "above zero"),

@@ -25,6 +25,9 @@ def coverage(report: Report) -> Iterator[str]:
         groups = {"Clean releases": clean(report) or "none"}
         groups |= {heading: _with_verdict(report, verdict) for verdict, heading in _HEADINGS.items()}
         yield " ".join(f"{heading}: {names}." for heading, names in groups.items() if names)
+        if report.provider == "dml":
+            ran = report.environment["onnxruntime"]
+            yield f"Only onnxruntime {ran} ran on DirectML. A fault that was seen there may be in others too."
     if assumed := abbreviate(release.ort for release in report.releases if release.assumed):
         yield f"DirectML's kernels in onnxruntime {assumed} are assumed to be those of {spell(LAST_WHEEL)}."
 

@@ -135,6 +135,43 @@ def test_a_kernel_that_the_old_documents_omit_is_known():
     assert by_rule(report)["cpu-fallback"] == "1.12-1.30"
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("graph", "rule"),
+    [
+        ("(float[2,2,2,2,2] x) => (y) { y = MatMul(x, x) }", "matmul-rank"),
+        ("(float[2,2] x) => (y) { p = Gemm(x, x) y = Relu(p) }", "fused-gemm-without-bias"),
+    ],
+)
+def test_a_simulated_pass_overrules_only_the_release_that_ran(inject, graph, rule):
+    inject(pretend="1.22.0")
+    code, (report,) = run_json(text_model(13, graph), "--ort", "1.21-1.23")
+    assert by_rule(report) == {rule: "1.21,1.23", "prediction-overruled": "1.22"}
+    assert [release["verdict"] for release in report["releases"]] == ["fails", "verified", "fails"]
+    assert (code, report["verdict"], report["ort"]) == (1, "fails", "1.22")
+
+
+@pytest.mark.slow
+def test_a_simulated_fault_belongs_to_the_release_that_ran(inject):
+    inject({"nodes": ["neg"], "scale": "nan"})
+    shown = run(text_model(13, "(float[2] x) => (y) { [neg] y = Neg(x) }"), "--ort", "1.23-1.24").stdout
+    assert "Clean releases: 1.23. With errors: 1.24." in shown
+    assert "Only onnxruntime 1.24.4 ran on DirectML." in shown
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (["--adapter", "warp", "--device-id", "0"], "only one of them"),
+        (["--adapter", " "], "empty value"),
+        (["--static", "--runtime", ""], "empty value"),
+        (["--static", "--runtime", "missing.dll", "--ort", "1.20"], "does not exist"),
+    ],
+)
+def test_a_bad_choice_of_what_runs_is_refused(flags, words):
+    assert words in refusal(good(), *flags)
+
+
 def test_the_limit_on_fallbacks_holds_for_the_worst_release():
     result = run(new_opset(), "--static", "--ort", "1.17,1.24", "--max-cpu-nodes", 0)
     assert (result.exit_code, "CPU in onnxruntime 1.17" in result.stderr) == (1, True)

@@ -102,7 +102,7 @@ class Checker(ExitStack):
             in_use = self._version_in_use(options)
             return [installed_release(in_use) if in_use else release()]
         named = releases_named(options.ort)
-        in_use = self._version_in_use(options) if len(named) > 1 else None
+        in_use = self._version_in_use(options) if len(named) > 1 or options.runtime else None
         preferred = parse_version(in_use) if in_use else LAST_WHEEL
         return sorted(named, key=lambda each: (each.version == preferred, each.version), reverse=True)
 
