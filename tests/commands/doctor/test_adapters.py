@@ -156,3 +156,13 @@ def test_only_a_gpu_overrules_a_prediction_about_its_arithmetic(pc, tmp_path, wa
     path = tmp_path / "sum.onnxtxt"
     path.write_text(catalogue()["float16-sum-overflow"].example.trigger)
     assert [finding.rule for finding in dmlcheck.check(path, adapter=wanted).findings] == [rule]
+
+
+@slow
+def test_an_update_on_warp_keeps_what_a_gpu_recorded_in_the_baseline(run, pc, model, tmp_path):
+    pc({"nodes": ["Neg"], "device_id": "1", "at": "run", "error": core()})
+    baseline = "--baseline", tmp_path / "baseline.json"
+    assert run(model).code == 1
+    run(model, *baseline, "--update-baseline")
+    run(model, *baseline, "--update-baseline", "--adapter", "warp")
+    assert run(model, *baseline).code == 0
