@@ -3,6 +3,7 @@
 import pytest
 from support import findings, text_model
 
+CONTRIB = ', "com.microsoft": 1'
 INT_MIN = -(2**63)
 SLICE = "(float[{}] x) => (y) <int64[1] a={{{}}}, int64[1] b={{{}}}, int64[1] c={{0}}, int64[1] d={{{}}}> {{ y = Slice(x, a, b, c, d) }}"
 PAST = """(float[1,1,8] q, int32[1,{}] m, float[1,2,{},4] p) => (y, k, v) {{
@@ -68,10 +69,15 @@ IN_LOOP = """(float[6] x, int64 n) => (y) <int64[1] a={-2147483648}, int64[1] b=
     ],
 )  # fmt: skip
 def test_severity(check, tmp_path, rule, graph, opset, options, severity):
-    path = text_model(tmp_path, graph, opset, domains=', "com.microsoft": 1')
+    path = text_model(tmp_path, graph, opset, domains=CONTRIB)
     report = check(path, static=True, **options)
     assert [finding.severity for finding in findings(report, rule)] == [severity] * bool(severity)
     assert findings(report, "invalid-node") == []
+
+
+def test_an_attribute_of_the_wrong_type_outside_onnx_breaks_no_rule(check, tmp_path):
+    graph = NBITS.format("256,1,4096").replace("K=4096", "K=[4096]")
+    assert findings(check(text_model(tmp_path, graph, domains=CONTRIB), static=True), "rule-error") == []
 
 
 def test_a_shape_finding_gives_both_sizes(check, tmp_path):

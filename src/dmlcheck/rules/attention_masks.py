@@ -29,7 +29,7 @@ def attention_bias_broadcast(ctx: NodeContext) -> str | None:
     if not ctx.has(5):
         return None
     bias = ctx.input(5)
-    over_heads = ctx.required("num_heads") > 1 and bias.size(1) == 1
+    over_heads = ctx.attribute("num_heads", 0) > 1 and bias.size(1) == 1
     over_batch = not over_heads and bias.size(0) == 1 and ctx.input().size(0) > 1
     return f"the bias is {bias}" if over_heads or over_batch else None
 

@@ -40,11 +40,17 @@ class NodeContext:
         array_of: Callable[[Value], Array] | None = None,
     ) -> None:
         self.analysis, self.node = analysis, node
-        self.attribute = node.attribute
         self.is_traced = traced is not None
         self.infos = analysis.infos if traced is None else traced
         self.array_of = array_of
         self.rests_on = NOTHING  # The bits of `dependence` behind the answers given so far.
+
+    def attribute(self, name: str, default: Any = None) -> Any:
+        """No schema checks the attributes outside ONNX, so there `default` also gives the type."""
+        value = self.node.attribute(name, default)
+        if default is not None and type(value) is not type(default) and "::" in self.node.op:
+            raise Undecided
+        return value
 
     def required(self, name: str) -> Any:
         """An attribute that every valid node has."""

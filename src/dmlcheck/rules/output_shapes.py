@@ -115,7 +115,7 @@ def _dropout(ctx: NodeContext) -> Iterator[Size]:
 
 def head_size(ctx: NodeContext, index: int) -> int:
     """Of an input of MultiHeadAttention: [batch, sequence, hidden] or [batch, heads, sequence, head]."""
-    operand, heads = ctx.input(index), ctx.required("num_heads")
+    operand, heads = ctx.input(index), ctx.attribute("num_heads", 0)
     if heads < 1:
         raise Undecided
     return operand.size(-1) // (heads if operand.rank == 3 else 1)

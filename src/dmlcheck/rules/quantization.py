@@ -141,7 +141,7 @@ def matmulnbits_extra_inputs(ctx: NodeContext) -> bool:
 )
 def matmulnbits_batch_size(ctx: NodeContext) -> Hit | None:
     data = ctx.input()
-    count = math.prod(map(data.size, range(data.rank - 2))) * ctx.required("N") * ctx.required("K")
+    count = math.prod(map(data.size, range(data.rank - 2))) * ctx.attribute("N", 0) * ctx.attribute("K", 0)
     if count < 2**32:
         return None
     return Hit(f"the dequantized weights have {count:,} elements", caveat="the real limit may be lower")

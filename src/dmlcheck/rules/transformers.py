@@ -6,8 +6,8 @@ from dmlcheck.rules.rule import HELPER, Example, kernel_source, node_rule
 _GROUP_QUERY = "com.microsoft::GroupQueryAttention"
 _MULTI_HEAD = "com.microsoft::MultiHeadAttention"
 # Attributes that the provider never reads, with the highest value at which that does no harm.
-_IGNORED: dict[str, dict[str, int]] = {
-    _GROUP_QUERY: {"do_rotary": 0, "local_window_size": -1, "softcap": 0, "smooth_softmax": 0},
+_IGNORED: dict[str, dict[str, float]] = {
+    _GROUP_QUERY: {"do_rotary": 0, "local_window_size": -1, "softcap": 0.0, "smooth_softmax": 0},
     _MULTI_HEAD: {"unidirectional": 0},
 }
 

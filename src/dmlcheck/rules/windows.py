@@ -23,11 +23,11 @@ class Window(NamedTuple):
 
 
 def windows(ctx: NodeContext) -> Iterator[Window]:
-    kernel = ctx.attribute("kernel_shape") or ctx.input(1).sizes[2:]
+    kernel = ctx.attribute("kernel_shape", []) or ctx.input(1).sizes[2:]
     count, first = len(kernel), 1 if ctx.attribute("channels_last") else 2
-    strides, dilations = (ctx.attribute(name) or [1] * count for name in ("strides", "dilations"))
+    strides, dilations = (ctx.attribute(name, []) or [1] * count for name in ("strides", "dilations"))
     explicit = ctx.attribute("auto_pad", "NOTSET") == "NOTSET"
-    pads = (explicit and ctx.attribute("pads")) or [0] * 2 * count
+    pads = (explicit and ctx.attribute("pads", [])) or [0] * 2 * count
     if min(len(strides), len(dilations), len(pads) // 2) < count or min(strides, default=1) < 1:
         raise Undecided
     for i in range(count):
