@@ -17,7 +17,15 @@ from dmlcheck.rules.evaluate import rule_findings, run_rules
 from dmlcheck.transforms import rewrites
 from dmlcheck.transforms.fixable import OFFERS, with_offers
 
-EXAMPLES_WITHOUT_A_REWRITE = {"operator-rank", "rnn-activation"}  # A 4-D Conv, and Affine.
+# A 4-D Conv, Affine, a float64 Acosh, and a present that is used.
+EXAMPLES_WITHOUT_A_REWRITE = {
+    "operator-rank",
+    "rnn-activation",
+    "no-kernel",
+    "attention-present-without-past",
+}
+# Their property tests use smaller tensors.
+LARGE_EXAMPLES = {"convtranspose-large-kernel", "gridsample-large-grid", "matmulnbits-batch-size"}
 CASES = {
     "clip-int64-without-max": "1.19",
     "convtranspose-1d-output-padding": "1.20",
@@ -56,11 +64,12 @@ def test_a_rules_example_is_cured_exactly_if_that_is_offered(slug, run_fixer, tm
         "ort": spell(min(rule.releases.last or LAST_WHEEL, LAST_WHEEL)),
         "target": rule.example.options.get("target", "gpu"),
     }
-    result, _ = run_fixer(path, **settings)
     has_rewrite = slug not in EXAMPLES_WITHOUT_A_REWRITE
-    assert bool(result.applied) == has_rewrite
-    if has_rewrite:
-        assert_cured(result, slug)
+    if slug not in LARGE_EXAMPLES:
+        result, _ = run_fixer(path, **settings)
+        assert bool(result.applied) == has_rewrite
+        if has_rewrite:
+            assert_cured(result, slug)
     for finding in offered(path, **settings):
         assert finding.fixable == has_rewrite == (", or run `dmlcheck fix` to " in finding.help)
 

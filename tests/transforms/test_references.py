@@ -8,6 +8,7 @@ import onnx
 import onnxruntime
 import pytest
 from onnx import helper
+from onnx.reference import ReferenceEvaluator
 from transforms.oracle import session
 
 from dmlcheck.model.load import load
@@ -170,6 +171,35 @@ def test_what_directml_fuses(activation, function, agrees):
         ("MeanVarianceNormalization", [x], centred / x.std((0, 2, 3), keepdims=True), {}),
     ]:
         agrees(f"com.microsoft.dml::DmlFused{op}", inputs, [function(y)], (11, 18), **given, **fused)
+
+
+@pytest.mark.parametrize("has_mask", [False, True])
+def test_deform_conv(has_mask, agrees):
+    given = {"kernel_shape": [2, 3], "strides": [2, 1], "dilations": [1, 2], "pads": [1, 2, 0, 1]}
+    given |= {"group": 2, "offset_group": 2} if has_mask else {}
+    taps = 6 * (1 + has_mask)
+    inputs = [normal(2, 4, 5, 4), normal(6, 4 - 2 * has_mask, 2, 3), normal(2, 2 * taps, 3, 3) * 2]
+    inputs += [normal(6), normal(2, taps, 3, 3)] * has_mask
+    proto, feeds = one_node("DeformConv", inputs, given, 19)
+    agrees("DeformConv", inputs, ReferenceEvaluator(proto).run(None, feeds), (19, 22, 20), **given)
+
+
+def pairs(numbers):
+    return np.stack([numbers.real, numbers.imag], -1).astype("f4")
+
+
+def test_complex_stft(agrees):
+    signal, window = normal(2, 11) + 1j * normal(2, 11), normal(4)
+    frames = np.stack([signal[:, start : start + 4] * window for start in (0, 3, 6)], 1)
+    agrees("STFT", [pairs(signal), np.array(3), window], [pairs(np.fft.fft(frames))], (17,), onesided=0)
+
+
+@pytest.mark.parametrize("length", [None, 4, 7, 8, 12])
+def test_inverse_real_dft(length, agrees):
+    spectrum, given = normal(2, 5, 3) + 1j * normal(2, 5, 3), {"inverse": 1, "onesided": 1}
+    inputs = [pairs(spectrum), length and np.array(length)]
+    for axis, opsets in ((1, (17, 19)), (2, (20, 21))):  # The default of each version.
+        agrees("DFT", inputs, [np.fft.irfft(spectrum, length, axis)[..., None].astype("f4")], opsets, **given)
 
 
 @pytest.mark.parametrize("dtype", ["int16", "uint16", "uint32", "uint64"])

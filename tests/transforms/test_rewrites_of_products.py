@@ -1,9 +1,12 @@
 """Seeded random shapes and attributes for products, and the operators built on them."""
 
+import itertools
 from functools import partial
 
+import numpy as np
 import pytest
-from transforms.oracle import OTHER_SIZES, assert_same, cases_for, ints, listed, some_dims
+from support import text_model
+from transforms.oracle import OTHER_SIZES, assert_same, cases_for, feeds_for, ints, listed, session, some_dims
 from transforms.unseen import not_empty
 
 pytestmark = pytest.mark.slow  # test_catalogue.py runs each rewrite once in the quick set.
@@ -65,7 +68,11 @@ def test_einsum(rng, holds):
 
     # The Einsum of onnxruntime 1.24 throws or crashes on most empty tensors, and on a wrong rank.
     holds = partial(holds, only=not_empty, hide=["sizes"])
-    holds("cpu-fallback", graph([mixed("ij"), mixed("jk"), mixed("klj")], mixed("il")))
+    three = graph([mixed("ij"), mixed("jk"), mixed("klj")], mixed("il"))
+    holds("cpu-fallback", three)
+    holds(
+        "cpu-fallback", three.replace("n,", "2,").replace("n]", "2]").replace("m,", "4,").replace("m]", "4]")
+    )
     holds("cpu-fallback", graph([mixed("ijk"), mixed("klj")], "lji"), ort="1.18")
     holds("cpu-fallback", graph(["...j", "...jk"], "...k", [["n", "m", 3], ["n", "m", 3, 2]]))
     a, b = mixed("ij"), mixed("ijk")
@@ -125,3 +132,44 @@ def test_matmul_of_many_matrices(holds):
 def test_einsum_of_one_tensor_with_itself(holds):
     graph = '(float[n,m] x) => (y) { y = Einsum<equation="ij,jk->ki">(x, x) }'
     holds("cpu-fallback", graph, only=not_empty, hide=["sizes"], ort="1.18", dims={"n": 3, "m": 3})
+
+
+@cases_for("einsum-labels", "einsum-expanded-product")
+def test_einsum_with_many_labels(rng, holds):
+    size = dict(zip("abcdefghi", rng.sample(["n", "m", 1, 2, 2, 2, 3, 1, 2], 9), strict=True))
+    for rule, left, right, output in (
+        ("einsum-labels", "abcde", "efghi", rng.sample("abcdfghi", rng.randint(0, 4))),
+        ("einsum-expanded-product", "abcde", "abcfe", rng.sample("abcdf", 5)),
+    ):
+        a, b = (listed(size[label] for label in term) for term in (left, right))
+        node = f'Einsum<equation="{left},{right}->{"".join(output)}">(a, b)'
+        graph = f"(float[{a}] a, float[{b}] b) => (y) {{ y = {node} }}"
+        holds(rule, graph, opset=rng.choice([12, 18]), only=not_empty, hide=["sizes"])
+
+
+@pytest.mark.parametrize("equation", ["ij,jk,kl->il", "ij,kj,l->lki", "ij,jk,ik->", "i,j,ij->j"])
+def test_einsum_in_pairs_of_empty_tensors(equation, rewritten, tmp_path):
+    terms, _, output = equation.partition("->")
+    inputs = listed(
+        f"float[{listed(term)}] {name}" for name, term in zip("abc", terms.split(","), strict=True)
+    )
+    path = text_model(tmp_path, f'({inputs}) => (y) {{ y = Einsum<equation="{equation}">(a, b, c) }}')
+    cpu = session(rewritten(path))
+    for sizes in itertools.product([0, 2], repeat=4):
+        feeds = feeds_for(path, dict(zip("ijkl", sizes, strict=True)), {})
+        expected = np.einsum(f"{terms}->{output}", *feeds.values())
+        np.testing.assert_allclose(cpu.run(None, feeds)[0], expected, atol=1e-5, strict=True)
+
+
+@cases_for("float16-sum-overflow")
+def test_a_float16_sum_in_float32(rng, holds):
+    node = rng.choice(["ReduceL2<axes=[1]>(large)", "LayerNormalization(large, s)", "LpNormalization(large)"])
+    graph = f"""(float16[n,64] x, float16[64] s) => (y) <float offset={{200}}> {{
+        narrow = Cast<to=10>(offset) large = Add(x, narrow) y = {node} }}"""
+    holds("float16-sum-overflow", graph, hide=["sizes"])
+
+
+@cases_for("dft-without-axis")
+def test_dft_without_axis(rng, holds):
+    graph = f"(float[n,3,m,{rng.randint(1, 2)}] x) => (y) {{ y = DFT<inverse={rng.randint(0, 1)}>(x) }}"
+    holds("dft-without-axis", graph, opset=20, only=not_empty, hide=())

@@ -152,3 +152,44 @@ def test_nodes_that_do_nothing(rng, holds):
     graph = f"""(float[{listed(some_dims(rng, 2))}] x) => (y) <{ints("axes", [0, 1])}> {{
         sum = ReduceSum<keepdims=0>(x, axes) y = Transpose(sum) }}"""
     holds("transpose-scalar", graph)
+
+
+@pytest.mark.parametrize("mode", ["edge", "reflect"])
+@pytest.mark.parametrize("pads", ["pads", "given"])
+def test_a_pad_that_shifts_an_empty_axis(mode, pads, holds):
+    graph = f"""(float[n,m] x, int64[4] given) => (y) <{ints("pads", [0, 1, 0, -1])}> {{
+        y = Pad<mode="{mode}">(x, {pads}) }}"""
+    sizes, given = [{"n": 2, "m": 4}, {"n": 2, "m": 0}, {"n": 0, "m": 0}], {"given": [0, 1, 0, -1]}
+    holds(
+        "pad-negative",
+        graph,
+        sizes,
+        given=given,
+        values=given,
+        hide=(),
+        only=lambda feeds: feeds["x"].shape[1] not in (1, 2),
+    )
+
+
+@cases_for("output-shape:Slice")
+def test_slice_with_far_bounds(rng, holds):
+    low, high = -(2**63), 2**63 - 1
+    for size in (4, "m"):
+        start, end, step = rng.choice(
+            [(low, -1, 1), (low + 1, -2, 2), (3, low, 1), (low, low + 1, -2), (high, -(2**31), 1)][
+                : 3 if size == "m" else 4
+            ]
+        )
+        bounds = ints("s", [low, start]), ints("e", [-1, end]), ints("a", [0, -1]), ints("by", [1, step])
+        graph = f"(float[3,n,{size}] x) => (y) <{listed(bounds)}> {{ y = Slice(x, s, e, a, by) }}"
+        holds("output-shape", graph, opset=rng.choice([11, 17]), hide=["sizes"])
+    graph = f"(float[m,n] x) => (y) {{ y = Slice<starts=[{low + 1}], ends=[-1]>(x) }}"
+    holds("output-shape", graph, opset=9, hide=["sizes"])
+
+
+@cases_for("output-shape:Dropout", "reversesequence-empty")
+def test_nodes_that_become_an_identity(rng, holds):
+    graph = "(float[n,m] x) => (y, mask) { y, mask = Dropout(x) }"
+    holds("output-shape", graph, opset=rng.randint(7, 9), hide=["sizes"])
+    graph = "(float[m,0] x, int64[0] lengths) => (y) { y = ReverseSequence(x, lengths) }"
+    holds("reversesequence-empty", graph, hide=())

@@ -213,9 +213,9 @@ class NodeBuilder:
         return self.op("Range", self.constant(0), self.squeeze(self.vector([count]), [0]), self.constant(1))
 
     def halves(self, name: str, axis: int) -> list[str]:
-        count = {"num_outputs": 2} if self.opset >= 18 else {}
+        count = 2 if self.opset >= 18 else None
         second = self.node.path + self.fresh("Split")
-        first = self._add(helper.make_node("Split", [name], ["", second], axis=axis, **count))
+        first = self._add(helper.make_node("Split", [name], ["", second], axis=axis, num_outputs=count))
         self._infos[second] = self.info(first)
         return [first, second]
 

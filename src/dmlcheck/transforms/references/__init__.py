@@ -17,7 +17,7 @@ from dmlcheck.transforms.apply import apply_edits
 from dmlcheck.transforms.builder import NodeBuilder
 from dmlcheck.transforms.edit import Edit, NoRewrite, Patch, malformed_is_refused
 from dmlcheck.transforms.invariants import Invariants
-from dmlcheck.transforms.references import deformable, diffusion, fused, widening
+from dmlcheck.transforms.references import deformable, diffusion, fused, signals, widening
 from dmlcheck.transforms.unsigned_weights import saturates, unsigned_patch
 
 Infos = Mapping[Value, TensorInfo]
@@ -26,6 +26,8 @@ FORMS: dict[str, Callable[[NodeBuilder], str]] = {
     **diffusion.FORMS,
     **fused.FORMS,
     "DeformConv": deformable.deform_conv,
+    "DFT": signals.inverse_real_dft,
+    "STFT": signals.complex_stft,
 }
 _ASSUMED_OPSET = 21  # For a model that imports no standard operators. The runtime then takes its newest.
 
@@ -34,6 +36,10 @@ def needs_reference(node: Node, infos: Infos) -> bool:
     """Whether the CPU cannot run the node, or not exactly, and there is a reference for it."""
     if node.op == diffusion.ATTENTION:
         return not node.input(2)  # The CPU takes no packed inputs.
+    if node.op == "DFT":
+        return bool(node.attribute("inverse") and node.attribute("onesided"))
+    if node.op == "STFT":
+        return any((infos[signal].shape or ())[2:] == (2,) for signal in node.reads[:1])
     return node.op in FORMS or saturates(node, infos) or bool(widening.wider_types(node, infos.__getitem__))
 
 

@@ -1,11 +1,14 @@
 """Rewrites of transposed convolution, pooling, and the other operators that slide a window."""
 
+import math
+
 from dmlcheck.transforms.builder import NodeBuilder
 from dmlcheck.transforms.edit import NoRewrite
+from dmlcheck.transforms.references.diffusion import attributes_of
 from dmlcheck.transforms.rewrites.indexing import cropped
 from dmlcheck.transforms.rewrites.rewrite import rewrite
 
-_POOLS = ("AveragePool", "LpPool", "MaxPool")
+_POOLS = ("AveragePool", "LpPool", "MaxPool", "com.microsoft::QLinearAveragePool")
 _FITTING = "a pooling node whose padding fits its windows"
 _EXPLICIT = "a ConvTranspose with explicit pads"
 _HEIGHT_OF_ONE = {"dilations": 1, "kernel_shape": 1, "output_padding": 0, "output_shape": 1, "strides": 1}
@@ -33,6 +36,55 @@ def conv_1d(g: NodeBuilder) -> str:
     if len(g.node.attribute("kernel_shape") or (g.info(g.input(0)).shape or g.shape(g.input(1)))[2:]) != 1:
         raise NoRewrite("it is not a 1-D Conv")
     return _in_two_dimensions(g)
+
+
+@rewrite("conv-empty-bias", "a node without the empty name of its bias")
+def without_empty_bias(g: NodeBuilder) -> str:
+    return g.copy(*g.inputs[:2])
+
+
+@rewrite("convtranspose-dynamic-pads", "a ConvTranspose")
+def with_constant_pads(g: NodeBuilder) -> str:
+    data, weights, pads, *bias = g.inputs
+    given = attributes_of(g) | {"pads": g.numbers(pads)}
+    return g.op("ConvTranspose", data, weights, *filter(None, bias), **given)
+
+
+@rewrite("convtranspose-large-kernel", "a Conv with one output channel for each position in a stride")
+def as_conv_of_phases(g: NodeBuilder) -> str:
+    """Output `t * stride + p` gets the taps `p`, `p + stride` and so on. That is a short Conv."""
+    data, weights, bias = map(g.input, range(3))
+    given = g.node.attribute
+    *others, (length, stride) = _windows(g)
+    ones, axis = [1] * len(others), len(others) + 2
+    pads, extra = given("pads") or [0] * 2 * (axis - 1), (given("output_padding") or [0])[-1]
+    begin, end = pads[len(others)], pads[-1]
+    if set(others) - {(1, 1)} or sum(pads) > begin + end or stride == 1:
+        raise NoRewrite("the rewrite needs a stride on the last axis, and leaves the other axes as they are")
+    if given("group") > 1 or max(given("dilations") or [1]) > 1:
+        raise NoRewrite("the rewrite needs one group, and no dilation")
+    if given("auto_pad").startswith("SAME") or given("output_shape"):
+        raise NoRewrite("the rewrite needs explicit pads")
+    inner, outer = g.sizes(weights, slice(2))
+    taps = -(-(length + extra) // stride)
+    if missing := taps * stride - length:
+        zeros = g.op("Expand", g.constant(0, like=weights), g.vector([inner, outer, *ones, missing]))
+        weights = g.op("Concat", weights, zeros, axis=axis)
+    phases = g.op("Reshape", weights, g.constant([0, 0, taps, stride]))
+    flipped = g.op("Gather", phases, g.constant(range(taps)[::-1]), axis=2)
+    kernel = g.op("Transpose", flipped, perm=[1, 3, 0, 2])
+    kernel = g.reshape(kernel, [g.product([outer, stride]), inner, *ones, taps])
+    frames = g.op("Conv", data, kernel, pads=[*[0] * len(others), taps - 1] * 2)
+    *rest, count = (g.size(frames, index, rank=axis + 1) for index in range(2, axis + 1))
+    apart = g.op("Reshape", frames, g.vector([0, outer, stride, *rest, count]))
+    woven = g.op("Transpose", apart, perm=[0, 1, *range(3, axis + 2), 2])
+    signal = g.op("Reshape", woven, g.vector([*[0] * axis, g.product([count, stride])]))
+    signal = cropped(g, signal, [begin], [end + missing - extra], [axis])
+    return g.op("Add", signal, g.unsqueeze(bias, range(1, axis))) if bias else signal
+
+
+def _first_spatial_axis(g: NodeBuilder) -> int:
+    return 1 if g.node.attribute("channels_last") else 2
 
 
 def _windows(g: NodeBuilder) -> list[tuple[int, int]]:
@@ -72,7 +124,7 @@ def pool_that_fits(g: NodeBuilder) -> str:
     count, pads = len(windows), g.node.attribute("pads") or [0] * 2 * len(windows)
     rounds_up = g.node.attribute("ceil_mode")
     for axis, (length, stride) in enumerate(windows):
-        filled = pads[axis] + g.fixed_size(g.input(0), 2 + axis)
+        filled = pads[axis] + g.fixed_size(g.input(0), _first_spatial_axis(g) + axis)
         room = filled + pads[count + axis] - length
         if room <= -stride:
             raise NoRewrite("its result is empty")
@@ -85,6 +137,32 @@ def pool_that_fits(g: NodeBuilder) -> str:
             raise NoRewrite("it would need pads as large as its kernel")
         pads[count + axis] = end
     return g.copy(*g.inputs, auto_pad=None, ceil_mode=None, pads=pads)
+
+
+@rewrite("output-shape", "a pooling node with explicit pads", *_POOLS)
+def pool_without_same(g: NodeBuilder) -> str:
+    """Where SAME needs less than no padding, the CPU starts further in. DirectML does not."""
+    given, data = g.node.attribute, g.input(0)
+    if not given("auto_pad", "").startswith("SAME") or set(given("dilations") or [1]) != {1}:
+        raise NoRewrite("the rewrite needs SAME padding and no dilations")
+    windows, first, is_lower = (
+        _windows(g),
+        _first_spatial_axis(g),
+        given("auto_pad") == "SAME_LOWER",
+    )
+    if first == 2 and all(length - stride + is_lower > -2 for length, stride in windows):
+        g.description = "a pooling node without ceil_mode"
+        return g.copy(*g.inputs, ceil_mode=None)
+    begins, ends = [], []
+    for axis, (length, stride) in enumerate(windows, first):
+        needed = length - 1 - ((g.fixed_size(data, axis) - 1) % stride if stride > 1 else 0)
+        begins.append(math.trunc((needed + is_lower) / 2))
+        ends.append(needed - begins[-1])
+    if min(begins) < 0 and g.node.output(1):
+        raise NoRewrite("a crop of its input would change the indices")
+    data = cropped(g, data, [max(-n, 0) for n in begins], [0] * len(ends), range(first, first + len(ends)))
+    pads = [max(n, 0) for n in begins + ends]
+    return g.copy(data, *g.inputs[1:], auto_pad=None, ceil_mode=None, pads=pads)
 
 
 @rewrite("col2im-uneven-pads", "a Col2Im onto the padded image, and a Slice")

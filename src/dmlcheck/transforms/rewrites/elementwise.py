@@ -52,3 +52,19 @@ def rnn_activation(g: NodeBuilder) -> str:
     for word in ("relu", "sigmoid", "tanh"):  # Each starts a word of its own, as in LeakyRelu.
         names = [name.replace(word, word.title()) for name in names]
     return g.copy(*g.inputs, activations=[name[:1].upper() + name[1:] for name in names])
+
+
+@rewrite("float16-sum-overflow", "the same node in float32, between Casts")
+def in_float32(g: NodeBuilder) -> str:
+    inputs = (g.cast(name, "float") if g.info(name).type == "float16" else name for name in g.inputs)
+    return g.cast(g.copy(*inputs), str(g.invariants[g.node.writes[0]].type))
+
+
+@rewrite("output-shape", "an Identity, and a mask of zeros", "Dropout")
+def dropout_with_mask(g: NodeBuilder) -> str:
+    """Below opset 10 the mask has the type of the input, and the CPU fills it with zeros."""
+    data = g.input(0)
+    if g.node.since >= 10:
+        raise NoRewrite("its mask has another meaning from opset 10")
+    g.set_output(1, g.cast(g.op("Less", data, data), g.type(data)))
+    return data

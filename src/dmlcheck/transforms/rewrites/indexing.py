@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from onnx import TensorProto
-
-from dmlcheck.model.tensor_info import ELEMENT_CODES
+from dmlcheck.model.tensor_info import Dim
 from dmlcheck.transforms.builder import NodeBuilder
 from dmlcheck.transforms.edit import NoRewrite
 from dmlcheck.transforms.rewrites.rewrite import rewrite
@@ -19,7 +17,7 @@ def slice_with_axes(g: NodeBuilder) -> str:
     if count := next(filter(None, (g.info(name).count for name in (starts, ends, steps))), None):
         return g.copy(data, starts, ends, g.constant(range(count), like=starts), steps)
     axes = g.op("Range", g.constant(0), g.op("Size", starts), g.constant(1))
-    return g.copy(data, starts, ends, g.op("Cast", axes, to=ELEMENT_CODES[str(g.info(starts).type)]), steps)
+    return g.copy(data, starts, ends, g.cast(axes, g.type(starts)), steps)
 
 
 @rewrite("slice-backwards-to-int-max", "a Slice that ends at the smallest integer")
@@ -29,6 +27,34 @@ def slice_backwards(g: NodeBuilder) -> str:
     pairs = zip(g.numbers(ends), g.numbers(steps), strict=True)
     corrected = [smallest if step < 0 and end in (_INT32_MAX, _INT64_MAX) else end for end, step in pairs]
     return g.copy(data, starts, g.constant(corrected, like=ends), axes, steps)
+
+
+def _plain_bounds(start: int, end: int, step: int, size: Dim) -> tuple[int, int]:
+    """Bounds that select the same elements, and lie within the axis or at least within 32 bits."""
+    if end in (_INT32_MAX, _INT64_MAX):  # The CPU reads these as "to the end", in either direction.
+        end = _INT32_MAX if step > 0 else -_INT32_MAX
+    if not isinstance(size, int):
+        is_empty = (start >= _INT32_MAX or end <= -_INT32_MAX) if step > 0 else end >= _INT32_MAX
+        return (0, 0) if is_empty else (0 if start <= -_INT32_MAX else start, end)
+    taken = range(size)[max(start, -size) : end : step]
+    if not taken:
+        return 0, 0
+    return taken.start, taken.stop if taken.stop >= 0 else -size - 1
+
+
+@rewrite("output-shape", "a Slice whose bounds lie within its input", "Slice")
+def slice_with_plain_bounds(g: NodeBuilder) -> str:
+    data, *given = map(g.input, range(5))
+    if g.node.since < 10:
+        starts, ends, axes, steps = map(g.node.attribute, ("starts", "ends", "axes", "steps"))
+    else:
+        starts, ends, axes, steps = (g.numbers(name) if name else [] for name in given)
+    shape = g.info(data).shape
+    sizes = [shape[axis] if shape else None for axis in axes or range(len(starts))]
+    starts, ends = zip(*map(_plain_bounds, starts, ends, steps or [1] * len(starts), sizes), strict=True)
+    if g.node.since < 10:
+        return g.copy(data, starts=starts, ends=ends)
+    return g.copy(data, *(g.constant(bounds, like=given[0]) for bounds in (starts, ends)), *given[2:])
 
 
 def cropped(
@@ -45,37 +71,53 @@ def pad_and_crop(g: NodeBuilder) -> str:
     pads: Any = g.node.attribute("pads") if is_attribute else g.info(g.input(1)).numbers
     if is_attribute and min(pads) >= 0:
         raise NoRewrite("no equivalent form is known that DirectML supports")
+    copies = g.node.attribute("mode") in ("edge", "reflect")
 
     if pads is None or (g.input(3) and g.info(g.input(3)).numbers is None):
         positive = g.op("Mul", g.input(1), g.count(g.op("Greater", g.input(1), g.constant(0))))
 
         def pad(name: str) -> str:
-            return g.copy(name, positive, *g.inputs[2:])
+            return g.copy(name, _off_empty_axes(g, positive) if copies else positive, *g.inputs[2:])
 
         def crop(name: str) -> str:
             return _crop_by(g, name, g.op("Sub", positive, g.input(1)))
     else:
         added, cuts, half = [max(n, 0) for n in pads], [max(-n, 0) for n in pads], len(pads) // 2
+        axes = g.numbers(g.input(3)) if g.input(3) else range(half)
+        shifted = [axis for index, axis in enumerate(axes) if pads[index] == -pads[half + index] != 0]
+        shape = g.info(data).shape
+        may_be_empty = any(
+            not shape or not isinstance(shape[axis], int) or not shape[axis] for axis in shifted
+        )
 
         def pad(name: str) -> str:
             if not any(added):
                 return name
+            if copies and may_be_empty:
+                return g.copy(name, _off_empty_axes(g, g.constant(added)), *g.inputs[2:])
             return (
                 g.copy(name, pads=added) if is_attribute else g.copy(name, g.constant(added), *g.inputs[2:])
             )
 
         def crop(name: str) -> str:
-            return cropped(
-                g, name, cuts[:half], cuts[half:], g.numbers(g.input(3)) if g.input(3) else range(half)
-            )
+            return cropped(g, name, cuts[:half], cuts[half:], axes)
 
     # Only wrap copies from the other end, which may be cropped. A crop first could leave nothing to copy.
     return pad(crop(data)) if g.node.attribute("mode") == "wrap" else crop(pad(data))
 
 
+def _off_empty_axes(g: NodeBuilder, pads: str) -> str:
+    """There is no edge to copy on an empty axis. The original accepts one if it crops as much as it pads."""
+    if g.node.since < 11:
+        raise NoRewrite("it pads and crops an axis that may be empty")
+    sizes = g.op("Shape", g.input(0))
+    sizes = g.op("Gather", sizes, g.input(3)) if g.input(3) else sizes
+    return g.op("Mul", pads, g.count(g.op("Greater", g.vector([sizes, sizes]), g.constant(0))))
+
+
 def _crop_by(g: NodeBuilder, name: str, cuts: str) -> str:
     if g.input(3):
-        half, axes = g.fixed_size(g.input(3), 0), g.op("Cast", g.input(3), to=TensorProto.INT64)
+        half, axes = g.fixed_size(g.input(3), 0), g.cast(g.input(3), "int64")
     else:
         half = (g.info(g.input(1)).count or 2 * g.rank(g.input(0))) // 2
         axes = g.constant(range(half))
@@ -103,8 +145,17 @@ def reversesequence(g: NodeBuilder) -> str:
     return g.op("Transpose", result, perm=swap) if swap else result
 
 
+@rewrite("reversesequence-empty", "an Identity")
+def reversesequence_of_nothing(g: NodeBuilder) -> str:
+    if 0 not in g.shape(g.input(0)):
+        raise NoRewrite("its input is not always empty")
+    return g.input(0)
+
+
 @rewrite("range-nearly-empty", "a Range whose limit is never on the wrong side of its start")
 def range_nearly_empty(g: NodeBuilder) -> str:
     start, limit, delta = g.inputs
-    is_empty = g.op("Less" if g.numbers(delta)[0] > 0 else "Greater", limit, start)
-    return g.copy(start, g.op("Where", is_empty, start, limit), delta)
+    own = g.type(start)
+    first, last = (g.cast(name, "int32" if own == "int16" else own) for name in (start, limit))
+    is_empty = g.op("Less" if g.numbers(delta)[0] > 0 else "Greater", last, first)
+    return g.copy(start, g.cast(g.op("Where", is_empty, first, last), own), delta)

@@ -22,7 +22,7 @@ def _multiply(g: NodeBuilder, a: str, b: str) -> str:
     return g.copy(*inputs)
 
 
-@rewrite("matmul-batch-size", "a 2-D matrix product")
+@rewrite("matmul-batch-size matmulnbits-batch-size", "a 2-D matrix product")
 def as_one_matrix(g: NodeBuilder) -> str:
     a, b = g.input(0), g.input(_second(g))
     if g.node.op != _PACKED and g.rank(b) > 2:
