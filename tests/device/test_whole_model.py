@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import numpy as np
 import onnx
 import pytest
 from real_models import real_model
@@ -71,6 +72,16 @@ def test_drift_is_a_warning_and_new_nans_are_an_error(inject, tmp_path, scale, s
     inject({"nodes": ["a", "b"], "scale": scale})
     finding, names, _ = the_finding(check(text_model(tmp_path, CHAIN)))
     assert (finding.severity, finding.effect, names) == (severity, "wrong-result", ["a", "b"])
+
+
+@pytest.mark.slow
+def test_the_run_with_the_worst_difference_need_not_have_the_largest(inject, tmp_path):
+    inject({"nodes": ["a", "b"], "scale": 1.5})
+    for index, data in enumerate([np.full(8, 100, "f"), np.logspace(-3, 0, 8, dtype="f")]):
+        (folder := tmp_path / "sets" / f"test_data_set_{index}").mkdir(parents=True)
+        onnx.save_tensor(onnx.numpy_helper.from_array(data, "x"), folder / "input_0.pb")
+    path = text_model(tmp_path, "(float[8] x) => (y) { [a] p = Abs(x) [b] y = Neg(p) }")
+    assert the_finding(check(path, inputs=tmp_path / "sets"))[1] == ["a", "b"]
 
 
 def test_a_reduction_keeps_to_the_same_failure(inject, tmp_path):

@@ -40,12 +40,16 @@ class Difference(NamedTuple):
     largest: float = 0.0  # The largest absolute difference between finite elements.
 
     @property
+    def badness(self) -> tuple[int, float]:
+        return _KINDS.index(self.kind), self.ratio or 0
+
+    @property
     def is_fault(self) -> bool:
         return self.kind not in ("same", "not-compared")
 
 
 def worst(differences: Sequence[Difference]) -> Difference:
-    found = max(differences, key=lambda d: (_KINDS.index(d.kind), d.ratio or 0), default=Difference("same"))
+    found = max(differences, key=lambda d: d.badness, default=Difference("same"))
     return found._replace(largest=max((d.largest for d in differences), default=0.0))
 
 

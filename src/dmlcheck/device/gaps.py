@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from dmlcheck.device.fault import Fault
 from dmlcheck.runtime.runner import RunError
+from dmlcheck.trace.loading import is_unsupported
 
 
 class Gap(NamedTuple):
@@ -28,7 +29,10 @@ def not_carried(failure: RunError) -> Gap:
 
 
 def fails_on_both(what: str, on_cpu: RunError, on_device: RunError) -> Gap:
-    said = f"the device says: {Fault.of(on_device).detail}"
-    return Gap(
-        (f"{what} fails on the CPU too: {Fault.of(on_cpu).detail}", said), "correct the model or its inputs"
+    details = (
+        f"{what} fails on the CPU too: {Fault.of(on_cpu).detail}",
+        f"the device says: {Fault.of(on_device).detail}",
     )
+    if is_unsupported(str(on_cpu)):
+        return Gap(details, "pass --python or --runtime with an onnxruntime that supports the model")
+    return Gap(details, "correct the model or its inputs")

@@ -125,7 +125,7 @@ class Isolation:
 
     def _record(self, trial: Trial) -> None:
         node, before = trial.node, self.results[trial.node]
-        if before.fault and not (trial.failure and trial.failure.kind == "lost"):
+        if before.fault and not (trial.failure and trial.failure.kind in ("lost", "hang")):
             return
         result = self._updated(before, trial)
         if (shared := result.fault) and trial.was_shared:  # A node is blamed only for what it does alone.

@@ -16,8 +16,8 @@ from dmlcheck.errors import ProviderUnavailable
 from dmlcheck.model.extract import source
 from dmlcheck.model.graph import Model, Node
 from dmlcheck.rules import observed
+from dmlcheck.runtime.messages import error_signature
 from dmlcheck.runtime.runner import RunError, Runner
-from dmlcheck.trace.loading import is_unsupported
 from dmlcheck.trace.search import Run
 from dmlcheck.trace.stage import Progress, TraceResult
 from dmlcheck.trace.tracer import Step
@@ -99,7 +99,7 @@ def run_on_device(
 
 
 def _lacks_cpu_kernel(run: Run) -> bool:
-    return bool(run.trace.stop and is_unsupported(run.trace.stop.cause))
+    return bool(run.trace.stop and run.trace.stop.is_unsupported)
 
 
 def _run_each_node(
@@ -150,8 +150,8 @@ def _node_faults(
         result = isolation.results[shown]
         assert result.fault
         details: tuple[str, ...] = (f"input {result.inputs}", result.fault.detail)
-        folded = all(analysis.placement[node].where == "folded" for node in nodes)
-        harmless = (whole.passed and folded) if result.fault.is_wrong_result else whole_ran
+        gone = all(analysis.placement[n].where == "folded" or n in analysis.fusions.absorbed for n in nodes)
+        harmless = (whole.passed and gone) if result.fault.is_wrong_result else whole_ran
         harmless = harmless and not (runner.losses and result.fault.kind in ("lost", "hang"))
         if harmless:
             details += ("the whole model runs: a graph optimization removes or replaces the node",)
@@ -177,11 +177,13 @@ def _shared_failure(failures: Sequence[RunError]) -> Iterator[Observation]:
 
 def _node_gaps(results: Mapping[Node, NodeResult]) -> Iterator[Observation]:
     """A node that passed on other inputs is left out, unless the gap is part of its normal use."""
-    groups: dict[str | None, tuple[gaps.Gap, list[Node]]] = {}
+    groups: dict[str | None, dict[Node, gaps.Gap]] = {}
     for node, result in results.items():
         if result.gap and (result.state == "not-run" or result.gap is gaps.SHARED_PAST):
-            groups.setdefault(result.gap.advice, (result.gap, []))[1].append(node)
-    return (_not_compared(nodes, gap) for gap, nodes in groups.values())
+            groups.setdefault(result.gap.advice, {})[node] = result.gap
+    for advice, group in groups.items():
+        lines = {error_signature(line): line for gap in group.values() for line in gap.details}
+        yield _not_compared(list(group), gaps.Gap(tuple(lines.values()), advice))
 
 
 def _not_compared(nodes: list[Node], gap: gaps.Gap) -> Observation:

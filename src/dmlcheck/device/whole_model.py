@@ -113,7 +113,7 @@ class WholeModel:
             self._difference(run, results, is_explained)
             for run, results in zip(runs, outputs.results, strict=True)
         ]
-        found = worst(differences)
+        found = max(differences, key=lambda difference: difference.badness, default=Difference("same"))
         if found.is_fault:
             return ModelComparison(Fault.of(found), runs[differences.index(found)])
         if not runs or all(difference.kind == "not-compared" for difference in differences):
