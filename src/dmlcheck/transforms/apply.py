@@ -1,16 +1,19 @@
 """Applies edits to a copy of a model. What no edit names stays as it is, and weights stay on disk."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from typing import Any
 
-from onnx import GraphProto, ModelProto, NodeProto, helper
+from onnx import GraphProto, ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
 from dmlcheck.model.build import build
-from dmlcheck.model.graph import Graph, Model, Node
+from dmlcheck.model.graph import Graph, Model, Node, Value
 from dmlcheck.model.schemas import canonical
-from dmlcheck.model.tensor_info import type_proto
+from dmlcheck.model.tensor_info import ELEMENT_CODES, dtype_of, type_proto
 from dmlcheck.transforms.edit import Edit
+
+# In the metadata of a weight on disk: the type that it is to be saved in. Such a model runs only once saved.
+SAVE_AS = "dmlcheck.save_as"
 
 _IR_WITH_CONSTANT_INITIALIZERS, _IR_WITH_FUNCTIONS = 4, 8
 _OPSET_WITH_SHORT_CONSTANTS = 12  # Such as value_ints.
@@ -53,6 +56,7 @@ class _Editor:
     def __init__(self, edits: Sequence[Edit], ir_version: int) -> None:
         self.patches = {node: patch for edit in edits for node, patch in edit.patches.items()}
         self.shapes = {value: shape for edit in edits for value, shape in edit.shapes.items()}
+        self.types = {value: type_ for edit in edits for value, type_ in edit.types.items()}
         self.rebuilds = False  # Write the nodes as the Model has them, not as the file has.
         self._ir_version = ir_version
 
@@ -75,7 +79,9 @@ class _Editor:
         del proto.node[:]
         proto.node.extend(kept)
         _remove(proto.initializer, unused)
-        _remove(proto.value_info, unused)
+        written = {name for node in kept for name in node.output}
+        _remove(proto.value_info, unused | ({v.name for node in graph.nodes for v in node.writes} - written))
+        _retype(proto, {value: type_ for value, type_ in self.types.items() if value.graph is graph})
 
         shapes = {value.name: shape for value, shape in self.shapes.items() if value.graph is graph}
         for info in (*proto.input, *proto.value_info, *proto.output):
@@ -119,6 +125,34 @@ class _Editor:
             if (tensor := proto.initializer[index]).name not in declared_inputs:
                 yield helper.make_node("Constant", [], [tensor.name], value=tensor)
                 del proto.initializer[index]
+
+
+def _retype(proto: GraphProto, types: Mapping[Value, str]) -> None:
+    codes = {value.name: ELEMENT_CODES[type_] for value, type_ in types.items()}
+    for info in (*proto.input, *proto.value_info):
+        if info.name in codes and info.type.HasField("tensor_type"):
+            info.type.tensor_type.elem_type = codes[info.name]
+    weights = {
+        v.name: _converted(v.initializer, v.name, type_) for v, type_ in types.items() if v.initializer
+    }
+    for tensor in proto.initializer:
+        if tensor.name in weights:
+            tensor.CopyFrom(weights[tensor.name])
+    for node in proto.node:
+        if node.op_type == "Constant" and node.output[0] in weights:
+            node.attribute[0].CopyFrom(helper.make_attribute("value", weights[node.output[0]]))
+    for index in reversed(range(len(proto.sparse_initializer))):
+        if (name := proto.sparse_initializer[index].values.name) in weights:
+            proto.initializer.append(weights[name])
+            del proto.sparse_initializer[index]
+
+
+def _converted(tensor: TensorProto, name: str, type_: str) -> TensorProto:
+    if tensor.data_location != TensorProto.EXTERNAL:
+        return numpy_helper.from_array(numpy_helper.to_array(tensor).astype(dtype_of(type_)), name)
+    marked = deepcopy(tensor)
+    marked.metadata_props.add(key=SAVE_AS, value=type_)
+    return marked
 
 
 def _names_read(nodes: Iterable[NodeProto]) -> Iterator[str]:

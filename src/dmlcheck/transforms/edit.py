@@ -31,6 +31,8 @@ class Edit:
     # Nodes that stay as they are, under an older or newer version of their operator that means the same.
     unchanged: frozenset[Node] = frozenset()
     shapes: Mapping[Value, Shape | None] = field(default_factory=dict)  # New declarations; None for none.
+    # New element types, of values and of weights. A weight on disk is converted only when it is saved.
+    types: Mapping[Value, str] = field(default_factory=dict)
     opsets: Mapping[str, int] = field(default_factory=dict)
     ir: int | None = None
     deletes: bool = False  # It removes work that nothing depends on, so its nodes are not compared alone.

@@ -10,16 +10,18 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from pathlib import Path
-from typing import BinaryIO
 
-from google.protobuf.message import DecodeError, EncodeError
-from onnx import ModelProto, TensorProto
+import numpy as np
+from google.protobuf.message import DecodeError, EncodeError, Message
+from onnx import GraphProto, ModelProto, TensorProto, helper, numpy_helper
 
 from dmlcheck import files
 from dmlcheck.errors import UsageError
 from dmlcheck.model.graph import Model
-from dmlcheck.model.weights import ByteRange, tensors
-from dmlcheck.model.wire import MESSAGE_SPAN, RAW_SPAN
+from dmlcheck.model.tensor_info import ELEMENT_CODES, dtype_of
+from dmlcheck.model.weights import ByteRange, Weights, tensors
+from dmlcheck.model.wire import MESSAGE_SPAN, RAW_SPAN, field_header
+from dmlcheck.transforms.apply import SAVE_AS
 
 _CHUNK, _LARGEST_MESSAGE = 2**24, 2**31
 # The runtime maps large tensors into memory, which Windows does in steps of 64 KiB.
@@ -92,17 +94,12 @@ def staging(out: Path | None) -> Iterator[Path]:
 
 
 def write(model: Model, path: Path) -> None:
-    proto, external = deepcopy(model.proto), []
-    for tensor in tensors(proto):
-        if any(entry.key in (RAW_SPAN, MESSAGE_SPAN) for entry in tensor.external_data):
-            tensor.CopyFrom(model.weights.embedded(tensor))
-        elif span := model.weights.raw_span(tensor):
-            external.append((tensor, span))
+    proto = deepcopy(model.proto)
     try:
         data_file(path).unlink(missing_ok=True)
-        if external:
-            _write_data(external, data_file(path))
-        path.write_bytes(proto.SerializeToString())
+        if external := [tensor for tensor in tensors(proto) if _is_in_data_file(tensor)]:
+            _write_data(external, model.weights, data_file(path))
+        _write_model(proto, model.weights, path)
     except OSError as error:
         raise UsageError(f"cannot write {path.name}: {error.strerror}") from None
     except EncodeError:
@@ -130,19 +127,81 @@ def publish(staged: Path, out: Path) -> None:
         raise
 
 
-def _write_data(external: list[tuple[TensorProto, ByteRange]], path: Path) -> None:
-    offsets: dict[ByteRange, int] = {}  # Tied weights share their bytes.
+def _write_model(proto: ModelProto, weights: Weights, path: Path) -> None:
+    """Gives the bytes that protobuf would, but holds only one of the main graph's initializers at a time."""
+    with tempfile.TemporaryFile(dir=path.parent) as initializers, path.open("wb") as file:
+        for tensor in proto.graph.initializer:
+            data = _with_data(tensor, weights).SerializeToString()
+            initializers.writelines((field_header(GraphProto.INITIALIZER_FIELD_NUMBER, len(data)), data))
+        del proto.graph.initializer[:]
+        for tensor in filter(_is_in_model_file, tensors(proto)):
+            tensor.CopyFrom(_with_data(tensor, weights))
+        graph_head, graph_tail = _split(proto.graph, GraphProto.INITIALIZER_FIELD_NUMBER)
+        head, tail = _split(proto, ModelProto.GRAPH_FIELD_NUMBER)
+        length = len(graph_head) + initializers.tell() + len(graph_tail)
+        if len(head) + length + len(tail) >= _LARGEST_MESSAGE:
+            raise EncodeError
+        file.writelines((head, field_header(ModelProto.GRAPH_FIELD_NUMBER, length), graph_head))
+        initializers.seek(0)
+        shutil.copyfileobj(initializers, file)
+        file.writelines((graph_tail, tail))
+
+
+def _split(message: Message, number: int) -> tuple[bytes, bytes]:
+    """The serialised fields before and after one field. It clears that one, and those after it."""
+    message.ClearField(message.DESCRIPTOR.fields_by_number[number].name)
+    whole = message.SerializeToString()
+    for field, _ in message.ListFields():
+        if field.number > number:
+            message.ClearField(field.name)
+    head = message.SerializeToString()  # Fields that this onnx does not know come last, in both.
+    return (head, whole[len(head) :]) if whole.startswith(head) else (whole, b"")
+
+
+def _is_in_model_file(tensor: TensorProto) -> bool:
+    return any(entry.key in (RAW_SPAN, MESSAGE_SPAN) for entry in tensor.external_data)
+
+
+def _is_in_data_file(tensor: TensorProto) -> bool:
+    return tensor.data_location == TensorProto.EXTERNAL and not _is_in_model_file(tensor)
+
+
+def _new_type(tensor: TensorProto) -> str | None:
+    return next((entry.value for entry in tensor.metadata_props if entry.key == SAVE_AS), None)
+
+
+def _with_data(tensor: TensorProto, weights: Weights) -> TensorProto:
+    if not _is_in_model_file(tensor):
+        return tensor
+    if type_ := _new_type(tensor):
+        return numpy_helper.from_array(weights.array(tensor).astype(dtype_of(type_)), tensor.name)
+    return weights.embedded(tensor)
+
+
+def _write_data(external: list[TensorProto], weights: Weights, path: Path) -> None:
+    written: dict[tuple[ByteRange, str | None], tuple[int, int]] = {}  # Tied weights share their bytes.
     with path.open("wb") as file:
-        for tensor, span in external:
-            if span not in offsets:
+        for tensor in external:
+            span, type_ = weights.raw_span(tensor), _new_type(tensor)
+            assert span
+            if (span, type_) not in written:
                 file.write(bytes(-file.tell() % (_LARGE_ALIGNMENT if span.length >= _LARGE else _ALIGNMENT)))
-                offsets[span] = file.tell()
-                _copy(span, file)
+                start = file.tell()
+                file.writelines(_chunks(span, tensor, type_))
+                written[span, type_] = start, file.tell() - start
+            if type_:
+                tensor.data_type = ELEMENT_CODES[type_]
+                del tensor.metadata_props[-1]
             del tensor.external_data[:]
-            for key, value in (("location", path.name), ("offset", offsets[span]), ("length", span.length)):
+            offset, length = written[span, type_]
+            for key, value in (("location", path.name), ("offset", offset), ("length", length)):
                 tensor.external_data.add(key=key, value=str(value))
 
 
-def _copy(span: ByteRange, file: BinaryIO) -> None:
+def _chunks(span: ByteRange, tensor: TensorProto, type_: str | None) -> Iterator[bytes]:
     for start in range(0, span.length, _CHUNK):
-        file.write(ByteRange(span.path, span.offset + start, min(_CHUNK, span.length - start)).read())
+        data = ByteRange(span.path, span.offset + start, min(_CHUNK, span.length - start)).read()
+        if type_:
+            stored = np.frombuffer(data, helper.tensor_dtype_to_np_dtype(tensor.data_type))
+            data = stored.astype(dtype_of(type_)).tobytes()
+        yield data
