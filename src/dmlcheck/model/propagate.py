@@ -92,6 +92,12 @@ def _divide(a: float, b: float) -> float:
     return a / b
 
 
+def _modulo(node: Node, output: TensorInfo, a: Array, b: Array) -> Any:
+    if node.attribute("fmod"):
+        raise ValueError("not followed")
+    return _arithmetic(operator.mod)(node, output, a, b)
+
+
 def _equal(a: Item, b: Item) -> Item:
     known = [item for item in (a, b) if isinstance(item, (int, float))]
     if len(known) == 2:
@@ -129,6 +135,7 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "Less": _arithmetic(operator.lt),
     "Max": _arithmetic(lambda *items: max(items)),
     "Min": _arithmetic(lambda *items: min(items)),
+    "Mod": _modulo,
     "Mul": _arithmetic(operator.mul),
     "Neg": _arithmetic(operator.neg),
     "Not": _arithmetic(operator.not_),

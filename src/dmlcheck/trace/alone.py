@@ -71,7 +71,7 @@ def _reference(model: Model, node: Node, reads: TensorInfos) -> Sequence[NodePro
         with suppress(UnreadableModel):
             return patch_with_references(model, node, [node.proto], infos)
         return ()
-    outputs = NodeInference(model.opsets)(node, [value and infos[value] for value in node.inputs]).outputs
+    outputs = NodeInference(model.opsets)(node, [infos[v] if v else None for v in node.inputs]).outputs
     infos.update((value, info) for value, info in zip(node.outputs, outputs, strict=False) if value)
     if needs_reference(node, defaultdict(TensorInfo, infos)):
         with suppress(NoRewrite):  # The node stays, and the runtime says what is wrong with it.
