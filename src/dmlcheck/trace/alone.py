@@ -20,10 +20,9 @@ from dmlcheck.transforms.edit import NoRewrite
 from dmlcheck.transforms.invariants import Invariants
 from dmlcheck.transforms.references import needs_reference, patch_with_references, reference_patch
 
-_SMALL, _LARGE = (
-    Settings(optimise=False, threads=threads, config={"session.disable_prepacking": "1"})
-    for threads in (1, 0)
-)
+# A session runs once, so packing weights and keeping threads awake would gain nothing.
+_CONFIG = {"session.disable_prepacking": "1", "session.intra_op.allow_spinning": "0"}
+_SMALL, _LARGE = (Settings(optimise=False, threads=threads, config=_CONFIG) for threads in (1, 0))
 
 
 def run_alone(

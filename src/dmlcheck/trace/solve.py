@@ -20,7 +20,7 @@ from dmlcheck.trace.dims import DynamicDims, Sizes
 from dmlcheck.trace.dry_run import Clash, DryRun, dry_run
 
 _LARGEST_SIZE = 2**20
-_PREFERRED_UP_TO = 320  # A window that needs more than this is too long for real inputs as well.
+_PREFERRED_UP_TO = 512  # A window that needs more than this is too long for real inputs as well.
 # Strides and windows multiply to a power of two, with at most one small odd factor.
 _STEPS = [odd << power for odd in (1, 3, 5, 7) for power in range(11)]
 

@@ -51,7 +51,9 @@ class Trace:
     stop: Stop | None
     long_loops: tuple[Node, ...]  # Those with iterations that were not traced.
     was_clipped: bool  # It continued from a finite value after a float16 overflow.
-    seconds: Mapping[Node, float]  # What each node without a body took on the CPU, in all its rounds.
+    seconds: Mapping[
+        Node, float
+    ]  # On the CPU, in all rounds. Not of Loop, If, and repeated shape arithmetic.
     steps: Sequence[Step] | None = None  # All of them, if they were small enough to keep.
 
 
@@ -64,6 +66,7 @@ class Tracer:
         self.model, self.cpu, self._keep_outputs = model, cpu, keep_outputs
         self._static = infos
         self._infer = NodeInference(model.opsets)
+        self._repeated: dict[object, list[TracedTensor]] = {}  # Small results, by `_repeat_key`.
 
     def run(
         self,
@@ -144,6 +147,8 @@ class Tracer:
             self._ended = not self.cpu.alive or (limit == "result-size" and self._room < limits.TENSOR_BYTES)
 
     def _plain_node(self, node: Node, tensors: Tensors, scope: Scope) -> Tensors | None:
+        if (key := _repeat_key(node, tensors)) in self._repeated:
+            return dict(zip(node.writes, self._repeated[key], strict=True))
         self._refuse_huge(node, tensors)
         try:
             results = self._run_node(node, tensors)
@@ -153,6 +158,8 @@ class Tracer:
             scope.update(self._stand_in(node, tensors))
             return None
         self._seconds[node] += self.cpu.worker.run_seconds
+        if key and all(result.info.items is not None for result in results.values()):
+            self._repeated[key] = list(results.values())
         return results
 
     def _kept_finite(self, node: Node, tensor: TracedTensor, tensors: Tensors) -> TracedTensor:
@@ -204,6 +211,17 @@ class Tracer:
         elif node.op == "Scan" and can_step and node.since > 8:
             self._loops.step_scan(node, [tensor for tensor in arguments if tensor], scope)
         return self._run_node(node, tensors) if self._stop is stop and not self._ended else None
+
+
+def _repeat_key(node: Node, tensors: Tensors) -> object:
+    """All that decides the results of a node of shape arithmetic, which each layer repeats. Else None."""
+    infos = [tensors[value].info if value else None for value in node.inputs]
+    if node.op == "Shape":
+        infos = [info and TensorInfo("int64", items=info.shape) for info in infos]
+    is_known = all(not info or (info.type in ("bool", "int64") and info.items is not None) for info in infos)
+    if not is_known or node.is_random or not (node.schema and node.schema.onnx):
+        return None
+    return node.op, node.settings, *infos, *map(bool, node.outputs)
 
 
 def divides_by_zero(node: Node, tensors: Tensors) -> bool:
