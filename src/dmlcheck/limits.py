@@ -15,5 +15,5 @@ TEXT_BYTES = 256 * 2**20  # Of an .onnxtxt file.
 # The search for inputs. These limit our own choices, not the model.
 CHOSEN_BYTES = 16 * 2**20  # Of one result. Above it, dynamic lengths are halved if the model allows that.
 BATCHED_BYTES = 64 * 2**20  # Of one result. Above it, the batch size is 1.
-DRY_RUNS = 1000  # Choices of sizes that are followed by shape inference, to find one run.
+INFERRED_NODES = 500_000  # Over all the sizes that are followed by shape inference, to find one run.
 TRACES = 40  # Choices of inputs that are traced, to find one run.

@@ -69,3 +69,12 @@ def test_an_empty_output_names_the_outputs_that_it_harms(check, tmp_path):
     graph = "(float[0] a, float[3] b) => (empty, logits) { empty = Neg(a) logits = Neg(b) }"
     (finding,) = findings(check(text_model(tmp_path, graph), ort="1.24"), "empty-output")
     assert "'logits' holds arbitrary values" in finding.details[0]
+
+
+@pytest.mark.parametrize(("switch", "severity"), [("use_cache_branch", "error"), ("debug", "warning")])
+def test_a_fault_in_one_branch_of_a_merged_decoder_is_an_error(check, tmp_path, switch, severity):
+    graph = f"""({INPUTS}, bool[1] {switch}) => (out) <int64[2] across={{1,3}}, int64[1] flat={{-1}}> {{
+        out = If({switch}) <then_branch = later () => (y) {{ {STEP} }},
+        else_branch = first () => (z) {{ z = Reshape<allowzero=1>(new, flat) }}> }}"""
+    (finding,) = findings(check(text_model(tmp_path, graph)), "reshape-allowzero")
+    assert finding.severity == severity

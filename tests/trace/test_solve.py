@@ -70,6 +70,10 @@ DEMANDS = {
         "(float[n,1,h,w] x) => (y) { y = MaxPool<kernel_shape=[100,100], strides=[100,100], ceil_mode=1>(x) }",
         "[2,1,128,192]",
     ),
+    "a long window that runs on less": (
+        "(float[n,1,h,w] x) => (y) { y = MaxPool<kernel_shape=[224,224], strides=[224,224], ceil_mode=1>(x) }",
+        "[2,1,256,384]",
+    ),
     "tied, then fixed": (
         "(float[n,a] x, float[n,b] z, float[77] table) => (y) { s = Add(x, z) y = Add(s, table) }",
         "[2,77] [2,77]",

@@ -96,3 +96,13 @@ def test_kokoro_fails_on_exactly_its_three_pool_nodes(check, static):
     culprits = named(check(real_model("kokoro"), static=static), severity="error")
     assert len(culprits) == 3
     assert all(name.endswith("pool/ConvTranspose") for name in culprits)
+
+
+def test_the_trace_goes_on_past_nodes_that_the_cpu_lacks(check, tmp_path):
+    graph = """(float[n,h,w,c] x, float[4,1,1,6] k, float[4] g) => (y) {
+        mixed = com.microsoft.NhwcConv(x, k) normed = com.microsoft.GroupNorm<groups=2, activation=1>(mixed, g, g)
+        y = Neg(normed) }"""
+    report = check(text_model(tmp_path, graph, 14, domains=', "com.microsoft": 1'))
+    assert report.stages["trace"] == "done"
+    assert report.inputs[0].startswith("x float32[2,96,64,6]")
+    assert not findings(report, "load-unchecked")

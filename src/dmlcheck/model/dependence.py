@@ -13,6 +13,9 @@ from dmlcheck.model.graph import Graph, Model, Value
 # A default is no constant, since a caller can replace it. But a run that leaves it alone did not choose it.
 NOTHING, SIZES, DATA, DEFAULTS = 0, 1, 2, 4
 
+# The switch of a merged decoder. Every application sets it both ways, so neither is a choice of ours.
+_BOTH_WAYS = "use_cache_branch"
+
 _ALL = range(5)
 # Inputs whose contents decide the shape of an output.
 _SHAPING_INPUTS: dict[str, Sequence[int]] = {
@@ -49,7 +52,7 @@ class Dependence:
                 self.shape[value] = self.contents[value] = inherited
             elif value.initializer is None:
                 self.shape[value] = NOTHING if value.declared.sizes is not None else SIZES
-                self.contents[value] = self.shape[value] | DATA
+                self.contents[value] = self.shape[value] | (NOTHING if value.name == _BOTH_WAYS else DATA)
             else:
                 self.shape[value] = NOTHING if value.declared.sizes is not None else DEFAULTS
                 self.contents[value] = DEFAULTS

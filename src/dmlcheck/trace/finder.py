@@ -85,6 +85,7 @@ class Finder:
         tried: list[_Choice] = []
         too_large: set[str] = set()
         best: Run | None = None
+        refusal: NoInputs | None = None
         while waiting and (not best or self._may_go_on()):
             if not (choice := next(waiting[-1], None)):
                 waiting.pop()
@@ -94,9 +95,8 @@ class Finder:
             tried.append(choice)
             try:
                 run = self.attempt(*choice)
-            except NoInputs:
-                if not best:
-                    raise
+            except NoInputs as error:
+                refusal = refusal or error
                 continue
             if not (stop := run.trace.stop):
                 return run
@@ -109,6 +109,8 @@ class Finder:
                 best = run
             if stop.is_final or stop.is_unsupported:
                 break
+        if refusal and not best:
+            raise refusal
         if best and (stop := best.trace.stop) and not stop.is_unsupported:
             blamed = self.solver.blamed.get(stop.node) or self.dims.reaching(stop.node)
             return replace(best, blamed=tuple(blamed))

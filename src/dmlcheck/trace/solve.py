@@ -19,7 +19,8 @@ from dmlcheck.trace.demands import Demand, demands
 from dmlcheck.trace.dims import DynamicDims, Sizes
 from dmlcheck.trace.dry_run import Clash, DryRun, dry_run
 
-_LARGEST_SIZE = 2**20
+_LARGEST_SIZE = 2**22
+_START_COST = 50  # A dry run costs at least as much as this many nodes.
 _PREFERRED_UP_TO = 512  # A window that needs more than this is too long for real inputs as well.
 # Strides and windows multiply to a power of two, with at most one small odd factor.
 _STEPS = [odd << power for odd in (1, 3, 5, 7) for power in range(11)]
@@ -43,7 +44,7 @@ class Solver:
     def __init__(self, model: Model, dims: DynamicDims, inputs: Probe, deadline: float) -> None:
         self._model, self._dims, self._inputs, self._deadline = model, dims, inputs, deadline
         self._dependence = Dependence(model)
-        self._runs_left = limits.DRY_RUNS
+        self._nodes_left = limits.INFERRED_NODES
         self.blamed: dict[Node, list[str]] = {}  # The dimensions that an unmet demand depended on.
 
     def plan(self, sizes: Sizes) -> Plan:
@@ -93,8 +94,9 @@ class Solver:
         return Plan(sizes, unmet, run.largest(self._dependence.shape.get), room)
 
     def _dry_run(self, sizes: Sizes, waived: Collection[Node] = (), until: Node | None = None) -> DryRun:
-        self._runs_left -= 1
-        return dry_run(self._model, self._inputs(sizes), waived, until)
+        run = dry_run(self._model, self._inputs(sizes), waived, until)
+        self._nodes_left -= _START_COST + run.progress[0]
+        return run
 
     def moves(self, sizes: Sizes, clash: Clash, probe: Probe) -> Iterator[Sizes]:
         """Sizes that may settle a clash, the likeliest first. `probe` is a dry run, or else a trace."""
@@ -172,7 +174,7 @@ class Solver:
         return {} if run.clash else run.infos
 
     def _may_go_on(self) -> bool:
-        return self._runs_left > 0 and time.monotonic() < self._deadline
+        return self._nodes_left > 0 and time.monotonic() < self._deadline
 
 
 def _root(excess: Callable[[int], int | None], near: int) -> int | None:
