@@ -1,0 +1,244 @@
+"""`fix --float16`: converts a float32 model, or mends a float16 model that overflows.
+
+Both are one choice: which nodes compute in float32. It starts from the traced magnitudes. Then the result is
+checked and measured, and more nodes get float32 until it has no new finding and loses little enough.
+"""
+
+import heapq
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from dmlcheck.commands.check.assemble import StageResults
+from dmlcheck.commands.fix.conversion import Conversion, Workbench
+from dmlcheck.commands.fix.loss import Float32Reference
+from dmlcheck.device.compare import Difference
+from dmlcheck.errors import UsageError
+from dmlcheck.model.dependence import DATA
+from dmlcheck.model.graph import Model, Node
+from dmlcheck.report.wording import count
+from dmlcheck.rules.numbers import FLOAT16_OVERFLOW
+from dmlcheck.rules.overflow import FLOAT16_MAX, exp_overflow, float16_sum_overflow
+from dmlcheck.runtime.messages import short_error
+from dmlcheck.text import clip
+from dmlcheck.trace.search import Run
+from dmlcheck.transforms.apply import apply_edits
+from dmlcheck.transforms.edit import MARK, origin
+from dmlcheck.transforms.invariants import Invariants
+from dmlcheck.transforms.precision import Reasons, need_float32, too_large, worth_converting
+from dmlcheck.transforms.retype import can_retype, retype
+
+NAME = "float16"
+_OVERFLOWS = (FLOAT16_OVERFLOW.slug, float16_sum_overflow.slug, exp_overflow.slug)
+_MARGIN_IF_REAL, _MARGIN_IF_GENERATED = 4, 16  # How much larger than in the runs a value may yet become.
+_TRIALS = 24  # In the search for the nodes that lose too much.
+
+
+def to_float16(model: Model, bench: Workbench) -> tuple[Model, list[Conversion]]:
+    results, conversions = bench.check(model), []
+    if not _is_float16(results):
+        results, conversion = _Chooser(results, bench, mends=False).run()
+        conversions.append(conversion)
+    if _overflowing(results):
+        results, conversion = _Chooser(results, bench, mends=True).run()
+        conversions.append(conversion)
+    unchanged = Conversion(NAME, "the model is float16 already, and no overflow was seen", changed=False)
+    return results.analysis.model, conversions or [unchanged]
+
+
+def _is_float16(results: StageResults) -> bool:
+    """The float32 nodes of such a model are there on purpose, so they stay."""
+    nodes, infos = results.analysis.model.nodes, results.corrected.infos
+    types = Counter(infos[value].type for node in nodes if node.op != "Cast" for value in node.writes)
+    weights = Counter[str | None]()
+    for value in {value for node in nodes for value in node.reads}:
+        weights[value.stored.type] += value.stored.count or 0
+    is_ours = any(value.name.endswith(f"{MARK}float16") for node in nodes for value in node.writes)
+    return is_ours or any(counts["float16"] > counts["float"] for counts in (types, weights))
+
+
+def _faults(results: StageResults) -> set[tuple[str, str]]:
+    faults = [f for f in results.findings if f.severity != "note" and f.effect != "unchecked"]
+    return {(finding.rule, node.path) for finding in faults for node in finding.nodes}
+
+
+def _overflowing(results: StageResults) -> set[str]:
+    """The paths of the nodes that overflow in float16."""
+    paths, infos = {path for rule, path in _faults(results) if rule in _OVERFLOWS}, results.corrected.infos
+    nodes = (node for node in results.analysis.model.nodes if node.path in paths)
+    return {node.path for node in nodes if any(infos[value].type == "float16" for value in node.writes)}
+
+
+def _telling_runs(results: StageResults) -> list[Run]:
+    """Generated inputs may be outside the model's domain, so they count only where real ones did not go."""
+    assert results.trace
+    runs = [run for run in results.trace.runs if not run.trace.stop]
+    if not runs:
+        stop = next((run.trace.stop for run in results.trace.runs if run.trace.stop), None)
+        why = (
+            f"it stops at {stop.node.path}: {short_error(stop.cause)}" if stop else results.trace.stop_reason
+        )
+        raise UsageError(f"--float16 has to run the model on the CPU, and {why}; pass --inputs that work")
+    reached = {node for run in runs if _is_real(run) for node in run.trace.ran}
+    return [run for run in runs if _is_real(run) or not reached.issuperset(run.trace.ran)]
+
+
+def _is_real(run: Run) -> bool:
+    return not run.inputs.generated_bits & DATA
+
+
+class _Candidate(NamedTuple):
+    """A saved model, with the nodes that are float32 in it."""
+
+    model: Model
+    kept: Reasons
+
+
+class _Chooser:
+    """Finds the nodes that need float32 in one model."""
+
+    def __init__(self, results: StageResults, bench: Workbench, *, mends: bool) -> None:
+        self._results, self._bench, self._mends = results, bench, mends
+        self._model, self._runs = results.analysis.model, _telling_runs(results)
+        self._invariants = Invariants(self._model, [run.trace.infos for run in self._runs])
+        halves = self._able("float16", "float")
+        self._nodes = halves if mends else self._able("float", "float16")
+        wide = apply_edits(self._model, [retype(self._invariants, {*halves}, "float")])
+        feeds = [{value.name: data for value, data in run.inputs.feeds.items()} for run in self._runs]
+        bench.progress("measuring in float32", 0, 0)
+        self._reference = Float32Reference(bench.saved(wide) if halves else self._model, feeds, bench.cpu)
+        if stop := self._reference.stop:
+            raise UsageError(f"--float16: in float32, the model stops at {stop.node.path}: {stop.cause}")
+
+    def run(self) -> tuple[StageResults, Conversion]:
+        kept = self._first_choice()
+        while (candidate := self._candidate(kept)).model is not self._model:
+            results = self._bench.check(candidate.model)
+            more = self._blamed(results, kept)
+            if not more and not (difference := self._difference(candidate)).is_fault:
+                return results, self._conversion(candidate, difference)
+            self._bench.discard(candidate.model)
+            if not (more := more or self._sensitive(kept)):
+                break
+            kept = kept | more
+        what = "mend the overflow" if self._mends else "be converted"
+        return self._results, Conversion(NAME, f"no node could {what}", tuple(_reasons(kept)), changed=False)
+
+    def _able(self, old: str, new: str) -> list[Node]:
+        """The nodes that have the old type, and a form in the new one."""
+        types = {value: self._invariants[value].type for value in self._invariants.values}
+        return [
+            node
+            for node in self._model.nodes
+            if old in (own := {types[value] for value in (*node.reads, *node.writes)}) and "double" not in own
+            if can_retype(node, new, types.__getitem__)
+        ]
+
+    def _first_choice(self) -> Reasons:
+        peaks = self._reference.peaks(self._model)
+        limit = FLOAT16_MAX / (_MARGIN_IF_REAL if all(map(_is_real, self._runs)) else _MARGIN_IF_GENERATED)
+        if self._mends:
+            paths = _overflowing(self._results)
+            reasons = {node: "they overflow" for node in self._nodes if node.path in paths}
+            reasons |= too_large(self._invariants, peaks, limit)
+        else:
+            reasons = {n: "no input made them run" for n in self._nodes if n.path not in self._reference.ran}
+            reasons |= need_float32(self._invariants, peaks, limit)
+        return {node: reasons[node] for node in self._nodes if node in reasons}
+
+    def _candidate(self, kept: Reasons) -> _Candidate:
+        if self._mends:
+            edit = retype(self._invariants, kept, "float")
+        else:
+            nodes = worth_converting([node for node in self._nodes if node not in kept])
+            edit = retype(self._invariants, nodes, "float16", converts_weights=True)
+        model = self._bench.saved(apply_edits(self._model, [edit])) if edit.patches else self._model
+        return _Candidate(model, kept)
+
+    def _difference(self, candidate: _Candidate) -> Difference:
+        self._bench.progress("measuring in float16", 0, 0)
+        return self._reference.difference(candidate.model)
+
+    def _blamed(self, results: StageResults, kept: Reasons) -> Reasons:
+        """The float16 nodes that overflow, or have a finding that the original did not have."""
+        old = {fault for fault in _faults(self._results) if fault[0] not in _OVERFLOWS}
+        rules = {path: rule for rule, path in sorted(_faults(results) - old)}
+        rules |= {origin(path): rule for path, rule in rules.items()}
+        nodes = (node for node in self._nodes if node.path in rules and node not in kept)
+        return {node: f"in float16 they have the finding {rules[node.path]}" for node in nodes}
+
+    def _sensitive(self, kept: Reasons) -> Reasons:
+        """From all in float32, it converts stretches of nodes: the heaviest first, halved if need be."""
+        rest = [node for node in self._nodes if node not in kept]
+        wide = dict.fromkeys(rest, "float16 would lose too much")
+        pending: list[tuple[int, int, int]] = []
+
+        def halve(start: int, end: int) -> None:
+            middle = (start + end) // 2
+            for part in ((start, middle), (middle, end)) if end - start > 1 else ():
+                heapq.heappush(pending, (-_weight(rest[slice(*part)]), *part))
+
+        halve(0, len(rest))
+        for _ in range(_TRIALS):
+            if not pending:
+                break
+            _, start, end = heapq.heappop(pending)
+            stretch = set(rest[start:end])
+            fewer = {node: why for node, why in wide.items() if node not in stretch}
+            candidate = self._candidate(kept | fewer)
+            if self._difference(candidate).is_fault:
+                halve(start, end)
+            else:
+                wide = fewer
+            if candidate.model is not self._model:
+                self._bench.discard(candidate.model)
+        return wide
+
+    def _conversion(self, candidate: _Candidate, difference: Difference) -> Conversion:
+        before, after, kept = _file_size(self._model), _file_size(candidate.model), candidate.kept
+        is_real = all(map(_is_real, self._runs))
+        source = "your inputs" if is_real else "generated inputs; pass real ones with --inputs to be sure"
+        notes = [
+            f"size: {_megabytes(after)}, {after / before:.0%} of {_megabytes(before)}",
+            f"largest difference from float32: {difference.largest:.3g} (on the CPU, node by node)",
+            *_reasons(kept),
+            f"the ranges and the difference come from {source}",
+            *(f"inputs: {clip(str(run.inputs), 300)}" for run in self._runs[:3]),
+        ]
+        facts = {
+            "bytes_before": before,
+            "bytes_after": after,
+            "largest_difference": difference.largest,
+            "ranges_from": "user" if is_real else "generated",
+            "float32_nodes": [
+                {"path": n.path, "op": n.op, "reason": kept[n]} for n in self._nodes if n in kept
+            ],
+        }
+        if self._mends:
+            description = f"moved {count(len(kept), 'node')} to float32, against overflow"
+        else:
+            but = f", and kept {count(len(kept), 'node')} in float32" if kept else ""
+            description = f"converted the model to float16{but}"
+        return Conversion(NAME, description, tuple(notes), facts)
+
+
+def _reasons(kept: Reasons) -> list[str]:
+    groups: dict[str, list[Node]] = {}
+    for node, why in kept.items():
+        groups.setdefault(why, []).append(node)
+    return [
+        f"float32 where {why}: {clip(first.path)}" + (f", and {len(others):,} more" if others else "")
+        for why, (first, *others) in groups.items()
+    ]
+
+
+def _weight(nodes: Sequence[Node]) -> int:
+    return len(nodes) + sum(value.stored.count or 0 for node in nodes for value in node.reads)
+
+
+def _file_size(model: Model) -> int:
+    return sum(path.stat().st_size for path in {model.path, *model.weights.files.values()})
+
+
+def _megabytes(size: int) -> str:
+    return f"{size / 1e6:,.1f} MB" if size >= 1e5 else f"{size:,} bytes"
