@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import islice
 
 from dmlcheck.analysis.analyze import Analysis
+from dmlcheck.analysis.kernels import history
 from dmlcheck.model.graph import Node, Value
 from dmlcheck.model.tensor_info import TensorInfo
 from dmlcheck.results import Finding
@@ -90,7 +91,8 @@ class Planner:
         key, placements = (rule, node.path), [analysis.placement[node] for analysis in self._analyses]
         try:
             with malformed_is_refused():
-                if rule == "cpu-fallback" and not any(p.where == "cpu" and p.kernel for p in placements):
+                is_refused = any(p.where == "cpu" and p.kernel for p in placements)
+                if rule == "cpu-fallback" and history("directml", node.op) and not is_refused:
                     return None  # Its version or its types are the cause, not its attributes.
                 builder = NodeBuilder(node, self.invariants)
                 patch = builder.finish(found.build(builder))
