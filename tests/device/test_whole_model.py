@@ -106,7 +106,7 @@ def test_shrinking_returns_its_best_so_far_when_time_runs_out():
 
 
 @pytest.mark.download
-def test_a_fault_of_three_nodes_in_minilm_is_reduced_to_those_three(inject, tmp_path):
+def test_a_fault_of_three_nodes_in_minilm_is_reduced_to_those_three(inject, tmp_path, monkeypatch):
     three = [f"/encoder/layer.3/attention/self/{name}" for name in ("Softmax", "MatMul_1", "Transpose_3")]
     inject({"nodes": three, "at": "create", "error": ERROR})
     from dmlcheck.commands.check.checker import Checker
@@ -120,4 +120,5 @@ def test_a_fault_of_three_nodes_in_minilm_is_reduced_to_those_three(inject, tmp_
     (folder,) = (tmp_path / "repro").iterdir()
     assert [node.name for node in onnx.load(folder / "model.onnx").graph.node] == three
     # There is no DirectML for the script to use, and it must not take that for the fault or for its absence.
-    assert subprocess.run([sys.executable, "-E", folder / "repro.py"], capture_output=True).returncode == 2
+    monkeypatch.delenv("PYTHONPATH")
+    assert subprocess.run([sys.executable, folder / "repro.py"], capture_output=True).returncode == 2
