@@ -1,7 +1,11 @@
 import numpy as np
 import pytest
+from support import text_model
 
 from dmlcheck.device.compare import Tolerance, compare
+from dmlcheck.device.tolerances import Tolerances, compare_node
+from dmlcheck.model.load import load
+from dmlcheck.trace.values import TracedTensor
 
 FLOAT32 = Tolerance(1e-3, 1e-3)
 
@@ -50,3 +54,16 @@ def test_one_wrong_element_is_found_and_located_in_a_large_tensor():
     actual = expected.copy()
     actual[2, 5] = 1.01
     assert compare(expected, actual, FLOAT32).detail.startswith("1 of 3,145,728 values differ; at [2,5]")
+
+
+@pytest.mark.parametrize(("position", "kind"), [(1, "values"), (2, "same")])
+def test_the_present_of_an_attention_is_compared_up_to_its_length(tmp_path, position, kind):
+    graph = """(float[1,2,16] q, int32[1] last, int32 total) => (y, key, value) {
+        y, key, value = com.microsoft.GroupQueryAttention<num_heads=1, kv_num_heads=1>(q, q, q, "", "", last, total) }"""
+    (node,) = load(text_model(tmp_path, graph, domains=', "com.microsoft": 1')).nodes
+    y, present = np.ones((1, 2, 16), "f"), np.ones((1, 1, 4, 16), "f")
+    data = {"q": y, "last": np.int32([1]), "total": np.array(2), "y": y, "key": present, "value": present}
+    tensors = {value: TracedTensor.of(data[value.name]) for value in node.reads + node.writes}
+    changed = present.copy()
+    changed[:, :, position] = 7
+    assert compare_node(node, tensors, [y, present, changed], Tolerances()).kind == kind

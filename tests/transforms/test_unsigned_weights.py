@@ -58,6 +58,14 @@ def test_the_reference_has_unsigned_factors_and_equals_onnxs_own(tmp_path, head,
         (MATRICES, "MatMulIntegerToFloat(a, b, s, s)"),
         (MATRICES, "QGemm(a, s, za, b, s, zb)"),
         (MATRICES.replace("uint8", "float"), "DynamicQuantizeMatMul(a, b, s)"),
+        (
+            "(uint8[1,4,8] a, int8[8,24] b, float[24] c) => (y)",
+            'QAttention<num_heads=2>(a, b, c, s, s, "", za, zb)',
+        ),
+        (
+            "(float[3,1,2] a, int8[1,2,8] b, float[1] t, int8[1] z) => (y)",
+            'DynamicQuantizeLSTM<hidden_size=2>(a, b, b, "", "", "", "", "", t, z, t, z)',
+        ),
     ],
 )
 def test_the_runtimes_own_operators_keep_their_results(tmp_path, head, node):
