@@ -115,6 +115,10 @@ class Checker(ExitStack):
                 raise UsageError(f"--python: {error}") from None
             raise
 
+    def device(self, options: Options) -> "Runner":
+        """The provider that `options` name. Raises ProviderUnavailable."""
+        return self._pool.open(self._runner(options.provider, options))
+
     @cached_property
     def _pool(self) -> "WorkerPool":
         from dmlcheck.runtime.pool import WorkerPool
