@@ -163,3 +163,12 @@ def test_files_beside_the_model_are_hints(check, tmp_path, name, settings, shape
 def test_the_graph_overrules_a_hint(check, tmp_path):
     (tmp_path / "config.json").write_text('{"image_size": 384}')
     assert first_shapes(check(text_model(tmp_path, patches(16, 196)))).startswith("[2,3,224,224]")
+
+
+def test_sizes_are_followed_through_operators_for_the_gpu(check, tmp_path, traces):
+    graph = """(float[n,h,w,c] x, float[4,3,3,2] k, float[4] g, float[1,20,30,4] table) => (y) {
+        mixed = com.microsoft.NhwcConv<strides=[2,2], pads=[1,1,1,1]>(x, k)
+        normed, sum = com.microsoft.SkipGroupNorm<groups=2, activation=0>(mixed, g, g, mixed) y = Add(sum, table) }"""
+    report = check(text_model(tmp_path, graph, 14, domains=', "com.microsoft": 1'))
+    assert first_shapes(report).startswith("[2,40,60,2]")
+    assert len(traces) == len(report.inputs)

@@ -13,7 +13,7 @@ from onnx import AttributeProto, NodeProto, TensorProto, checker, helper, numpy_
 
 from dmlcheck import limits
 from dmlcheck.model.dependence import shaping_inputs
-from dmlcheck.model.graph import Node
+from dmlcheck.model.graph import MALFORMED_NODE, Node
 from dmlcheck.model.propagate import is_followed, items_of
 from dmlcheck.model.schemas import standard_opsets
 from dmlcheck.model.tensor_info import (
@@ -32,9 +32,10 @@ Inputs = Sequence[TensorInfo | None]  # None stands for an optional input that i
 _KEEP_SHAPE = frozenset(
     "Affine BiasAdd BiasGelu DequantizeLinear FastGelu Gelu GroupNorm ImageScaler LayerNormalization "
     "ParametricSoftplus QLinearLeakyRelu QLinearSigmoid QLinearSoftmax QuantizeLinear QuickGelu "
-    "RotaryEmbedding ScaledTanh SimplifiedLayerNormalization SkipLayerNormalization "
-    "SkipSimplifiedLayerNormalization".split()
+    "RotaryEmbedding ScaledTanh SimplifiedLayerNormalization".split()
 )
+# The output that passes on the sum of input and skip, which has the shape of the first output.
+_SUM_OUTPUT = {"SkipGroupNorm": 1, "SkipLayerNormalization": 3, "SkipSimplifiedLayerNormalization": 3}
 _SHAPE_INPUT = {"ConstantOfShape": 0, "Expand": 1, "Reshape": 1}
 _REMEMBERED = 20_000
 # What the C++ library throws where ONNX's inference trusts a senseless attribute.
@@ -90,7 +91,10 @@ class NodeInference:
         if not node.schema or not outputs:
             return Inferred(tuple(outputs))
         if not node.schema.onnx:
-            outputs[0] = TensorInfo(outputs[0].type, _contrib_shape(node, inputs))
+            shape = _contrib_shape(node, inputs)
+            for index in (0, _SUM_OUTPUT.get(node.op_type, 0)):
+                if index < len(outputs):
+                    outputs[index] = TensorInfo(outputs[index].type, shape)
         elif all(info is None or info.type for info in inputs) and _safe_for_onnx(node, inputs):
             try:
                 found = self._ask_onnx(node, inputs)
@@ -194,13 +198,32 @@ def _from_constraints(node: Node, inputs: Inputs) -> list[TensorInfo]:
 def _contrib_shape(node: Node, inputs: Inputs) -> Shape | None:
     shapes = [info.shape if info else None for info in (*inputs, None, None)]
     a, b = shapes[:2]
-    if node.op_type in _KEEP_SHAPE:
+    if node.op_type in _KEEP_SHAPE or node.op_type in _SUM_OUTPUT:
         return a
+    if node.op_type == "BiasSplitGelu" and a:
+        return (*a[:-1], a[-1] // 2 if isinstance(a[-1], int) else None)
+    if node.op_type == "NhwcConv" and a and b and len(a) == len(b) > 2:
+        return (a[0], *(_convolved(node, i, a[i + 1], b[i + 1]) for i in range(len(a) - 2)), b[0])
     if node.op_type == "MatMulNBits" and a and isinstance(width := node.attribute("N"), int):
         return (*a[:-1], width if width >= 0 else None)
     if node.op_type in _MATRIX_PRODUCTS and a and b and min(len(a), len(b)) > 1:
         return (None,) * max(len(a), len(b))
     return None
+
+
+def _convolved(node: Node, axis: int, size: Dim, kernel: Dim) -> Dim:
+    """The length of one spatial axis after a convolution with explicit padding."""
+    if not isinstance(size, int) or not isinstance(kernel, int) or "SAME" in node.attribute("auto_pad", ""):
+        return None
+    try:
+        stride, dilation = (
+            steps[axis] if (steps := node.attribute(n)) else 1 for n in ("strides", "dilations")
+        )
+        pads = node.attribute("pads") or [0, 0]
+        length = (size + sum(pads[axis :: len(pads) // 2]) - (kernel - 1) * dilation - 1) // stride + 1
+    except MALFORMED_NODE:
+        return None
+    return length if length > 0 else None
 
 
 def _shape_from_items(node: Node, inputs: Inputs, found: Shape | None) -> Shape | None:

@@ -76,7 +76,7 @@ def test_what_the_runtime_forgives_is_not_called_invalid(check, tmp_path, graph,
 
 
 def test_a_missing_cpu_kernel_is_no_error_and_the_inputs_are_not_blamed(check, tmp_path):
-    graph = "(uint16[n] x, bool[n] c) => (y) { y = Where(c, x, x) }"
+    graph = "(uint64[n] x) => (y) { y = ReduceMax(x) }"
     report = check(text_model(tmp_path, graph))
     (stopped,) = findings(report, "trace-incomplete")
     assert (report.verdict, len(findings(report, "load-unchecked"))) == ("at-risk", 1)
