@@ -12,6 +12,8 @@ from onnx.reference import ReferenceEvaluator
 from transforms.oracle import session
 
 from dmlcheck.model.load import load
+from dmlcheck.runtime.providers import WEBGPU
+from dmlcheck.runtime.runner import Runner, Settings
 from dmlcheck.transforms.references import with_references
 
 OPSETS = (7, 9, 12, 13, 18, 21)
@@ -236,3 +238,22 @@ def test_a_node_in_a_subgraph_gets_its_reference(tmp_path):
     cpu = onnxruntime.InferenceSession(with_references(load(path)).proto.SerializeToString())
     x, b = normal(1, 2, 3), normal(3)
     np.testing.assert_allclose(cpu.run(None, {"c": np.array(True), "x": x, "b": b})[0], x + b + x)
+
+
+def test_a_newer_runtime_with_webgpu_agrees(webgpu, tmp_path):
+    """It has kernels for these. It has none for the other references."""
+    x, rows = normal(2, 3, 4, 4), normal(2, 3, 2560)
+    with Runner(WEBGPU, webgpu["python"]) as device:
+        device.open()
+        for op, inputs, given in [
+            ("com.microsoft::BiasAdd", [rows, normal(2560), rows], {}),
+            ("com.microsoft::BiasSplitGelu", [rows, normal(2560)], {}),
+            ("DeformConv", [x, normal(2, 3, 2, 1), normal(2, 4, 3, 4)], {}),
+            ("DFT", [normal(2, 5, 2)], {"inverse": 1, "onesided": 1}),
+            ("STFT", [normal(2, 11, 2), np.array(3), normal(4)], {"onesided": 0}),
+        ]:
+            proto, feeds = one_node(op, inputs, given, 19)
+            device.create([proto.SerializeToString()], Settings())
+            onnx.save(proto, path := tmp_path / "model.onnx")
+            onnx.save(with_references(load(path)).proto, path)
+            np.testing.assert_allclose(session(path).run(None, feeds)[0], device.run(feeds)[0], atol=1e-4)
