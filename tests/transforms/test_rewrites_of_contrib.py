@@ -5,9 +5,10 @@ import itertools
 import numpy as np
 import onnxruntime
 import pytest
+from onnx.reference import ReferenceEvaluator
 from support import text_model
 from transforms.oracle import assert_cured, cases_for, feeds_for, listed, read, session, some_dims
-from transforms.unseen import not_empty
+from transforms.unseen import at_every_size, not_empty
 
 from dmlcheck.model.load import load
 from dmlcheck.transforms.references import with_references
@@ -153,3 +154,32 @@ def test_fourier_transforms_that_the_cpu_lacks(rng, run_fixer, tmp_path):
         feeds = feeds_for(path, {"n": rng.randint(1, 3), "m": rng.randint(4, 12)}, {})
         expected = function(feeds["x"].astype(float).view(complex)[..., 0])
         np.testing.assert_allclose(session(out).run(None, feeds)[0], expected, atol=1e-4)
+
+
+@cases_for("qdq-no-kernel")
+def test_an_activation_that_stays_a_float_node(rng, run_fixer, tmp_path):
+    op = rng.choice(["LeakyRelu", "Softmax"])
+    graph = f"""(uint8[n,m] x) => (y) <float s={{0.03}}, uint8 z={{{rng.randint(0, 128)}}}> {{
+        a = DequantizeLinear(x, s, z) b = {op}(a) y = QuantizeLinear(b, s, z) }}"""
+    result, out = run_fixer(path := text_model(tmp_path, graph, rng.choice([11, 17])), ort="1.23")
+    assert_cured(result, "qdq-no-kernel")
+    before, after = session(path), session(out, optimised=True)  # Which would fuse the nodes, if it could.
+    for feeds in at_every_size(path, {"n": 3, "m": 40}, {}):
+        np.testing.assert_array_equal(after.run(None, feeds)[0], before.run(None, feeds)[0], strict=True)
+
+
+def test_decoder_attention_on_a_release_that_lacks_it(rng, holds):
+    graph = f"""(float[n,1,8] q, float[n,2,m,4] k, float[n,2,m,4] v) => (y) {{
+        y = com.microsoft.DecoderMaskedMultiHeadAttention<num_heads=2{rng.choice(["", ", scale=0.3"])}>(q, k, v) }}"""
+    holds("no-kernel", graph, only=not_empty, hide=(), ort="1.18")
+
+
+@cases_for("cpu-fallback:DeformConv")
+def test_deform_conv_moves_to_directml(rng, run_fixer, tmp_path):
+    graph = """(float[n,2,m,4] x, float[3,2,3,3] w, float[n,18,m,4] offsets) => (y) {
+        y = DeformConv<pads=[1,1,1,1]>(x, w, offsets) }"""
+    result, out = run_fixer(path := text_model(tmp_path, graph, rng.choice([19, 22]), ir=10), ort="1.25")
+    assert_cured(result, "cpu-fallback")
+    feeds = feeds_for(path, {"n": rng.randint(1, 2), "m": rng.randint(2, 4)}, {})
+    expected = ReferenceEvaluator(read(path)).run(None, feeds)[0]
+    np.testing.assert_allclose(session(out).run(None, feeds)[0], expected, atol=1e-4)

@@ -46,6 +46,12 @@ def quantized_vector(g: NodeBuilder) -> str:
     return g.squeeze(product, [last - 1] * (left == 1) + [last] * (right == 1))
 
 
+@rewrite("qdq-no-kernel", "the same node after two Negs, so that it stays a float node")
+def apart_from_dequantize(g: NodeBuilder) -> str:
+    """The optimiser would remove an Identity, or a Mul by 1."""
+    return g.copy(g.op("Neg", g.op("Neg", g.input(0))))
+
+
 @rewrite("matmulnbits-extra-inputs", "a MatMulNBits and an Add")
 def matmulnbits_bias(g: NodeBuilder) -> str:
     if g.input(4):
