@@ -1,6 +1,7 @@
 """Seeded random shapes and attributes for reshaping and indexing."""
 
 import pytest
+from support import text_model
 from transforms.oracle import WITH_EMPTY, assert_same, cases_for, ints, listed, some_dims
 
 pytestmark = pytest.mark.slow  # test_catalogue.py runs each rewrite once in the quick set.
@@ -69,6 +70,8 @@ def test_negative_pad(rng, holds):
 def _negative_pad(rng, holds, form):
     pads = [rng.randint(-2, 2) for _ in range(4)]
     pads[rng.randrange(4)] = -1
+    if form == "attribute" and pads[1] == -pads[3]:  # That is refused, since the axis may be empty.
+        pads[1] = pads[3] = -1
     full, mode = [0, *pads[:2], 0, *pads[2:]], f'mode="{rng.choice(["constant", "edge", "reflect"])}"'
     node, constant, opset = {
         "attribute": (f"Pad<{mode}, pads={full}, value=7.0>(x)", full, rng.choice([9, 10])),
@@ -169,6 +172,13 @@ def test_a_pad_that_shifts_an_empty_axis(mode, pads, holds):
         hide=(),
         only=lambda feeds: feeds["x"].shape[1] not in (1, 2),
     )
+
+
+def test_a_pad_with_attributes_stays_if_it_shifts_an_axis_that_may_be_empty(run_fixer, tmp_path):
+    graph = '(float[n,m] x) => (y) { y = Pad<mode="edge", pads=[0,1,0,-1]>(x) }'
+    result, _ = run_fixer(text_model(tmp_path, graph, 10))
+    assert not result.applied
+    assert "may be empty" in result.refusals["cpu-fallback", "Pad(y)"]
 
 
 @cases_for("output-shape:Slice")
