@@ -158,10 +158,11 @@ def test_pooling_with_same_padding(rng, holds):
             dims={"m": 4} if size == "m" else {},
             hide=["sizes"] * (size != "m"),
         )
+    sizes, kernel, stride = rng.choice([("3,6,2", 3, 2), ("4,7,2", 2, 2), ("5,4,3", 2, 3)])
     attributes = (
-        f'kernel_shape=[3,2], strides=[2,{rng.randint(2, 4)}], auto_pad="SAME_{side}", channels_last=1'
+        f'kernel_shape={[kernel] * 2}, strides={[stride] * 2}, auto_pad="SAME_{side}", channels_last=1'
     )
-    graph = f"""(uint8[n,4,7,3] x) => (y) <float s={{0.1}}, uint8 z={{1}}> {{
+    graph = f"""(uint8[n,{sizes}] x) => (y) <float s={{0.1}}, uint8 z={{1}}> {{
         y = com.microsoft.QLinearAveragePool<{attributes}>(x, s, z, s, z) }}"""
     holds("output-shape", graph, only=not_empty, hide=())
 

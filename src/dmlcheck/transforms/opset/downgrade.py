@@ -35,7 +35,7 @@ def downgrade_node(node: Node, invariants: Invariants, opset: int) -> Patch:
     if not old or not old.onnx or node.op == "GroupNormalization":
         if node.op in DECOMPOSITIONS:
             return g.finish(DECOMPOSITIONS[node.op](g))
-        return _expanded(node, invariants, opset)
+        return expanded(node, invariants, opset)
     for version in reversed(versions_between(node.op, old.since, node.since)):
         if adapter := DOWNGRADE_ADAPTERS.get((node.op, version)):
             epilogue = adapter(g, attrs) or epilogue
@@ -55,7 +55,7 @@ def downgrade_node(node: Node, invariants: Invariants, opset: int) -> Patch:
     return converted(g, attrs, epilogue)
 
 
-def _expanded(node: Node, invariants: Invariants, opset: int) -> Patch:
+def expanded(node: Node, invariants: Invariants, opset: int) -> Patch:
     """The nodes by which ONNX defines an operator that the opset lacks."""
     infos = {value: invariants[value] for value in node.reads}
     body = function_body(invariants.model, node, infos) if node.op in EXACT_BODIES else None
