@@ -17,6 +17,7 @@ Examples:
   dmlcheck fix model.onnx -o fixed.onnx
   dmlcheck fix model.onnx --dry-run
   dmlcheck fix model.onnx -o fixed.onnx --ort 1.17 --inputs real.npz
+  dmlcheck fix model.onnx -o npu.onnx --target npu --float16 --freeze --dim batch=1
 
 \b
 Exit codes:
@@ -30,6 +31,8 @@ _AS_IN_CHECK = ("ort", "target", "timeout", "dims", "shapes", "values", "inputs"
 @click.command(epilog=EPILOG)
 @click.argument("path", metavar="MODEL")
 @flag("-o --output", "OUT", "The file to write.", type=user_path)
+@click.option("--freeze", is_flag=True, help="Write the sizes of --dim and --shape into the model.")
+@click.option("--float16", is_flag=True, help="Convert what is safe to float16, and mend overflow.")
 @click.option("--dry-run", is_flag=True, help="Only print what would change.")
 @click.option("--allow-unproved", is_flag=True, help="Write OUT even if it could not be loaded or compared.")
 @click.pass_context
@@ -39,6 +42,8 @@ def fix(
     *,
     path: str,
     output: Path | None,
+    freeze: bool,
+    float16: bool,
     dry_run: bool,
     allow_unproved: bool,
     **flags: Any,
@@ -61,7 +66,15 @@ def fix(
     try:
         with progress_bar(Path(path).name, quiet=False) as progress:
             result = fix_model(
-                path, output, options, progress, dry_run=dry_run, allow_unproved=allow_unproved, in_use=in_use
+                path,
+                output,
+                options,
+                progress,
+                dry_run=dry_run,
+                allow_unproved=allow_unproved,
+                freeze=freeze,
+                float16=float16,
+                in_use=in_use,
             )
     except UnreadableModel as error:
         raise UnreadableModel(f"{path}: {error}") from None

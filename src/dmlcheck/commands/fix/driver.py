@@ -15,6 +15,7 @@ from dmlcheck.analysis.releases import installed_release
 from dmlcheck.commands.check.assemble import StageResults
 from dmlcheck.commands.check.checker import Checker
 from dmlcheck.commands.fix import save
+from dmlcheck.commands.fix.conversion import Conversion
 from dmlcheck.commands.fix.verify_model import ModelVerifier, OutputComparison
 from dmlcheck.commands.fix.verify_nodes import NodeComparison, NodeVerifier
 from dmlcheck.model.graph import Model, Node
@@ -54,6 +55,7 @@ class FixResult:
     outputs: OutputComparison | None = None  # None if nothing changed.
     converted_opset: int | None = None  # The opset at which the original ran, if its own is too new.
     ran_out_of_rounds: bool = False
+    conversions: tuple[Conversion, ...] = ()  # Made first. All else is about the converted model.
     written: Path | None = None
 
     @property

@@ -16,6 +16,9 @@ _SHOWN_DECLARATIONS = 3
 
 
 def lines(result: FixResult, path: str) -> Iterator[Line]:
+    for step in result.conversions:
+        title = f"{'converted' if step.changed else 'unchanged'}[{step.name}]"
+        yield from (*block(title, step.description, [], step.notes, "bold"), Line())
     groups: dict[tuple[str, str], list[AppliedEdit]] = {}
     for each in result.applied:
         groups.setdefault((each.edit.rule, each.edit.description), []).append(each)
@@ -31,7 +34,8 @@ def lines(result: FixResult, path: str) -> Iterator[Line]:
     if result.ran_out_of_rounds:
         yield Line(f"Stopped after {ROUNDS} rounds of changes. Run `dmlcheck fix` on the result to continue.")
     yield from map(Line, _comparison(result))
-    changes = count(len(result.applied), "change") if result.applied else "no change"
+    number = len(result.applied) + sum(step.changed for step in result.conversions)
+    changes = count(number, "change") if number else "no change"
     outcome = f"Wrote {result.written} with" if result.written else f"Nothing was written. {path} would get"
     release = abbreviate(str(each.analysis.release) for each in result.final.by_release)
     target = result.final.analysis.target.name
@@ -75,7 +79,8 @@ def _comparison(result: FixResult) -> Iterator[str]:
         if result.final.load and not result.loads:
             yield f"The model does not load: {result.final.load.reason}"
         return
-    original = "the original model"
+    is_converted = any(step.changed for step in result.conversions)
+    original = "the converted model" if is_converted else "the original model"
     if result.converted_opset and result.loads:
         original = f"its conversion to opset {result.converted_opset}"
         yield "The installed onnxruntime cannot load the original model, so the original was not run."

@@ -26,7 +26,7 @@ def to_fixed_sizes(
     if stop and not allow_unproved and all(run.trace.stop for run in results.trace.runs):
         raise UsageError(
             f"--freeze: at these sizes, the model stops at {stop.node.path} on the CPU: "
-            f"{short_error(stop.cause)}; pass sizes or --inputs that work, or --allow-unproved"
+            f"{short_error(stop.cause)}; pass sizes, --value or --inputs that work, or --allow-unproved"
         )
     frozen = _simplified(Invariants(sized, [run.trace.infos for run in results.trace.runs]))
     if frozen is model:
