@@ -17,6 +17,7 @@ from dmlcheck.runtime.runner import Limit, OverLimit, RunError, Runner
 from dmlcheck.trace.alone import run_alone
 from dmlcheck.trace.loading import is_unsupported
 from dmlcheck.trace.loops import LoopStepper, loop_results, run_bounded_loop
+from dmlcheck.trace.value_sizes import ValueSizes
 from dmlcheck.trace.values import Scope, Tensors, TracedTensor
 
 __all__ = ["Step", "Stop", "Trace", "Tracer", "divides_by_zero", "run_alone"]
@@ -54,6 +55,7 @@ class Trace:
     seconds: Mapping[
         Node, float
     ]  # On the CPU, in all rounds. Not of Loop, If, and repeated shape arithmetic.
+    sizes: ValueSizes
     steps: Sequence[Step] | None = None  # All of them, if they were small enough to keep.
 
 
@@ -89,6 +91,7 @@ class Tracer:
         self._observe, self._loops = observe, LoopStepper(self._graph)
         self._infos, self._ran = dict[Value, TensorInfo](), set[Node]()
         self._stand_in, self._seconds = stand_in, defaultdict[Node, float](float)
+        self._sizes = ValueSizes()
         self._stop: Stop | None = None
         self._ended = self._was_clipped = False
         inputs = {value: TracedTensor.of(data, value.declared.type) for value, data in feeds.items()}
@@ -96,14 +99,14 @@ class Tracer:
         # Fetched from the worker, which a later trace may crash.
         outputs = () if self._ended else tuple(TracedTensor.of(t.data, t.info.type) for t in results)
         ran, long_loops = frozenset(self._ran), tuple(self._loops.long_loops)
-        return Trace(
-            self._infos, ran, outputs, self._stop, long_loops, self._was_clipped, dict(self._seconds)
-        )
+        costs = dict(self._seconds), self._sizes
+        return Trace(self._infos, ran, outputs, self._stop, long_loops, self._was_clipped, *costs)
 
     def _graph(self, graph: Graph, scope: Scope) -> list[TracedTensor] | None:
         kept = set(graph.outputs if graph.owner or self._keep_outputs else ())
         last_reader = {value: node for node in graph.nodes for value in node.writes + node.reads}
         self._infos.update({value: tensor.info for value, tensor in scope.maps[0].items()})
+        self._sizes.add(scope.maps[0])
         for node in graph.nodes:
             tensors = self._gather(node.reads, scope)
             if tensors is not None and node.writes and node is not self._skip and not self._ended:
@@ -134,6 +137,7 @@ class Tracer:
                 return
             tensors.update(results)
             self._ran.add(node)
+            self._sizes.add(results)
             self._infos.update({value: tensor.info for value, tensor in tensors.items()})
             self._observe(Step(node, tensors))
             scope.update({value: self._kept_finite(node, tensors[value], tensors) for value in results})
