@@ -52,9 +52,7 @@ class Trace:
     stop: Stop | None
     long_loops: tuple[Node, ...]  # Those with iterations that were not traced.
     was_clipped: bool  # It continued from a finite value after a float16 overflow.
-    seconds: Mapping[
-        Node, float
-    ]  # On the CPU, in all rounds. Not of Loop, If, and repeated shape arithmetic.
+    seconds: Mapping[Node, float]  # In all rounds. Not of control flow, nor of repeated shape arithmetic.
     sizes: ValueSizes
     steps: Sequence[Step] | None = None  # All of them, if they were small enough to keep.
 
