@@ -51,6 +51,9 @@ def _with_offer(finding: Finding, cures: dict[Key, Edit]) -> Finding:
     if not edits:
         return finding
     some = f"{len(edits)} of these {len(keys)} nodes" if len(edits) < len(keys) else ""
+    if some and rule_catalogue()[finding.rule].of_fusion:  # It needs all its nodes, so one edit ends it.
+        ops = {node.op_type for edit in edits for node in edit.patches}
+        some = f"the {' and the '.join(sorted(ops))}"
     if edits[0].is_of_one_node:
         action = f"rewrite {some or 'it'} as {edits[0].description}"
     else:

@@ -44,16 +44,22 @@ class Planner:
         self.refusals = self.versions.refusals
         self._stale = frozenset(key for f in findings if f.rule == declarations.RULE for key in keys_of(f))
 
-    def next_edits(self, dropped: Container[Key]) -> list[Edit]:
-        """Edits that can be applied together. Each kind goes alone, since it decides what the next may do."""
-        usable = (e for e in self.versions.edits() if e.key not in dropped and self._can_measure(e, dropped))
-        edits = [*islice(usable, 1)]
+    def next_edits(self, dropped: Container[Key], untouched: Container[str] = ()) -> list[Edit]:
+        """Edits that can be applied together. Each kind goes alone, since it decides what the next may do.
+
+        The nodes with the paths in `untouched` get no rewrite.
+        """
+        edits = [*islice((edit for edit in self.versions.edits() if self.is_usable(edit, dropped)), 1)]
         if not edits:
             by_node: dict[str, Edit] = {}
             for edit in self.rewrites():
-                if edit.key not in dropped and self._can_measure(edit, dropped):
+                if edit.subject not in untouched and self.is_usable(edit, dropped):
                     by_node.setdefault(edit.subject, edit)
             edits = list(by_node.values())
+        return self.declarations_first(edits, dropped)
+
+    def declarations_first(self, edits: list[Edit], dropped: Container[Key]) -> list[Edit]:
+        """The edits, or else the correction of the declared shapes that they have to wait for."""
         measured = [value for edit in edits for value in _measured(edit)]
         if (self._stale or measured) and _DECLARATIONS not in dropped:
             shapes = declarations.corrected(self.invariants, measured)
@@ -62,6 +68,9 @@ class Planner:
 
     def redeclare(self, shapes: declarations.Shapes) -> Edit:
         return Edit(rule=declarations.RULE, description=declarations.OFFER, cures=self._stale, shapes=shapes)
+
+    def is_usable(self, edit: Edit, dropped: Container[Key]) -> bool:
+        return edit.key not in dropped and self._can_measure(edit, dropped)
 
     def _can_measure(self, edit: Edit, dropped: Container[Key]) -> bool:
         """Whether the declarations that the runtime would fold into the edit can be corrected first."""

@@ -1,0 +1,94 @@
+"""Keeps a node of any operator on the CPU, with standard operators and no session setting.
+
+ONNX has no field for placement. But onnxruntime (from 1.14) leaves shape computations on the CPU: it follows
+the result of a Shape node, and keeps each node all of whose inputs come that way or are small constants.
+So each input goes through a Compress that keeps everything, whose condition comes from a Shape. No GPU
+provider has a kernel for Compress. A product with a 1 from the device ends the chain behind the node.
+"""
+
+import numpy as np
+
+from dmlcheck.model.graph import Node
+from dmlcheck.transforms.builder import NodeBuilder
+from dmlcheck.transforms.edit import MARK, NoRewrite
+from dmlcheck.transforms.forms.form import Form
+
+_SMALL = 100  # The most elements of a constant that the runtime takes to be part of a shape computation.
+_ENDS_THE_CHAIN = ("float", "int32", "int64")  # The runtime ends it itself at float16.
+_RECURRENT = {"RNN": 2, "GRU": 6, "LSTM": 8}  # The length of the bias, in hidden sizes.
+
+
+def is_kept_on_cpu(node: Node) -> bool:
+    """Whether `fix` has done so. Alone, such a node would go to the device again."""
+    squeezes = (value.producer for value in node.reads if value.producer and MARK in value.name)
+    sources = (squeeze.reads[0].producer for squeeze in squeezes if squeeze.op == "Squeeze")
+    return any(each and each.op == "Compress" and not each.reads[1].is_constant for each in sources)
+
+
+def always(g: NodeBuilder) -> str:
+    return g.tensor(np.array([True]), "bool")
+
+
+def through_cpu(g: NodeBuilder, name: str, condition: str) -> str:
+    return g.squeeze(g.op("Compress", g.unsqueeze(name, [0]), condition, axis=0), [0])
+
+
+def _kept_on_cpu(g: NodeBuilder) -> str:
+    source = next((value.name for value in g.node.reads if not value.is_constant), None)
+    if source is None:
+        raise NoRewrite("all its inputs are constants")
+    # 1, or 0 for an empty tensor. The runtime cannot know which, so it does not fold the Shape.
+    count = g.op("Shape", g.cast(g.op("Compress", source, always(g)), "float"))
+    condition = g.op("Greater", count, g.constant(-1))
+    one = g.op("Gather", g.tensor(np.ones(_SMALL + 1, np.float32), "float"), g.squeeze(count, [0]))
+
+    computed = {value.name for value in g.node.reads if not value.is_constant}
+
+    def arrived(name: str) -> str:
+        is_constant = name not in computed and (name in g.inputs or g.info(name).numbers is not None)
+        if is_constant and (g.info(name).count or 0) <= _SMALL and g.type(name) != "float16":
+            return name
+        return through_cpu(g, g.cast(name, "float") if g.type(name) == "float16" else name, condition)
+
+    g.copy(*map(arrived, _without_gaps(g)))
+    proto, results = g.nodes[-1], []
+    proto.name = g.node.label
+    for index, value in enumerate(g.node.outputs):
+        if index and value:
+            proto.output[index] = g.node.path + g.fresh(g.node.op_type)
+        results.append(value and _leaving(g, proto.output[index], str(g.invariants[value].type), one))
+    for index, result in enumerate(results[1:], 1):
+        g.set_output(index, result or "")
+    return results[0] or proto.output[0]
+
+
+def _leaving(g: NodeBuilder, name: str, type_: str, one: str) -> str:
+    if type_ == "float16":
+        return g.cast(g.op("Mul", name, one), type_)
+    return g.op("Mul", name, g.cast(one, type_)) if type_ in _ENDS_THE_CHAIN else name
+
+
+def _without_gaps(g: NodeBuilder) -> list[str]:
+    """An input that is left out comes from nowhere, which would keep the node on the device."""
+    inputs = list(g.inputs)
+    while not inputs[-1]:
+        inputs.pop()
+    return [name or _default(g, index) for index, name in enumerate(inputs)]
+
+
+def _default(g: NodeBuilder, index: int) -> str:
+    node, data = g.node, g.input(0)
+    if node.op == "Resize":
+        return g.tensor(np.zeros(0, np.float32), "float")
+    if node.op == "Pad":
+        return g.constant(0, like=data)
+    if node.op in _RECURRENT and index <= 4 and not node.attribute("layout"):
+        if index == 3:
+            sizes = g.fixed_size(g.input(1), 0), _RECURRENT[node.op] * node.attribute("hidden_size")
+            return g.constant(np.zeros(sizes), like=data)
+        length, batch = (g.vector([g.size(data, axis, rank=3)]) for axis in (0, 1))
+        return g.cast(g.op("Expand", length, batch), "int32")
+    raise NoRewrite(f"its input {index} is left out")
+
+
+KEPT_ON_CPU = Form("the same node, between nodes that keep it on the CPU", (), _kept_on_cpu)
