@@ -46,17 +46,18 @@ def with_offers(
 
 
 def _with_offer(finding: Finding, cures: dict[Key, Edit]) -> Finding:
-    keys = keys_of(finding)
-    edits = [cures[key] for key in keys if key in cures]
+    edits = [cures[key] for key in keys_of(finding) if key in cures]
     if not edits:
         return finding
-    some = f"{len(edits)} of these {len(keys)} nodes" if len(edits) < len(keys) else ""
-    if some and rule_catalogue()[finding.rule].of_fusion:  # It needs all its nodes, so one edit ends it.
-        ops = {node.op_type for edit in edits for node in edit.patches}
-        some = f"the {' and the '.join(sorted(ops))}"
+    total = len(finding.nodes)
     if edits[0].is_of_one_node:
-        action = f"rewrite {some or 'it'} as {edits[0].description}"
+        # The finding of a fusion names each node of the group, and to rewrite one of them is enough.
+        ops = sorted({node.op_type for edit in edits for node in edit.patches})
+        alike = sum(node.op.rpartition("::")[2] in ops for node in finding.nodes)
+        whole = "it" if alike == total else f"the {' or '.join(ops)}"
+        some = f"{len(edits)} of these {total} nodes" if len(edits) < alike else whole
+        action = f"rewrite {some} as {edits[0].description}"
     else:
         action = "correct the declared shapes" if finding.rule == declarations.RULE else "convert the model"
-        action += f", which helps {some}" if some else ""
+        action += f", which helps {len(edits)} of these {total} nodes" if len(edits) < total else ""
     return replace(finding, fixable=True, help=f"{finding.help}, or run `dmlcheck fix` to {action}")

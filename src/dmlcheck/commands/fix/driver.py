@@ -1,93 +1,68 @@
 """The loop of `fix`: plan edits, compare them, apply them and check again, until nothing is left to change.
 
-One edit can uncover the need for another, so edits come in rounds. An edit that turns out to do harm is
-dropped, and everything is done again without it.
+One edit can uncover the need for another, so edits come in rounds. The device comes last, when the faults
+that the rules know are gone. An edit that turns out to do harm is dropped, and everything is done again
+without it.
 """
 
 import bisect
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 from dmlcheck.analysis.releases import installed_release
 from dmlcheck.commands.check.assemble import StageResults
 from dmlcheck.commands.check.checker import Checker
-from dmlcheck.commands.fix import save
-from dmlcheck.commands.fix.conversion import Conversion
+from dmlcheck.commands.fix import harm, on_cpu, save
+from dmlcheck.commands.fix.on_device import DeviceChecks
+from dmlcheck.commands.fix.result import AppliedEdit, FixResult
+from dmlcheck.commands.fix.search import device_faults
 from dmlcheck.commands.fix.verify_model import ModelVerifier, OutputComparison
-from dmlcheck.commands.fix.verify_nodes import NodeComparison, NodeVerifier
-from dmlcheck.model.graph import Model, Node
+from dmlcheck.commands.fix.verify_nodes import NodeVerifier
+from dmlcheck.model.graph import Model
 from dmlcheck.model.load import load
 from dmlcheck.options import Options
-from dmlcheck.results import Finding
 from dmlcheck.trace.loading import LoadResult, load_on_cpu
 from dmlcheck.trace.stage import Progress
 from dmlcheck.transforms.apply import apply_edits
-from dmlcheck.transforms.edit import Edit, Key, origin
+from dmlcheck.transforms.edit import Edit, Key
+from dmlcheck.transforms.forms import FormEdit
 from dmlcheck.transforms.invariants import Invariants
 from dmlcheck.transforms.plan import Planner, keys_of
 
-ROUNDS = 16
-
-
-class AppliedEdit(NamedTuple):
-    """An edit that was applied, with the comparison of each of its nodes."""
-
-    edit: Edit
-    base: Model  # The model that it was applied to.
-    comparisons: Mapping[Node, NodeComparison]
-
-    @property
-    def not_compared(self) -> list[Node]:
-        return [n for n, c in self.comparisons.items() if not c.matched and n not in self.edit.unchanged]
-
-
-@dataclass(frozen=True)
-class FixResult:
-    """What `fix` did to a model, and what is left."""
-
-    final: StageResults  # The check of the fixed model.
-    applied: tuple[AppliedEdit, ...] = ()
-    dropped: tuple[tuple[Edit, str], ...] = ()  # Each with the harm that it would do.
-    refusals: Mapping[Key, str] = field(default_factory=dict)  # Why a finding got no edit.
-    outputs: OutputComparison | None = None  # None if nothing changed.
-    converted_opset: int | None = None  # The opset at which the original ran, if its own is too new.
-    ran_out_of_rounds: bool = False
-    conversions: tuple[Conversion, ...] = ()  # Made first. All else is about the converted model.
-    written: Path | None = None
-
-    @property
-    def loads(self) -> bool:
-        return self.final.load is not None and self.final.load.state == "loaded"
-
-    @property
-    def not_compared(self) -> list[Node]:
-        return [node for applied in self.applied for node in applied.not_compared]
-
-    @property
-    def is_verified(self) -> bool:
-        return self.loads and not self.not_compared
+ROUNDS = 32
 
 
 class Fixer:
     """Fixes one model, and remembers the edits that it had to drop."""
 
-    def __init__(self, model: Model, checker: Checker, options: Options, progress: Progress) -> None:
+    def __init__(
+        self,
+        model: Model,
+        checker: Checker,
+        options: Options,
+        progress: Progress,
+        cpu_paths: Sequence[str] = (),
+    ) -> None:
+        """The nodes with `cpu_paths` are to stay off DirectML."""
         self._checker, self._options, self._progress = checker, options, progress
         self._cpu = checker.cpu(options)
+        self._device = DeviceChecks(checker, options, progress) if options.names_provider else None
+        self._cpu_paths = [node.path for node in model.nodes if node.path in cpu_paths]
         self._original = self._check(model, trace=True)
         self._verifier = ModelVerifier(self._original, options.seed)
-        self._dropped: dict[Key, tuple[Edit, str]] = {}
-        self._original_faults = _faults(self._original.findings)
+        self._dropped: dict[Key, harm.Harm] = {}
+        self._original_faults = harm.predicted_faults(self._original.findings)
         self._loadable = installed_release(self._cpu.environment["onnxruntime"]).opset
 
     def run(self, path: Path) -> FixResult:
-        """Leaves the fixed model at `path`."""
+        """Leaves the fixed model at `path`, and other files in its folder."""
         while True:
-            result = self._rounds()
-            harmful = list(self._harmful(result))
+            result = self._rounds(path.parent)
+            harmful = list(self._harmful(result.applied, result.final))
+            harmful = harmful or list(self._worse_on_device(result, path.parent))
             if not harmful:
                 loaded = self._write(result.final.analysis.model, path)
                 outputs = self._compare(path, loaded) if result.applied else None
@@ -102,39 +77,78 @@ class Fixer:
             dropped=tuple(self._dropped.values()),
             outputs=outputs,
             converted_opset=self._verifier.opset if is_converted else None,
+            provider=self._device.runner.provider.key if self._device else None,
+            still_on_directml=tuple(node.path for node in on_cpu.on_directml(result.final, self._cpu_paths)),
         )
 
     def _check(self, model: Model, *, trace: bool) -> StageResults:
         results = self._checker.run_static(model, self._options)
         return self._checker.run_trace(results, self._options, self._progress) if trace else results
 
-    def _rounds(self) -> FixResult:
-        current, applied, ran_out = self._original, list[AppliedEdit](), False
-        for _ in range(ROUNDS):
+    def _rounds(self, folder: Path) -> FixResult:
+        current, applied, rounds = self._original, list[AppliedEdit](), 0
+        on_device: StageResults | None = None  # The latest.
+        while True:
             seen = [run.trace.infos for run in current.trace.runs] if current.trace else []
-            planner = Planner(
-                current.corrected, current.findings, seen, self._loadable, current.other_corrected
-            )
-            edits, model = planner.next_edits(self._dropped), current.analysis.model
-            if not edits and current.trace:
+            findings = current.findings
+            planner = Planner(current.corrected, findings, seen, self._loadable, current.other_corrected)
+            edits = self._next_edits(current, planner, applied) if rounds < ROUNDS else []
+            if edits:
+                passed = self._verified(current, planner.invariants, edits)
+                applied += passed
+                rounds += bool(passed)
+                current = self._after(current, [each.edit for each in passed]) if passed else current
+            elif not current.trace:
+                current = self._check(current.analysis.model, trace=True)
+            elif not self._device or current.device or any(self._harmful(applied, current)):
                 break
-            passed = self._verified(current, planner.invariants, edits) if edits else []
-            if edits and not passed:
-                continue
-            applied += passed
-            edits, ran_before = [each.edit for each in passed], _ran_to_the_end(current)
-            # A model that was too new to run may run now.
-            may_run_now = any(edit.opsets for edit in edits) and not _ran_to_the_end(self._original)
-            model = apply_edits(model, edits) if edits else model
-            current = self._check(model, trace=not edits or may_run_now)
-            if any(edit.is_required for edit in edits):  # What that uncovers was always there.
-                self._original_faults |= _faults(current.findings)
-            if may_run_now and _ran_to_the_end(current) and not ran_before:
-                self._verifier = ModelVerifier(current, self._options.seed)
-        else:
-            ran_out = True
-        final = current if current.trace else self._check(current.analysis.model, trace=True)
-        return FixResult(final, tuple(applied), refusals=planner.refusals, ran_out_of_rounds=ran_out)
+            elif checked := self._device.check(current.analysis.model, folder):
+                current = on_device = checked
+            else:
+                current = _without_device(current, on_device, applied, str(self._device.runner.lost))
+                break
+        refusals = planner.refusals | (self._device.search.refusals if self._device else {})
+        return FixResult(current, tuple(applied), refusals=refusals, ran_out_of_rounds=rounds == ROUNDS)
+
+    def _next_edits(self, current: StageResults, planner: Planner, applied: list[AppliedEdit]) -> list[Edit]:
+        """What makes the model load, then --on-cpu, then the rules' rewrites, then forms for the device."""
+        planned = planner.next_edits(self._dropped, untouched=self._cpu_paths)
+        if any(edit.is_required for edit in planned):
+            return planned
+        forms = [each.edit for each in applied if isinstance(each.edit, FormEdit)]
+
+        def is_usable(edit: Edit, *, must_move: bool) -> bool:
+            is_new = not any(harm.is_made_by(form, edit.subject) for form in forms)
+            if not is_new or not planner.is_usable(edit, self._dropped):
+                return False
+            return not must_move or on_cpu.moves_to_cpu(current, edit)
+
+        edits: list[Edit] = []
+        for node in on_cpu.on_directml(current, self._cpu_paths):
+            candidates = on_cpu.candidates(node, planner.invariants)
+            edits += islice(filter(partial(is_usable, must_move=True), candidates), 1)
+        device = self._device
+        if (
+            not edits
+            and not planned
+            and device
+            and current.device
+            and not any(self._harmful(applied, current))
+        ):
+            edits = device.search.cures(
+                current, planner.invariants, lambda edit: is_usable(edit, must_move=device.runner.losses > 0)
+            )
+        return planner.declarations_first(edits, self._dropped) if edits else planned
+
+    def _after(self, current: StageResults, edits: list[Edit]) -> StageResults:
+        # A model that was too new to run may run now.
+        may_run_now = any(edit.opsets for edit in edits) and not _ran_to_the_end(self._original)
+        edited = self._check(apply_edits(current.analysis.model, edits), trace=may_run_now)
+        if any(edit.is_required for edit in edits):  # What that uncovers was always there.
+            self._original_faults |= harm.predicted_faults(edited.findings)
+        if may_run_now and _ran_to_the_end(edited) and not _ran_to_the_end(current):
+            self._verifier = ModelVerifier(edited, self._options.seed)
+        return edited
 
     def _verified(self, base: StageResults, invariants: Invariants, edits: list[Edit]) -> list[AppliedEdit]:
         """Drops each edit that changes the result of a node, and returns the others."""
@@ -179,32 +193,33 @@ class Fixer:
 
         return applied[bisect.bisect_left(range(len(applied) - 1), True, key=differs)].edit
 
-    def _harmful(self, result: FixResult) -> Iterator[tuple[Edit, str]]:
-        """The edits that did not remove their finding, or caused a new one."""
+    def _harmful(self, applied: Sequence[AppliedEdit], results: StageResults) -> Iterator[harm.Harm]:
+        edits = [each.edit for each in applied if not each.edit.is_required]
+        yield from harm.predicted_harm(edits, self._original_faults, harm.predicted_faults(results.findings))
+        yield from harm.failed_forms(edits, results)
+        if lost := set(self._cpu_paths) - {node.path for node in results.analysis.model.nodes}:
+            yield from ((edit, f"it would replace {min(lost)}, of --on-cpu") for edit in edits if edit.opsets)
+
+    def _worse_on_device(self, result: FixResult, folder: Path) -> Iterator[harm.Harm]:
+        """The original is run only if a fault is left, which an edit may have caused."""
         edits = [each.edit for each in result.applied if not each.edit.is_required]
-        by_node: dict[str, list[Edit]] = {}
-        for edit in edits:
-            by_node.setdefault(origin(edit.subject), []).append(edit)
-        model_wide = [edit for edit in edits if not edit.is_of_one_node]
-        faults = _faults(result.final.findings)
-        helped = {key for key, _ in self._original_faults - faults}  # In one release at least.
-        for fault in sorted(faults):
-            (rule, path), _ = fault
-            own = by_node.get(path, []) if path else []
-            if useless := [edit for edit in own if edit.rule == rule and (rule, path) not in helped]:
-                yield useless[0], "the finding would remain"
-            elif own and rule == "cpu-fallback":
-                continue  # To fall back is better than to fail.
-            elif fault not in self._original_faults and edits:
-                where = f" at {path}" if path else ""
-                yield (own or model_wide or edits)[-1], f"it would cause a new finding: {rule}{where}"
+        if not self._device or not edits or not device_faults(result.final) or self._device.runner.losses:
+            return
+        first = next(each.base for each in result.applied if not each.edit.is_required)
+        if before := self._device.check(first, folder):
+            yield from harm.new_device_faults(edits, before, result.final)
 
 
 def _ran_to_the_end(results: StageResults) -> bool:
     return results.trace is not None and any(not run.trace.stop for run in results.trace.runs)
 
 
-def _faults(findings: Sequence[Finding]) -> set[tuple[Key, str]]:
-    """What is wrong with a model, and in which release. Notes, and gaps in our own checking, are not."""
-    faults = [f for f in findings if f.severity != "note" and f.effect != "unchecked"]
-    return {((rule, origin(path)), ort) for f in faults for rule, path in keys_of(f) for ort in f.releases}
+def _without_device(
+    results: StageResults, earlier: StageResults | None, applied: Sequence[AppliedEdit], why: str
+) -> StageResults:
+    """For a model that the device could not run any more. It keeps the earlier faults that got no edit."""
+    cured = {key for each in applied for key in each.edit.cures}
+    faults = device_faults(earlier) if earlier else []
+    return replace(
+        results, skip_reason=why, notes=tuple(f for f in faults if not cured.issuperset(keys_of(f)))
+    )

@@ -77,15 +77,13 @@ class FormSearch:
             self._progress(f"trying other forms on {self._runner.provider.title}", done, len(found))
             if any(node.path in edits for node in suspect.nodes):
                 continue
-            tried = 0
             for edit in filter(may, self._candidates(suspect, invariants)):
-                tried += 1
                 if self._runner.lost or self._passes(results, suspect, edit, values[suspect.nodes]):
                     edits[edit.subject] = edit
                     break
             else:
-                why = f"no equivalent form is right on {self._runner.provider.title} ({tried} tried)"
-                self.refusals |= dict.fromkeys(suspect.keys, why if tried else "no equivalent form is left")
+                why = f"no equivalent form was found that is right on {self._runner.provider.title}"
+                self.refusals |= dict.fromkeys(suspect.keys, why)
         return list(edits.values())
 
     def _candidates(self, suspect: Suspect, invariants: Invariants) -> Iterator[Edit]:
@@ -121,7 +119,9 @@ class FormSearch:
             return False
         return True
 
-    def _difference(self, suspect: Suspect, trial: SubModelRun, run: Tensors, actual: list[Any]) -> Difference:
+    def _difference(
+        self, suspect: Suspect, trial: SubModelRun, run: Tensors, actual: list[Any]
+    ) -> Difference:
         if len(suspect.nodes) == 1:
             return compare_node(suspect.nodes[0], run, actual, self._tolerances)
         pairs = zip((run[value].data for value in trial.sub_model.outputs), actual, strict=True)

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from dmlcheck.analysis.releases import abbreviate
-from dmlcheck.commands.fix.driver import ROUNDS, AppliedEdit, FixResult
+from dmlcheck.commands.fix.driver import ROUNDS
+from dmlcheck.commands.fix.result import AppliedEdit, Change, FixResult
 from dmlcheck.model.tensor_info import shape_text
 from dmlcheck.report.text import Line, block, finding_lines
 from dmlcheck.report.wording import count, tally
+from dmlcheck.results import PROVIDER_TITLES
 from dmlcheck.text import clip
 from dmlcheck.transforms.edit import Edit, origin
 from dmlcheck.transforms.plan import keys_of
@@ -34,19 +36,38 @@ def lines(result: FixResult, path: str) -> Iterator[Line]:
     if result.ran_out_of_rounds:
         yield Line(f"Stopped after {ROUNDS} rounds of changes. Run `dmlcheck fix` on the result to continue.")
     yield from map(Line, _comparison(result))
-    number = len(result.applied) + sum(step.changed for step in result.conversions)
-    changes = count(number, "change") if number else "no change"
+    yield from map(Line, _on_device(result))
+    changes = count(len(result.changes), "change") if result.changes else "no change"
     outcome = f"Wrote {result.written} with" if result.written else f"Nothing was written. {path} would get"
     release = abbreviate(str(each.analysis.release) for each in result.final.by_release)
     target = result.final.analysis.target.name
     yield Line(f"{outcome} {changes}. Findings left: {tally(left) or 'no errors or warnings'}.")
     target = target.upper() if target in ("gpu", "npu") else target
-    yield Line(f"This is a prediction (onnxruntime {release}, {target}). The model was not run on DirectML.")
+    if not result.final.target_run:
+        subject = "For DirectML, this" if result.provider else "This"
+        where = "in that release" if result.provider == "dml" and result.final.device else "on DirectML"
+        yield Line(
+            f"{subject} is a prediction (onnxruntime {release}, {target}). The model was not run {where}."
+        )
+
+
+def _on_device(result: FixResult) -> Iterator[str]:
+    if not result.provider:
+        return
+    title, run, final = PROVIDER_TITLES[result.provider], result.final.device, result.final
+    if not run:
+        yield f"The fixed model was not run on {title}: {final.skip_reason}."
+        yield f"Wait a minute, and then check it with --provider {result.provider}."
+        return
+    place = f"{title} ({final.environment['adapter']}, onnxruntime {final.environment['onnxruntime']})"
+    if run.whole_passed:
+        yield f"The whole model ran on {place}, with the same outputs as on the CPU."
+    else:
+        yield f"The whole model did not pass on {place}{f': {run.stop_reason}' if run.stop_reason else ''}."
 
 
 def _block(title: str, verb: str, edits: Sequence[Edit], notes: Iterable[str]) -> list[Line]:
-    paths = sorted(path for edit in edits if not edit.opsets for _, path in edit.cures if path)
-    place = _listed([edit.subject for edit in edits if edit.is_of_one_node] or paths) or "the model"
+    place = _listed([path for edit in edits for path in Change.of(edit).nodes]) or "the model"
     rule, description = edits[0].rule, edits[0].description
     return [*block(f"{title}[{rule}]", f"{verb} as {description}", [place], notes, "bold"), Line()]
 

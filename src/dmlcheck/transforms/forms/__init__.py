@@ -6,16 +6,23 @@ from functools import partial
 
 from dmlcheck.model.graph import Node
 from dmlcheck.transforms.builder import NodeBuilder
-from dmlcheck.transforms.edit import Edit, NoRewrite, Patch, malformed_is_refused
+from dmlcheck.transforms.edit import Edit, Key, NoRewrite, Patch, malformed_is_refused
 from dmlcheck.transforms.forms import barriers, cpu, decomposed, reshaped  # noqa: F401 (they declare forms)
 from dmlcheck.transforms.forms.form import DECLARED, Form
 from dmlcheck.transforms.invariants import Invariants
 from dmlcheck.transforms.opset.decompositions import EXACT_BODIES
-from dmlcheck.transforms.opset.downgrade import _expanded as expanded
+from dmlcheck.transforms.opset.downgrade import expanded
 from dmlcheck.transforms.retype import retype
 
-
 Recipe = tuple[str, Callable[[], Patch]]
+
+
+class FormEdit(Edit):
+    """Puts one form in a node's place. If it is dropped, the node's other forms are still tried."""
+
+    @property
+    def key(self) -> Key:
+        return self.description, self.subject
 
 
 def on_device(nodes: Sequence[Node], invariants: Invariants) -> list[Edit]:
@@ -50,7 +57,7 @@ def _edits(node: Node, recipes: Sequence[Recipe]) -> Iterator[Edit]:
     for description, make in () if node.bodies else recipes:
         with suppress(NoRewrite), malformed_is_refused():
             patch = make()
-            yield Edit(rule="", description=description, subject=node.path, patches={node: patch})
+            yield FormEdit(rule="", description=description, subject=node.path, patches={node: patch})
 
 
 def _built(node: Node, invariants: Invariants, form: Form) -> Recipe:

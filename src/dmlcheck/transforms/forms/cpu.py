@@ -37,11 +37,12 @@ def _kept_on_cpu(g: NodeBuilder) -> str:
     source = next((value.name for value in g.node.reads if not value.is_constant), None)
     if source is None:
         raise NoRewrite("all its inputs are constants")
-    # 1, or 0 for an empty tensor. The runtime cannot know which, so it does not fold the Shape.
+    ones = g.tensor(np.ones(_SMALL + 1, np.float32), "float")
+    # The runtime does not know how many elements a Compress keeps, so it folds neither Shape.
     count = g.op("Shape", g.cast(g.op("Compress", source, always(g)), "float"))
-    condition = g.op("Greater", count, g.constant(-1))
-    one = g.op("Gather", g.tensor(np.ones(_SMALL + 1, np.float32), "float"), g.squeeze(count, [0]))
-
+    # WebGPU chooses its nodes twice, and follows only the Shape nodes that it did not take the first time.
+    count = g.op("Shape", g.op("Compress", ones, g.op("Greater", count, g.constant(-1))))
+    condition, one = g.op("Greater", count, g.constant(-1)), g.op("Gather", ones, g.squeeze(count, [0]))
     computed = {value.name for value in g.node.reads if not value.is_constant}
 
     def arrived(name: str) -> str:

@@ -42,7 +42,9 @@ def slice_as_gather(g: NodeBuilder) -> str:
     data, starts, ends, axes, steps = map(g.input, range(5))
     chosen = g.numbers(axes) if axes else range(g.fixed_size(starts, 0))
     for index, axis in enumerate(chosen):
-        start, end, step = (name and g.op("Gather", name, g.constant([index])) for name in (starts, ends, steps))
+        start, end, step = (
+            name and g.op("Gather", name, g.constant([index])) for name in (starts, ends, steps)
+        )
         every = g.positions(g.size(g.input(0), axis))
         positions = g.op("Slice", every, start, end, g.constant([0], like=starts), *filter(None, [step]))
         data = g.op("Gather", data, positions, axis=axis)
@@ -63,7 +65,9 @@ def softmax(g: NodeBuilder) -> str:
     shifted = g.op("Sub", wide, g.reduce("ReduceMax", wide, axes))
     powers = g.op("Exp", shifted)
     total = g.reduce("ReduceSum", powers, axes)
-    result = g.op("Div", powers, total) if g.node.op == "Softmax" else g.op("Sub", shifted, g.op("Log", total))
+    result = (
+        g.op("Div", powers, total) if g.node.op == "Softmax" else g.op("Sub", shifted, g.op("Log", total))
+    )
     return g.cast(result, g.type(data))
 
 

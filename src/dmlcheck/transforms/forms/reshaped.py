@@ -6,9 +6,9 @@ from dmlcheck.transforms.forms.barriers import barrier
 from dmlcheck.transforms.forms.form import form
 from dmlcheck.transforms.rewrites import convolution, einsum, products, resampling
 
-_UNARY = """Abs Acos Acosh Asin Asinh Atan Atanh Cast Ceil Celu Clip Cos Cosh Elu Erf Exp Floor Gelu HardSigmoid
-    HardSwish IsInf IsNaN LeakyRelu Log Mish Neg Not Reciprocal Relu Round Selu Sigmoid Sign Sin Sinh Softplus
-    Softsign Sqrt Tan Tanh ThresholdedRelu"""
+_UNARY = """Abs Acos Acosh Asin Asinh Atan Atanh Cast Ceil Celu Clip Cos Cosh Elu Erf Exp Floor Gelu
+    HardSigmoid HardSwish IsInf IsNaN LeakyRelu Log Mish Neg Not Reciprocal Relu Round Selu Sigmoid Sign Sin
+    Sinh Softplus Softsign Sqrt Tan Tanh ThresholdedRelu"""
 _BROADCASTING = """Add And Div Equal Greater GreaterOrEqual Less LessOrEqual Max Mean Min Mod Mul Or Pow PRelu
     Sub Sum Where Xor"""
 
