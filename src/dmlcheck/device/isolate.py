@@ -32,6 +32,7 @@ from dmlcheck.runtime.providers import DIRECTML
 from dmlcheck.runtime.runner import RunError, Runner
 from dmlcheck.trace.tracer import Step, run_alone
 from dmlcheck.trace.values import Tensors, TracedTensor, from_wire
+from dmlcheck.transforms.forms.cpu import is_kept_on_cpu
 
 SHAPES_PER_NODE = 8
 _BATCH_TRIALS, _BATCH_BYTES = 64, 32 * 2**20
@@ -78,6 +79,8 @@ class Isolation:
         node = step.node
         never_arrives = self._analysis.placement[node].where in ("folded", "cpu-shape")
         if node.bodies or self._runner.lost or (never_arrives and self._runner.provider is DIRECTML):
+            return
+        if is_kept_on_cpu(node):  # The run of the whole model shows whether that holds.
             return
         shapes, tried = tuple(step.tensors[value].info.shape for value in node.reads), self._shapes[node]
         result = self.results.setdefault(node, NodeResult())
