@@ -10,6 +10,8 @@ from dmlcheck.errors import UsageError, unknown
 PROVIDERS = ("auto", "dml", "webgpu", "none")
 DEFAULT_TIMEOUT = 120.0
 
+Data = Path | tuple[Mapping[str, object], ...]  # Stored tensors, or sets of arrays by name.
+
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
@@ -27,7 +29,7 @@ class Options:
     shapes: Mapping[str, Sequence[int]] = field(default_factory=dict)
     # One value that fills the input, or one for each element. Text is split at commas.
     values: Mapping[str, object] = field(default_factory=dict)
-    inputs: Path | None = None
+    inputs: Data | None = None
     seed: int = 0
     atol: float | None = None
     rtol: float | None = None

@@ -17,7 +17,7 @@ from dmlcheck._version import __version__
 from dmlcheck.cli import streams
 from dmlcheck.errors import DmlcheckError, ProviderUnavailable, describe_bug, unknown
 
-COMMANDS = ("check", "explain", "doctor", "fix")  # Each is a module beside this one.
+COMMANDS = ("check", "explain", "doctor", "fix", "compare")  # Each is a module beside this one.
 EXAMPLES = """\b
 Examples:
   dmlcheck model.onnx                  check a model
@@ -25,6 +25,7 @@ Examples:
   dmlcheck model.onnx -o report.html   write a report for a browser
   dmlcheck explain 80070057            say what an error code means
   dmlcheck fix model.onnx -o new.onnx  rewrite a model for DirectML
+  dmlcheck compare a.onnx b.onnx       say whether two models agree
   dmlcheck check --help                list the flags of a check
 """
 

@@ -121,6 +121,15 @@ class WholeModel:
             return ModelComparison(gap=gaps.Gap((reason,)))
         return ModelComparison()
 
+    def noise(self, run: Run, expected: list[Any]) -> list[Array | None]:
+        """How far each output may move when the model only rounds differently."""
+        if run not in self._noises:
+            rng = np.random.default_rng(self._tolerances.seed)
+            self._noises[run] = noise_between(
+                expected, lambda: self._jittered_outputs(run, rng), _NOISE_FACTOR
+            )
+        return self._noises[run]
+
     def cannot_judge(self, node: Node, run: Run) -> bool:
         """Whether the device may rightly give other results than the CPU for this node."""
         lacks_past = self._provider.needs_shared_past and has_past_buffer(node, run.trace.infos)
@@ -148,12 +157,7 @@ class WholeModel:
         found = self._compare(run, expected, actual, ())
         if found.kind != "values" or self._tolerances.are_explicit:
             return found
-        if run not in self._noises:
-            rng = np.random.default_rng(self._tolerances.seed)
-            self._noises[run] = noise_between(
-                expected, lambda: self._jittered_outputs(run, rng), _NOISE_FACTOR
-            )
-        return self._compare(run, expected, actual, self._noises[run])
+        return self._compare(run, expected, actual, self.noise(run, expected))
 
     def _jittered_outputs(self, run: Run, rng: np.random.Generator) -> list[Any]:
         """The outputs when the model's sums and inputs, except small parameters, are rounded differently."""
@@ -175,8 +179,8 @@ class WholeModel:
     ) -> Difference:
         differences = []
         outputs = self._analysis.model.graph.outputs
-        random = self._downstream(lambda node: node.is_random)
-        unjudged = self._downstream(lambda node: self.cannot_judge(node, run))
+        random = random_values(self._analysis.model)
+        unjudged = _downstream(self._analysis.model, lambda node: self.cannot_judge(node, run))
         for value, want, got, noise in zip_longest(outputs, expected, actual, noises):
             found = compare(want, got, tolerance_for(None, want, self._tolerances), noise)
             by_data = compare_shapes(want, got).is_fault and self._analysis.dependence.shape[value] & DATA
@@ -193,13 +197,19 @@ class WholeModel:
             differences.append(found._replace(detail=f"output '{value.name}': {found.detail}"))
         return worst(differences)
 
-    def _downstream(self, is_source: Callable[[Node], bool]) -> set[Value]:
-        tainted: set[Value] = set()
-        for node in self._analysis.model.graph.nodes:
-            inner = (inner for body in node.bodies.values() for inner in body.walk())
-            if is_source(node) or any(map(is_source, inner)) or not tainted.isdisjoint(node.reads):
-                tainted.update(node.writes)
-        return tainted
+
+def random_values(model: Model) -> set[Value]:
+    """Those of the main graph that chance has a part in."""
+    return _downstream(model, lambda node: node.is_random)
+
+
+def _downstream(model: Model, is_source: Callable[[Node], bool]) -> set[Value]:
+    tainted: set[Value] = set()
+    for node in model.graph.nodes:
+        inner = (inner for body in node.bodies.values() for inner in body.walk())
+        if is_source(node) or any(map(is_source, inner)) or not tainted.isdisjoint(node.reads):
+            tainted.update(node.writes)
+    return tainted
 
 
 def _has_nan(data: Any) -> bool:

@@ -7,7 +7,6 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import reduce
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -28,6 +27,7 @@ from dmlcheck.model.tensor_info import (
     union,
 )
 from dmlcheck.model.weights import Array
+from dmlcheck.options import Data
 
 _BOOLEANS = {"true": 1, "false": 0}
 
@@ -107,7 +107,7 @@ def read_user_inputs(
     dims: Mapping[str, int],
     shapes: Mapping[str, Sequence[int]],
     values: Mapping[str, object],
-    path: Path | None,
+    data: Data | None,
 ) -> UserInputs:
     """The arguments are --dim, --shape, --value and --inputs. Raises UsageError if one does not fit."""
     inputs = {value.name: value for value in model.graph.inputs}
@@ -120,8 +120,8 @@ def read_user_inputs(
     base = UserInputs(dims=dict(dims))
     fitted = {inputs[name]: _fitting(inputs[name], tuple(s), base, "--shape") for name, s in shapes.items()}
     sets = [replace(base, shapes=fitted)]
-    if path:
-        stored = read_input_sets(path, model, values)
+    if data:
+        stored = read_input_sets(data, model, values)
         sets = [_with_files(sets[0], one, values, is_named=len(stored) > 1) for one in stored]
     for name, raw in values.items():
         sets = [_with_value(one, inputs[name], raw) for one in sets]
@@ -129,14 +129,14 @@ def read_user_inputs(
 
 
 def _with_files(base: UserInputs, stored: InputSet, replaced: Collection[str], is_named: bool) -> UserInputs:
-    flag, arrays = f"--inputs {stored.path}", {v: d for v, d in stored.data.items() if v.name not in replaced}
+    flag, arrays = stored.where, {v: d for v, d in stored.data.items() if v.name not in replaced}
     for value, data in arrays.items():
         if value.declared.is_tensor:
             arrays[value] = _converted(value, data, flag)
             _fitting(value, arrays[value].shape, base, flag)
         elif isinstance(data, np.ndarray) and (value.declared.type or "").startswith(("seq", "map")):
             raise UsageError(f"{flag}: input '{value.name}' must be {value.declared}, not an array")
-    return replace(base, data=arrays, set_name=stored.path.name if is_named else "", unused=stored.unused)
+    return replace(base, data=arrays, set_name=stored.name if is_named else "", unused=stored.unused)
 
 
 def _fitting(value: Value, shape: tuple[int, ...], so_far: UserInputs, flag: str) -> tuple[int, ...]:

@@ -1,0 +1,177 @@
+"""Finds the nodes at which two models part, from one recording of each on the same inputs.
+
+A tensor is matched if the other model has one with the same values, under any name. A fusion or a rewrite
+leaves unmatched tensors too, but the models meet again after it. So the suspects are the unmatched tensors
+that lead to a differing output and to no matched tensor, and the earliest of them is where the models part.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from onnx import AttributeProto
+
+from dmlcheck.commands.compare.recording import Execution, Recording, Tensor
+from dmlcheck.commands.compare.result import FirstDifference
+from dmlcheck.model.graph import Node, Value
+from dmlcheck.results import NodeRef
+from dmlcheck.text import clip
+
+Pair = tuple[Execution | None, Execution | None]
+
+_PLAIN_ATTRIBUTES = {
+    AttributeProto.AttributeType.Value(t + s) for t in ("FLOAT", "INT", "STRING") for s in ("", "S")
+}
+
+
+def first_difference(
+    a: Recording, b: Recording, outputs: Sequence[tuple[Value, Value]], rounding: float
+) -> FirstDifference | None:
+    """`outputs` are those that differ. Tensors that are less than `rounding` apart are taken as the same."""
+    found = None
+    # Two like nodes only amplify a difference that was too small to see, so look again more closely.
+    for limit in (rounding, rounding / 10, rounding / 100, 0.0):
+        left, right = _Alignment(a, b, limit).parting(outputs)
+        if left or right:
+            details = tuple(differences(left, right, limit)) if left and right else ()
+            here = FirstDifference(left and ref(left.node), right and ref(right.node), details)
+            if details or not (left and right):
+                return here
+            found = found or here
+    return found
+
+
+def ref(node: Node) -> NodeRef:
+    return NodeRef(node.name, node.op, node.path)
+
+
+def differences(a: Execution, b: Execution, limit: float) -> Iterator[str]:
+    """What sets two nodes apart, other than their results."""
+    if a.node.op != b.node.op:
+        yield f"the operator is {a.node.op} in A, and {b.node.op} in B"
+        return
+    for name, left, right in changed_attributes(a.node, b.node):
+        yield f"attribute '{name}' is {_text(left)} in A, and {_text(right)} in B"
+    if len(a.node.reads) != len(b.node.reads):
+        yield f"the number of inputs is {len(a.node.reads)} in A, and {len(b.node.reads)} in B"
+        return
+    for left, right in zip(a.reads, b.reads, strict=False):
+        if left.distance(right) > limit:
+            kind = "input" if left.is_data else "constant"
+            yield f"{kind} {_described(left)} in A differs from {_described(right)} in B"
+
+
+def changed_attributes(a: Node, b: Node) -> Iterator[tuple[str, Any, Any]]:
+    """One that is left out has its default."""
+    attributes = (*a.proto.attribute, *b.proto.attribute)
+    for name in sorted({attribute.name for attribute in attributes if attribute.type in _PLAIN_ATTRIBUTES}):
+        if repr(left := a.attribute(name)) != repr(right := b.attribute(name)):  # NaN is not itself.
+            yield name, left, right
+
+
+def _text(setting: object) -> str:
+    return (
+        "not set"
+        if setting is None
+        else f"{setting:g}"
+        if isinstance(setting, float)
+        else clip(str(setting), 60)
+    )
+
+
+def _described(tensor: Tensor) -> str:
+    """Only a constant's value is shown: other values may come from private inputs."""
+    numbers = tensor.value.stored.numbers if tensor.info.count == 1 else None
+    return f"'{tensor.value.name}' ({f'{numbers[0]:g}' if numbers else tensor.info})"
+
+
+class _Alignment:
+    """Two recordings, with the tensors of each that the other has too."""
+
+    def __init__(self, a: Recording, b: Recording, limit: float) -> None:
+        self._a, self._b, self._limit = a, b, limit
+        self._matched = {*self._found_in(b, a.tensors()), *self._found_in(a, b.tensors())}
+        # A shape, a comparison or a tensor of zeros can match by chance, and proves nothing.
+        proofs = [t for t in self._matched if t.is_data and t.is_float and _varies(t)]
+        self._harmless = _upstream(proofs, lambda tensor: True)
+
+    def parting(self, outputs: Sequence[tuple[Value, Value]]) -> Pair:
+        ends = [(self._a.latest.get(left), self._b.latest.get(right)) for left, right in outputs]
+        ends = [(x, y) for x, y in ends if not (x and y and self._agree(x, y))]
+        in_a, in_b = (self._suspects([end[side] for end in ends]) for side in (0, 1))
+        if not in_a or not in_b:
+            return next(iter(in_a), None), next(iter(in_b), None)
+        left = in_a[0]
+        # Nodes may be in another order, so B's earliest suspect need not be the counterpart.
+        right = max(in_b, key=lambda each: self._likeness(left, each))
+        while earlier := self._step_back(left, right):
+            left, right = earlier
+        return left, right
+
+    def _agree(self, a: Tensor, b: Tensor) -> bool:
+        return a.distance(b) <= self._limit
+
+    def _found_in(self, other: Recording, tensors: Iterable[Tensor]) -> Iterator[Tensor]:
+        by_shape = defaultdict[object, list[Tensor]](list)
+        for tensor in other.tensors():
+            by_shape[tensor.info.shape].append(tensor)
+        sketches = {shape: np.array([t.sketch for t in group]) for shape, group in by_shape.items()}
+        for tensor in tensors:
+            if (shape := tensor.info.shape) in sketches:
+                nearest = np.square(sketches[shape] - tensor.sketch).sum(axis=1).argmin()
+                if self._agree(tensor, by_shape[shape][nearest]):
+                    yield tensor
+
+    def _suspects(self, ends: Sequence[Tensor | None]) -> list[Execution]:
+        """The earliest first, and those that compute only constants or shapes last."""
+        tensors = _upstream(filter(None, ends), lambda t: t not in self._matched and t not in self._harmless)
+        writers = {tensor.writer for tensor in tensors if tensor.writer}
+        return sorted(writers, key=lambda each: (not each.writes[0].is_data, each.position))
+
+    def _likeness(self, a: Execution, b: Execution) -> tuple[bool, int, bool]:
+        shared = [x for x in a.reads if any(self._agree(x, y) for y in b.reads)]
+        return any(x.is_data for x in shared), len(shared), a.node.op == b.node.op
+
+    def _step_back(self, a: Execution, b: Execution) -> tuple[Execution, Execution] | None:
+        """The nodes before these two, if the cause lies there."""
+        if a.node.op == b.node.op:
+            for x, y in zip(a.reads, b.reads, strict=False):
+                if x.writer and y.writer and not self._agree(x, y) and not self._are_rewired(x, y):
+                    return x.writer, y.writer
+            return None
+        # A node that changes nothing, such as an Identity in place of a Relu, has a matched result.
+        if idle := self._idle_before(b, a, self._a):
+            return a, idle
+        return (idle, b) if (idle := self._idle_before(a, b, self._b)) else None
+
+    def _are_rewired(self, a: Tensor, b: Tensor) -> bool:
+        """Both models compute both tensors, so the fault is in which one is read."""
+        return a.is_float and all(t in self._matched and _varies(t) for t in (a, b))
+
+    def _idle_before(self, late: Execution, rival: Execution, rivals: Recording) -> Execution | None:
+        """A node that feeds `late`, reads what `rival` reads, and has no counterpart among `rivals`."""
+        for tensor in late.reads:
+            if (writer := tensor.writer) and self._likeness(writer, rival)[0]:
+                alike = (each for each in rivals.executions if each.node.op == writer.node.op)
+                if not any(self._agree(tensor, result) for each in alike for result in each.writes):
+                    return writer
+        return None
+
+
+def _varies(tensor: Tensor) -> bool:
+    low, high = tensor.info.range or (0, 0)
+    return low < high
+
+
+def _upstream(tensors: Iterable[Tensor], follows: Callable[[Tensor], bool]) -> set[Tensor]:
+    """The tensors, and those that they come from, as far as `follows` allows."""
+    found = set(waiting := list(tensors))
+    while waiting:
+        writer = waiting.pop().writer
+        new = {
+            tensor for tensor in (writer.reads if writer else ()) if tensor not in found and follows(tensor)
+        }
+        found |= new
+        waiting += new
+    return found
