@@ -151,9 +151,15 @@ def test_a_loop_body_and_a_function_are_converted(tmp_path, in_float16):
     assert out.stat().st_size < 0.6 * path.stat().st_size
 
 
-def test_a_model_that_cannot_be_run_is_not_converted(tmp_path, in_float16):
-    graph = "(float[3] x) => (y) <int64[1] four={4}> { a = Tanh(x)  y = Reshape(a, four) }"
-    with pytest.raises(UsageError, match="--float16 has to run the model"):
+@pytest.mark.parametrize(
+    ("graph", "message"),
+    [
+        ("(float[3] x) => (y) <int64[1] four={4}> { a = Tanh(x)  y = Reshape(a, four) }", "has to run"),
+        ("(float[3] x) => (y) { zero = Sub(x, x)  y = Div(zero, zero) }", "all NaN"),
+    ],
+)
+def test_a_model_that_cannot_be_measured_is_not_converted(tmp_path, in_float16, graph, message):
+    with pytest.raises(UsageError, match=message):
         in_float16(saved(tmp_path, graph))
 
 
@@ -168,6 +174,22 @@ def test_external_weights_are_converted_beside_the_output(tmp_path):
     types = {tensor.name: numpy_helper.to_array(tensor).dtype for tensor in onnx.load(out).graph.initializer}
     assert [types[name] for name in ("wi", "wo", "head")] == [np.float16, np.float32, np.float16]
     assert is_close(run(out, x=x), run(path, x=x))
+
+
+@pytest.mark.slow
+def test_the_npu_form_has_two_dimensional_convolutions_in_float16(tmp_path):
+    graph = "(float[n,4,t] x) => (float[n,8,?] y) { c = Conv<pads=[1,1]>(x, w)  y = Relu(c) }"
+    path, x = saved(tmp_path, graph, weights={"w": normal(8, 4, 3)}), normal(1, 4, 20)
+    flags = ["--target", "npu", "--float16", "--freeze", "--shape", "x=1x4x20"]
+    out, again = tmp_path / "out.onnx", tmp_path / "again.onnx"
+    assert "no errors or warnings" in dmlcheck("fix", path, "-o", out, *flags).stdout
+    assert is_close(run(out, x=x), run(path, x=x))
+    graph = onnx.shape_inference.infer_shapes(onnx.load(out)).graph
+    (conv,) = (node for node in graph.node if node.op_type == "Conv")
+    (data,) = (info.type.tensor_type for info in graph.value_info if info.name == conv.input[0])
+    assert (data.elem_type, len(data.shape.dim)) == (onnx.TensorProto.FLOAT16, 4)
+    dmlcheck("fix", out, "-o", again, *flags)
+    assert again.read_bytes() == out.read_bytes()
 
 
 TOKENS = np.random.default_rng(7).integers(1000, 20000, (2, 40))

@@ -80,5 +80,5 @@ def test_a_dimension_without_a_size_is_named_and_nothing_is_written(tmp_path):
 
 def test_sizes_that_the_model_cannot_run_are_refused(tmp_path, frozen):
     path = text_model(tmp_path, "(float[n] x, float[m] z) => (y) { [add] y = Add(x, z) }")
-    with pytest.raises(UsageError, match="at these sizes, the model stops at add"):
+    with pytest.raises(UsageError, match="at these sizes, but it stops at add"):
         frozen(path, dims={"n": 2, "m": 3})

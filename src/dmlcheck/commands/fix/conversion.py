@@ -11,9 +11,12 @@ from typing import Any
 from dmlcheck.commands.check.assemble import StageResults
 from dmlcheck.commands.check.checker import Checker
 from dmlcheck.commands.fix import save
+from dmlcheck.errors import UsageError
 from dmlcheck.model.graph import Model
 from dmlcheck.model.load import load
 from dmlcheck.options import Options
+from dmlcheck.runtime.messages import short_error
+from dmlcheck.trace.search import Run
 from dmlcheck.trace.stage import Progress
 
 
@@ -52,3 +55,16 @@ class Workbench:
     def check(self, model: Model, *, trace: bool = True) -> StageResults:
         results = self._checker.run_static(model, self.options)
         return self._checker.run_trace(results, self.options, self.progress) if trace else results
+
+
+def complete_runs(results: StageResults, need: str, other_way: str = "") -> list[Run]:
+    """Those that reached the end. Without one, raises a UsageError that starts with `need`."""
+    assert results.trace
+    if runs := [run for run in results.trace.runs if not run.trace.stop]:
+        return runs
+    cause, advice = results.trace.stop_reason, "pass sizes, --value or --inputs that work"
+    if stop := next((run.trace.stop for run in results.trace.runs), None):
+        cause = f"it stops at {stop.node.path}: {short_error(stop.cause)}"
+        if stop.is_unsupported:
+            advice = "run `dmlcheck fix` without this flag first, and convert the result"
+    raise UsageError(f"{need}, but {cause}; {advice}{other_way}")

@@ -5,13 +5,14 @@ run one node at a time, and each result is stored in its own type, as on a GPU.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from dmlcheck.device.compare import Difference, Tolerance, compare, is_float, worst
 from dmlcheck.device.whole_model import AS_USERS_DO
+from dmlcheck.errors import UsageError
 from dmlcheck.model.extract import source
 from dmlcheck.model.graph import Model, Node, Value
 from dmlcheck.model.infer import infer
@@ -39,10 +40,14 @@ class Float32Reference:
         self._draws: dict[tuple[int, str], list[list[Any]]] = defaultdict(list)  # By run and node path.
         self.ran: set[str] = set()
         traces = [self._trace(wide, index, self._record) for index in range(len(feeds))]
-        self.stop = next((trace.stop for trace in traces if trace.stop), None)
+        if stop := next((trace.stop for trace in traces if trace.stop), None):
+            raise UsageError(f"--float16: in float32, the model stops at {stop.node.path}: {stop.cause}")
         self._expected = [[tensor.data for tensor in trace.outputs] for trace in traces]
+        for outputs in self._expected:
+            if (found := worst([*self._of_outputs(outputs, outputs)])).kind == "not-compared":
+                raise UsageError(f"--float16 cannot measure {found.detail}; pass --inputs that give numbers")
         # Where the runtime refuses or changes even this model, a run of the whole file proves nothing.
-        self._runs_whole = not self.stop and not self._as_users_do(wide).is_fault
+        self._runs_whole = not self._as_users_do(wide).is_fault
 
     def peaks(self, model: Model) -> dict[Value, float]:
         """For the values of a model that has the same nodes, in any type."""
@@ -67,7 +72,7 @@ class Float32Reference:
                 return worst(differences)
         return worst([*differences, self._as_users_do(model)] if self._runs_whole else differences)
 
-    def _trace(self, model: Model, index: int, observe: Any) -> Trace:
+    def _trace(self, model: Model, index: int, observe: Callable[[int, Step], None]) -> Trace:
         feeds = {v: self._feeds[index][v.name] for v in model.graph.inputs if v.name in self._feeds[index]}
         tracer = Tracer(model, infer(model).infos, self._cpu)
         return tracer.run(feeds, lambda step: observe(index, step), clip_overflow=False)

@@ -1,12 +1,11 @@
 """`fix --freeze`: fixes the sizes, folds what follows from them, and compares the result."""
 
-from dmlcheck.commands.fix.conversion import Conversion, Workbench
+from dmlcheck.commands.fix.conversion import Conversion, Workbench, complete_runs
 from dmlcheck.commands.fix.verify_model import ModelVerifier, OutputComparison
 from dmlcheck.errors import UsageError
 from dmlcheck.model.graph import Model
 from dmlcheck.model.user_inputs import UserInputs
 from dmlcheck.report.wording import count
-from dmlcheck.runtime.messages import short_error
 from dmlcheck.transforms.apply import apply_edits
 from dmlcheck.transforms.freeze import RULE, folded, with_sizes
 from dmlcheck.transforms.inline import inlined
@@ -22,12 +21,8 @@ def to_fixed_sizes(
     sized = bench.saved(apply_edits(model, [sizes])) if sizes.shapes else model
     results = bench.check(sized)
     assert results.trace
-    stop = next((run.trace.stop for run in results.trace.runs if run.trace.stop), None)
-    if stop and not allow_unproved and all(run.trace.stop for run in results.trace.runs):
-        raise UsageError(
-            f"--freeze: at these sizes, the model stops at {stop.node.path} on the CPU: "
-            f"{short_error(stop.cause)}; pass sizes, --value or --inputs that work, or --allow-unproved"
-        )
+    if not allow_unproved:
+        complete_runs(results, "--freeze has to run the model at these sizes", ", or pass --allow-unproved")
     frozen = _simplified(Invariants(sized, [run.trace.infos for run in results.trace.runs]))
     if frozen is model:
         return model, Conversion(RULE, "the sizes are fixed already", changed=False)
@@ -39,8 +34,6 @@ def to_fixed_sizes(
         bench.discard(sized)
     if outputs.kind == "different":
         raise UsageError(f"--freeze cannot be used on this model: {outputs.detail}")
-    if outputs.kind == "not-run" and not allow_unproved:
-        raise UsageError(f"--freeze: {_compared(outputs)}; pass --inputs that work, or --allow-unproved")
     return frozen, _conversion(model, frozen, outputs)
 
 

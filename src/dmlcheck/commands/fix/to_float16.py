@@ -10,16 +10,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from dmlcheck.commands.check.assemble import StageResults
-from dmlcheck.commands.fix.conversion import Conversion, Workbench
+from dmlcheck.commands.fix.conversion import Conversion, Workbench, complete_runs
 from dmlcheck.commands.fix.loss import Float32Reference
 from dmlcheck.device.compare import Difference
-from dmlcheck.errors import UsageError
 from dmlcheck.model.dependence import DATA
 from dmlcheck.model.graph import Model, Node
 from dmlcheck.report.wording import count
 from dmlcheck.rules.numbers import FLOAT16_OVERFLOW
 from dmlcheck.rules.overflow import FLOAT16_MAX, exp_overflow, float16_sum_overflow
-from dmlcheck.runtime.messages import short_error
 from dmlcheck.text import clip
 from dmlcheck.trace.search import Run
 from dmlcheck.transforms.apply import apply_edits
@@ -36,13 +34,15 @@ _TRIALS = 24  # In the search for the nodes that lose too much.
 
 def to_float16(model: Model, bench: Workbench) -> tuple[Model, list[Conversion]]:
     results, conversions = bench.check(model), []
+    runs = _telling_runs(results)
     if not _is_float16(results):
         results, conversion = _Chooser(results, bench, mends=False).run()
         conversions.append(conversion)
     if _overflowing(results):
         results, conversion = _Chooser(results, bench, mends=True).run()
         conversions.append(conversion)
-    unchanged = Conversion(NAME, "the model is float16 already, and no overflow was seen", changed=False)
+    seen = "the model is float16 already, and no overflow was seen"
+    unchanged = Conversion(NAME, seen, (f"the ranges come from {_source(runs)}",), changed=False)
     return results.analysis.model, conversions or [unchanged]
 
 
@@ -71,20 +71,18 @@ def _overflowing(results: StageResults) -> set[str]:
 
 def _telling_runs(results: StageResults) -> list[Run]:
     """Generated inputs may be outside the model's domain, so they count only where real ones did not go."""
-    assert results.trace
-    runs = [run for run in results.trace.runs if not run.trace.stop]
-    if not runs:
-        stop = next((run.trace.stop for run in results.trace.runs if run.trace.stop), None)
-        why = (
-            f"it stops at {stop.node.path}: {short_error(stop.cause)}" if stop else results.trace.stop_reason
-        )
-        raise UsageError(f"--float16 has to run the model on the CPU, and {why}; pass --inputs that work")
+    runs = complete_runs(results, "--float16 has to run the model")
     reached = {node for run in runs if _is_real(run) for node in run.trace.ran}
     return [run for run in runs if _is_real(run) or not reached.issuperset(run.trace.ran)]
 
 
 def _is_real(run: Run) -> bool:
     return not run.inputs.generated_bits & DATA
+
+
+def _source(runs: Sequence[Run]) -> str:
+    generated = "generated inputs; pass real ones with --inputs to be sure"
+    return "your inputs" if all(map(_is_real, runs)) else generated
 
 
 class _Candidate(NamedTuple):
@@ -103,12 +101,13 @@ class _Chooser:
         self._invariants = Invariants(self._model, [run.trace.infos for run in self._runs])
         halves = self._able("float16", "float")
         self._nodes = halves if mends else self._able("float", "float16")
-        wide = apply_edits(self._model, [retype(self._invariants, {*halves}, "float")])
+        widening = retype(self._invariants, {*halves}, "float")
+        wide = bench.saved(apply_edits(self._model, [widening])) if halves else self._model
         feeds = [{value.name: data for value, data in run.inputs.feeds.items()} for run in self._runs]
         bench.progress("measuring in float32", 0, 0)
-        self._reference = Float32Reference(bench.saved(wide) if halves else self._model, feeds, bench.cpu)
-        if stop := self._reference.stop:
-            raise UsageError(f"--float16: in float32, the model stops at {stop.node.path}: {stop.cause}")
+        self._reference = Float32Reference(wide, feeds, bench.cpu)
+        if halves:
+            bench.discard(wide)
 
     def run(self) -> tuple[StageResults, Conversion]:
         kept = self._first_choice()
@@ -121,8 +120,9 @@ class _Chooser:
             if not (more := more or self._sensitive(kept)):
                 break
             kept = kept | more
-        what = "mend the overflow" if self._mends else "be converted"
-        return self._results, Conversion(NAME, f"no node could {what}", tuple(_reasons(kept)), changed=False)
+        outcome = "the overflow could not be mended" if self._mends else "no node could be converted"
+        notes = () if self._mends else tuple(_reasons(kept))
+        return self._results, Conversion(NAME, outcome, notes, changed=False)
 
     def _able(self, old: str, new: str) -> list[Node]:
         """The nodes that have the old type, and a form in the new one."""
@@ -165,7 +165,7 @@ class _Chooser:
         rules = {path: rule for rule, path in sorted(_faults(results) - old)}
         rules |= {origin(path): rule for path, rule in rules.items()}
         nodes = (node for node in self._nodes if node.path in rules and node not in kept)
-        return {node: f"in float16 they have the finding {rules[node.path]}" for node in nodes}
+        return {node: f"float16 would cause the finding {rules[node.path]}" for node in nodes}
 
     def _sensitive(self, kept: Reasons) -> Reasons:
         """From all in float32, it converts stretches of nodes: the heaviest first, halved if need be."""
@@ -197,12 +197,11 @@ class _Chooser:
     def _conversion(self, candidate: _Candidate, difference: Difference) -> Conversion:
         before, after, kept = _file_size(self._model), _file_size(candidate.model), candidate.kept
         is_real = all(map(_is_real, self._runs))
-        source = "your inputs" if is_real else "generated inputs; pass real ones with --inputs to be sure"
         notes = [
             f"size: {_megabytes(after)}, {after / before:.0%} of {_megabytes(before)}",
             f"largest difference from float32: {difference.largest:.3g} (on the CPU, node by node)",
             *_reasons(kept),
-            f"the ranges and the difference come from {source}",
+            f"the ranges and the difference come from {_source(self._runs)}",
             *(f"inputs: {clip(str(run.inputs), 300)}" for run in self._runs[:3]),
         ]
         facts = {
