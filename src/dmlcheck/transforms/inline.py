@@ -7,6 +7,7 @@ that is not taken, such as a Squeeze of an axis that is no longer dynamic.
 from collections import Counter
 from collections.abc import Mapping
 from copy import deepcopy
+from typing import Any
 
 from onnx import GraphProto, helper
 
@@ -54,7 +55,8 @@ def _branch(node: Node, original: GraphProto, new_names: Mapping[str, str]) -> P
 
 
 def _rename(graph: GraphProto, new_names: Mapping[str, str]) -> None:
-    for item in (*graph.input, *graph.output, *graph.value_info, *graph.initializer, *graph.node):
+    named: list[Any] = [*graph.input, *graph.output, *graph.value_info, *graph.initializer, *graph.node]
+    for item in named:
         item.name = new_names.get(item.name, item.name)
     for node in graph.node:
         if node.op_type == "Constant":  # Its name is not among those that were compared.

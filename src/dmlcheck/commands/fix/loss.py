@@ -61,7 +61,7 @@ class Float32Reference:
 
     def difference(self, model: Model) -> Difference:
         """The worst in all runs. It is a fault if it is more than float16 should cost."""
-        differences = []
+        differences: list[Difference] = []
         for index, expected in enumerate(self._expected):
             self._left = {key: iter(draws) for key, draws in self._draws.items()}
             trace = self._trace(model, index, self._draw_the_same)
