@@ -27,6 +27,23 @@ class NodeRef(NamedTuple):
     path: str  # Unique in the model, and the same when the nodes are re-ordered.
 
 
+class Cost(NamedTuple):
+    """What a fallback costs in one run, at the traced sizes. Nothing here is measured on a device."""
+
+    cpu_seconds: float
+    bytes_crossed: int  # Between CPU and GPU memory, in both directions.
+    is_complete: bool = True  # False if some of its nodes, or some rounds of a loop, were not traced.
+
+    @property
+    def weight(self) -> float:
+        """Ranks fallbacks. It takes a copy to move 10 GB in a second, which is about what PCIe 3.0 does."""
+        return self.cpu_seconds + self.bytes_crossed / 10e9
+
+    @property
+    def is_trivial(self) -> bool:
+        return self.is_complete and self.cpu_seconds < 0.001 and self.bytes_crossed < 2**16
+
+
 @dataclass(frozen=True, kw_only=True)
 class Finding:
     """One cause, with every node that has it."""
@@ -44,6 +61,7 @@ class Finding:
     fixable: bool = False  # `dmlcheck fix` has a rewrite for it.
     provider: str = "dml"  # That it is about. Only the device stage can find anything about another.
     releases: tuple[str, ...] = ()  # Those of the releases asked for on which it holds, the oldest first.
+    cost: Cost | None = field(default=None, compare=False)  # Of a fallback that was traced.
 
 
 class ValueReport(NamedTuple):
@@ -67,6 +85,23 @@ class NodeReport(NamedTuple):
     attributes: str = ""  # Such as "group=4, pads=[1,1]". Only for nodes that a finding names.
     copies: int = 0  # How many of its inputs are copied between CPU and GPU memory.
     error: float | None = None  # The worst difference on the device over its tolerance; above 1 fails.
+    cpu_seconds: float | None = None  # In the trace, for all its rounds.
+    alive_bytes: int | None = None  # Of the values that are alive while it runs.
+
+
+class Resources(NamedTuple):
+    """What the model needs, estimated from the file and from the trace."""
+
+    weight_bytes: int
+    peak_activation_bytes: int | None  # Of the values that are alive at once. None if a size is unknown.
+    fused_share: float | None  # Of the nodes on DirectML, if there are any: those that graph fusion can take.
+
+
+class Freezing(NamedTuple):
+    """What fixed sizes would gain."""
+
+    fused_share: float
+    command: str  # That writes such a model.
 
 
 class ReleaseReport(NamedTuple):
@@ -109,6 +144,8 @@ class Report:
     target: str | None = None
     partitions: int = 0
     crossings: int = 0
+    resources: Resources | None = None  # None for an unreadable model.
+    freezing: Freezing | None = None  # If fixed sizes would raise the fused share.
     undecided: int = 0  # Nodes that could not be fully checked or placed.
     inputs: tuple[str, ...] = ()  # One line for each set of inputs that was traced.
     environment: Mapping[str, str] = field(default_factory=dict)  # Versions, adapter and driver.

@@ -155,3 +155,12 @@ def test_ctrl_c_at_the_progress_bar_exits_130_and_restores_the_cursor():
     assert code == 130
     assert "\x1b[?25h" in screen
     assert "Traceback" not in screen
+
+
+@pytest.mark.slow
+@posix
+def test_long_work_shows_its_model_and_step_and_quiet_shows_nothing():
+    paths = good("first.onnx"), write("endless.onnxtxt", ENDLESS)
+    _, screen = on_a_terminal(*paths, "--provider=none", "--timeout=20", interrupt_at="(2 of 2): tracing")
+    assert "endless.onnxtxt (2 of 2): tracing on the CPU" in screen
+    assert "\x1b[?25l" not in on_a_terminal(*paths, "--provider=none", "--timeout=1", "--quiet")[1]

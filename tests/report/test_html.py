@@ -111,3 +111,22 @@ def test_several_models_start_with_a_table_and_fit_a_phone(show):
     assert page.locator("nav .badge").all_inner_texts() == verdicts
     page.set_viewport_size({"width": 380, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") == 380
+
+
+def test_the_charts_show_time_and_memory_and_every_count_of_transfers_agrees(show):
+    nodes = (
+        node("a", op="Conv", cpu_seconds=0.003, alive_bytes=2048),
+        node("b", 1, op="Det", placement="cpu", copies=2, cpu_seconds=0.001, alive_bytes=3 * 2**20),
+        node("c", 2, copies=1),
+    )
+    page = show(report(nodes=nodes, crossings=3))
+    assert page.locator(".profile .title").all_text_contents() == [
+        "Time on this CPU: 4 ms in all, 1 ms in fallbacks",
+        "Values alive at once: 3.0 MiB at the peak",
+        "Data transfers between the CPU and the device: 3",
+    ]
+    assert "3 data transfers" in page.inner_text("header")
+    assert "data transfer (3)" in page.inner_text(".legend")
+    page.click(".profile svg")
+    assert page.inner_text(".profile .caption") == "Det b: 1 ms on this CPU, 3.0 MiB alive"
+    assert page.inner_text(".profile .centre b") == "Det"

@@ -1,5 +1,6 @@
 """Snapshots of the real command on `examples/`. After a rewording, run pytest with --snapshot-update."""
 
+import re
 import shutil
 
 import pytest
@@ -18,7 +19,8 @@ def examples(tmp_path, monkeypatch):
 
 def transcript(arguments):
     result = run("--ort=1.24", "--provider=none", *arguments.split())
-    return f"{result.stdout}{result.stderr}exit code {result.exit_code}"
+    printed = re.sub(r"cost: .* on this CPU", "cost: TIME on this CPU", result.stdout)
+    return f"{printed}{result.stderr}exit code {result.exit_code}"
 
 
 @pytest.mark.parametrize(
@@ -42,7 +44,7 @@ def test_what_the_command_prints(arguments, snapshot):
 
 def test_the_table_is_aligned_around_wide_characters():
     shutil.copy("healthy.onnxtxt", "모델.onnxtxt")
-    healthy, wide = transcript("--static healthy.onnxtxt 모델.onnxtxt").splitlines()[-5:-3]
+    healthy, wide = transcript("--static healthy.onnxtxt 모델.onnxtxt").splitlines()[-6:-4]
     assert wide.replace("모델", "1234").index("no-known-issue") == healthy.index("no-known-issue")
 
 

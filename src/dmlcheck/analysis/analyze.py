@@ -12,7 +12,7 @@ from dmlcheck.analysis.optimizer import Optimizations
 from dmlcheck.analysis.placement import place
 from dmlcheck.analysis.releases import Release
 from dmlcheck.analysis.targets import Target, target
-from dmlcheck.model.dependence import NOTHING, Dependence
+from dmlcheck.model.dependence import NOTHING, SIZES, Dependence
 from dmlcheck.model.graph import Model, Node, Value
 from dmlcheck.model.infer import Inference, infer
 from dmlcheck.model.tensor_info import TensorInfo
@@ -49,6 +49,25 @@ class Analysis:
     @cached_property
     def graph_fusion(self) -> GraphFusion:
         return GraphFusion(self.fusions.graph)
+
+    @cached_property
+    def frozen_graph_fusion(self) -> GraphFusion:
+        """As it would be if the inputs had fixed sizes, and all that follows from those were folded."""
+        graph, dependence = self.fusions.graph, self.dependence
+        constants = {value for value, bits in dependence.contents.items() if bits in (NOTHING, SIZES)}
+        folded = NodePlacement("folded")
+        placement = {
+            node: folded if constants.issuperset(node.writes) and node.op != "DequantizeLinear" else placed
+            for node, placed in self.placement.items()
+        }
+        return GraphFusion(
+            replace(
+                graph,
+                placement=placement,
+                optimizations=replace(self.optimizations, constants=self.optimizations.constants | constants),
+                is_static=lambda value: dependence.shape[value] == SIZES or self.is_static(value),
+            )
+        )
 
     @cached_property
     def dynamic_dims(self) -> set[str]:

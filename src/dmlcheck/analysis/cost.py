@@ -1,11 +1,19 @@
 """What a placement costs: how the DirectML nodes are split up, and how often data is copied."""
 
-from collections import Counter
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from dmlcheck.analysis.lookup import NodePlacement
 from dmlcheck.analysis.optimizer import Optimizations
 from dmlcheck.model.graph import Node, Value
+
+
+class Crossing(NamedTuple):
+    """One copy between CPU and GPU memory: a Memcpy node of the runtime."""
+
+    value: Value
+    reader: Node  # The first that needs the copy.
+    cpu_nodes: list[Node]  # Those on its CPU side: the node that writes the value, or all that read the copy.
 
 
 def count_partitions(placement: Mapping[Node, NodePlacement]) -> int:
@@ -24,11 +32,10 @@ def count_partitions(placement: Mapping[Node, NodePlacement]) -> int:
     return len(partitions)
 
 
-def count_copies(placement: Mapping[Node, NodePlacement], optimizations: Optimizations) -> Counter[Node]:
-    """The copies between CPU and GPU memory (Memcpy nodes), by the first node that needs each."""
+def find_crossings(placement: Mapping[Node, NodePlacement], optimizations: Optimizations) -> list[Crossing]:
+    """In execution order. A value is copied once, however many nodes read the copy."""
     on_gpu: dict[Value, bool] = {}  # Of a graph input: where its first reader wants it.
-    copied: set[Value] = set()
-    copies: Counter[Node] = Counter()
+    crossings: dict[Value, Crossing] = {}
     source, constants = optimizations.source, optimizations.constants
     for node, placed in placement.items():
         where, kernel = placed.where, placed.kernel
@@ -37,12 +44,13 @@ def count_copies(placement: Mapping[Node, NodePlacement], optimizations: Optimiz
         cpu_inputs, cpu_outputs = (kernel.cpu_inputs, kernel.cpu_outputs) if kernel else ((), ())
         for index, operand in enumerate(node.inputs):
             value = operand and source(operand)
-            if value and value not in constants and value not in copied:
+            if value and value not in constants:
                 wants_gpu = where == "dml" and index not in cpu_inputs
                 if on_gpu.setdefault(value, wants_gpu) != wants_gpu:
-                    copied.add(value)
-                    copies[node] += 1
+                    crossing = crossings.setdefault(value, Crossing(value, node, []))
+                    if on_cpu := value.producer if wants_gpu else node:
+                        crossing.cpu_nodes.append(on_cpu)
         for index, output in enumerate(node.outputs):
             if output:
                 on_gpu[output] = where == "dml" and index not in cpu_outputs
-    return copies
+    return list(crossings.values())

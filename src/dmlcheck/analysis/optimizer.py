@@ -8,6 +8,8 @@ from dmlcheck.analysis.queries import TensorInfos
 from dmlcheck.analysis.releases import Release
 from dmlcheck.model.graph import Graph, Model, Node, Value
 
+NEVER_TAKEN = "in a branch that is never taken"
+
 _INT64_MAX = 2**63 - 1
 _NEUTRAL_OPERANDS = {"Add": 0, "Sub": 0, "Mul": 1, "Div": 1}
 
@@ -55,7 +57,7 @@ def _control_flow(node: Node, infos: TensorInfos, release: Release, result: Opti
         result.removed[node] = "its condition is constant"
     for name, body in node.bodies.items():
         if known and (name == "then_branch") != bool(known[0]):
-            result.removed.update(dict.fromkeys(body.walk(), "in a branch that is never taken"))
+            result.removed.update(dict.fromkeys(body.walk(), NEVER_TAKEN))
         else:
             _visit(body, infos, release, result)
 

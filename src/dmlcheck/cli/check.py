@@ -1,5 +1,6 @@
 """`dmlcheck check`: reads the flags, runs the gate, and prints what it decided."""
 
+import itertools
 from pathlib import Path
 from typing import Any
 
@@ -80,10 +81,12 @@ def check(
     from dmlcheck.commands.check.checker import Checker  # Late: it imports onnx and numpy.
 
     def check_model(path: str, options: Options) -> Report:
-        with progress_bar(Path(path).name, quiet=quiet or options.static) as progress:
-            return checker.check(path, options, progress)
+        progress.start(Path(path).name, f"{next(numbers)} of {total}" if total > 1 else "")
+        return checker.check(path, options, progress)
 
-    with Checker(lists_values=any(each.format == "html" for each in destinations)) as checker:
+    numbers, total = itertools.count(1), len(gate.models)
+    lists_values = any(each.format == "html" for each in destinations)
+    with Checker(lists_values=lists_values) as checker, progress_bar("", quiet=quiet) as progress:
         gated_reports = gate.run(check_model, accepted)
     delivered = outputs.deliver(destinations, gated_reports, detail)
     _conclude(gated_reports, in_files=all(file for _, file in destinations), quiet=quiet)

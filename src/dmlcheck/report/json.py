@@ -41,6 +41,7 @@ def _model(gated: GatedReport) -> dict[str, object]:
         "target": report.target,
         "partitions": report.partitions,
         "crossings": report.crossings,
+        "resources": report.resources._asdict() if report.resources else None,
         "undecided": report.undecided,
         "inputs": report.inputs,
         "environment": dict(report.environment),
@@ -51,6 +52,7 @@ def _model(gated: GatedReport) -> dict[str, object]:
 
 
 def _finding(finding: Finding, waiver: Waiver | None) -> dict[str, object]:
+    cost = finding.cost
     return {
         "rule": finding.rule,
         "severity": finding.severity,
@@ -65,6 +67,7 @@ def _finding(finding: Finding, waiver: Waiver | None) -> dict[str, object]:
         "details": finding.details,
         "help": finding.help,
         "fixable": finding.fixable,
+        "cost": cost and {"cpu_seconds": cost.cpu_seconds, "bytes_crossed": cost.bytes_crossed},
         "waived": waiver,
     }
 

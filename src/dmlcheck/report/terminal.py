@@ -25,8 +25,8 @@ def show(lines: Iterable[Line]) -> None:
                 console.print(row, soft_wrap=True)
 
 
-def _wrapped(console: Console, line: Text, hang: int) -> list[Text]:
-    if line.cell_len <= console.width:
+def _wrapped(console: Console, line: Text, hang: int | None) -> list[Text]:
+    if hang is None or line.cell_len <= console.width:
         return [line]
     # The gutter stays out of the wrapping, or a long name would leave it alone on its row.
     first, *others = line[hang:].wrap(console, max(console.width - hang, 1), overflow="fold")

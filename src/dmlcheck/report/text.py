@@ -2,9 +2,12 @@
 
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
+from pathlib import PurePath
 from typing import Literal, NamedTuple
 
-from dmlcheck.report import wording
+from dmlcheck.report import resources, wording
+from dmlcheck.report.brief import Brief
 from dmlcheck.report.gated import GatedReport
 from dmlcheck.results import Finding, Report
 from dmlcheck.text import clip, plain
@@ -30,7 +33,7 @@ class Line(NamedTuple):
     rest: str = ""
     lead_style: str = ""
     rest_style: str = ""
-    hang: int = 0  # The indent of what wraps in a narrow window.
+    hang: int | None = 0  # The indent of what wraps in a narrow window. None keeps a command in one piece.
 
 
 def render(lines: Iterable[Line]) -> str:
@@ -72,7 +75,8 @@ def _model(gated: GatedReport, detail: Detail, prefix: str) -> Iterator[Line]:
     report, verbose = gated.report, detail == "verbose"
     if verbose:
         yield from _nodes(report)
-    for each in gated.findings:
+    brief = Brief.of(gated) if detail == "normal" else Brief(list(gated.findings), [], [], [])
+    for each in brief.in_full:
         if each.blocks or verbose or (each.leaves_unchecked if detail == "quiet" else not each.waiver):
             finding = each.finding
             paths = [node.path for node in finding.nodes] if verbose else [wording.location(finding.nodes)]
@@ -83,12 +87,33 @@ def _model(gated: GatedReport, detail: Detail, prefix: str) -> Iterator[Line]:
             if each.waiver:
                 yield Line("   = ", f"this finding is {wording.WAIVERS[each.waiver]}", GUTTER, hang=5)
             yield Line()
+    for sentence in brief.fallback_lines(report):
+        yield Line("warning[cpu-fallback]", f": {prefix}{sentence}", STYLES["warning"], hang=2)
+        yield Line()
     yield Line(wording.headline(report), lead_style=STYLES[report.directml_verdict])
     facts = wording.coverage(gated)
-    facts += [f"Inputs: {inputs if verbose else clip(inputs, 300)}" for inputs in report.inputs]
     if verbose:
+        facts += [f"Inputs: {inputs}" for inputs in report.inputs]
         facts += [f"{key}: {value}" for key, value in report.environment.items()]
-    yield from (Line("  ", fact, hang=4) for fact in (facts[:1] if detail == "quiet" else facts))
+    else:
+        facts += [f"Inputs: {clip(inputs, 300)}" for inputs in report.inputs[:1]]
+        facts += _left_out(brief, report)
+    for fact in facts[:1] if detail == "quiet" else facts:
+        yield (
+            Line("    ", fact, hang=None) if resources.is_command(fact, report) else Line("  ", fact, hang=4)
+        )
+
+
+def _left_out(brief: Brief, report: Report) -> Iterator[str]:
+    parts = []
+    if notes := [each.finding.rule for each in brief.need_no_action]:
+        parts.append(f"{wording.count(len(notes), 'note')} ({', '.join(dict.fromkeys(notes))})")
+    if fallbacks := len(brief.trivial) + len(brief.in_other_releases):
+        parts.append(f"{wording.count(fallbacks, 'fallback warning')} in full")
+    if report.inputs[1:]:
+        parts.append(f"the inputs of {wording.count(len(report.inputs) - 1, 'more run')}")
+    if parts:
+        yield f"-v also shows {'; '.join(parts)}."
 
 
 def _nodes(report: Report) -> Iterator[Line]:
@@ -105,8 +130,11 @@ def _nodes(report: Report) -> Iterator[Line]:
 
 def _summary(gated_reports: Sequence[GatedReport], width: int | None) -> Iterator[Line]:
     rows = wording.summary_table(gated_reports)
-    heading, *body = _aligned(rows)
-    if width is None or all(_cells(row) <= width for row in (heading, *body)):
+    table = _aligned(rows)
+    if width and max(map(_cells, table)) > width:
+        table = _aligned(_without_shared_folder(rows))
+    heading, *body = table
+    if width is None or max(map(_cells, table)) <= width:
         yield Line(heading, lead_style="bold")
         for gated, row in zip(gated_reports, body, strict=True):
             yield Line(row, lead_style="" if gated.passed else "red")
@@ -117,7 +145,14 @@ def _summary(gated_reports: Sequence[GatedReport], width: int | None) -> Iterato
             yield Line("  ", "; ".join(facts), hang=2)
     failed = sum(not gated.passed for gated in gated_reports)
     yield Line()
+    yield Line(resources.LEGEND)
     yield Line(f"{wording.count(len(gated_reports), 'model')} checked; {failed or 'none'} failed the gate.")
+
+
+def _without_shared_folder(rows: list[list[str]]) -> list[list[str]]:
+    levels = zip(*(PurePath(row[0]).parent.parts for row in rows[1:]), strict=False)
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+    return [rows[0], *([str(PurePath(*PurePath(path).parts[shared:])), *cells] for path, *cells in rows[1:])]
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:

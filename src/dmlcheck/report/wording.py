@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import get_args
 
-from dmlcheck.report import adapters, releases
+from dmlcheck.report import adapters, releases, resources
 from dmlcheck.report.gated import GatedReport
 from dmlcheck.results import PROVIDER_TITLES, SEVERITIES, Finding, NodeRef, Report, Stage
 from dmlcheck.text import clip
@@ -51,7 +51,11 @@ def location(nodes: Sequence[NodeRef]) -> str:
 
 def notes(finding: Finding) -> list[str]:
     """What follows a finding's message and location."""
-    return [*finding.details, *([f"help: {finding.help}"] if finding.help else [])]
+    return [*details(finding), *([f"help: {finding.help}"] if finding.help else [])]
+
+
+def details(finding: Finding) -> list[str]:
+    return [*finding.details, *([f"cost: {resources.cost(finding.cost)}"] if finding.cost else [])]
 
 
 def paragraph(finding: Finding) -> list[str]:
@@ -109,6 +113,7 @@ def coverage(gated: GatedReport) -> list[str]:
         *_runtime(report.environment),
         *adapters.coverage(report),
         *_waived(gated),
+        *resources.coverage(report),  # Last: it may end in a command.
     ]
 
 
@@ -117,13 +122,15 @@ def summary_table(gated_reports: Sequence[GatedReport]) -> list[list[str]]:
     others = sorted({gated.report.provider or "dml" for gated in gated_reports} - {"dml"})
     titles = [f"on {PROVIDER_TITLES[provider]}" for provider in others]
     several = any(len(gated.report.releases) > 1 for gated in gated_reports)
-    rows = [["model", "DirectML", "findings", *titles, *["clean releases"] * several, "last stage", "gate"]]
+    titles += ["clean releases"] if several else []
+    rows = [["model", "DirectML", "findings", *titles, *resources.COLUMNS, "last stage", "gate"]]
     for gated in gated_reports:
         report = gated.report
         is_predicted = report.directml_verdict == "fails" and not _is_measured(report)
         word = "expected-to-fail" if is_predicted else report.directml_verdict
         cells = [_tally_on(report, provider) or "-" for provider in ("dml", *others)]
         cells += [releases.clean(report) or "none"] if several else []
+        cells += resources.cells(report)
         rows.append([report.path, word, *cells, _last_stage(report), "pass" if gated.passed else "FAIL"])
     return rows
 

@@ -1,5 +1,6 @@
 """Puts the results of the stages together into a Report."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,18 +9,23 @@ from typing import TYPE_CHECKING
 from onnx import AttributeProto
 
 from dmlcheck.analysis.analyze import Analysis
-from dmlcheck.analysis.cost import count_copies, count_partitions
+from dmlcheck.analysis.cost import Crossing, count_partitions, find_crossings
+from dmlcheck.analysis.memory import weight_bytes
 from dmlcheck.analysis.releases import parse_version
+from dmlcheck.commands.check.costs import Costs, ranked
+from dmlcheck.commands.check.freezing import freezing, with_command
 from dmlcheck.commands.check.merge import merge_releases
 from dmlcheck.commands.check.reconcile import Reconciled, reconcile, with_seen_placement, with_traced_types
 from dmlcheck.model.graph import Node, Value, attribute_value
 from dmlcheck.model.tensor_info import TensorInfo
+from dmlcheck.options import Options
 from dmlcheck.results import (
     AdapterReport,
     Finding,
     NodeReport,
     ReleaseReport,
     Report,
+    Resources,
     Stage,
     StageState,
     ValueReport,
@@ -51,6 +57,7 @@ class StageResults:
     environment: Mapping[str, str] = field(default_factory=dict)
     adapters: tuple[AdapterReport, ...] = ()
     notes: tuple[Finding, ...] = ()  # About the installation, not the model.
+    options: Options = field(default_factory=Options)  # What was asked for.
 
     @cached_property
     def by_release(self) -> "list[StageResults]":
@@ -77,6 +84,10 @@ class StageResults:
         """The analysis, with the placement that the runs imply."""
         analysis = with_traced_types(self.analysis, self.trace.infos) if self.trace else self.analysis
         return with_seen_placement(analysis, self.target_run) if self.target_run else analysis
+
+    @cached_property
+    def crossings(self) -> list[Crossing]:
+        return find_crossings(self.corrected.placement, self.corrected.optimizations)
 
     @property
     def other_corrected(self) -> list[Analysis]:
@@ -120,7 +131,9 @@ def assemble(path: str, results: StageResults, *, lists_values: bool = True) -> 
     is_verified = all(release.verdict == "verified" for release in releases)
     undecided = (undecided_nodes(r.corrected, r.rules, r.traced_rules) for r in results.by_release)
     stages, reasons = _stage_states(results)
-    copies = count_copies(analysis.placement, analysis.optimizations)
+    costs = Costs(analysis, trace.runs if trace else ())
+    frozen = freezing(path, analysis, trace.runs if trace else (), results.options)
+    findings = with_command(_with_costs(findings, results, costs), frozen)
     return Report(
         path=path,
         verdict="verified" if is_verified else verdict_of(findings),
@@ -131,18 +144,34 @@ def assemble(path: str, results: StageResults, *, lists_values: bool = True) -> 
         stages=stages,
         stage_reasons=reasons,
         findings=tuple(findings),
-        nodes=_node_reports(results, infos if lists_values else {}, copies),
+        nodes=_node_reports(results, infos if lists_values else {}, costs),
         ort=str(analysis.release),
         releases=releases,
         target=analysis.target.name,
         partitions=count_partitions(analysis.placement),
-        crossings=copies.total(),
+        crossings=len(results.crossings),
+        resources=Resources(weight_bytes(analysis.model), costs.peak_bytes, analysis.graph_fusion.share),
+        freezing=frozen,
         undecided=len(set().union(*undecided)),
         inputs=tuple(str(run.inputs) for run in trace.runs) if trace else (),
         environment=results.environment,
         adapters=results.adapters,
         provider_error=results.provider_error,
     )
+
+
+def _with_costs(findings: list[Finding], results: StageResults, costs: Costs) -> list[Finding]:
+    """A fallback's copies are those of the main release, or else of the newest in which it falls back."""
+    if not costs.runs:
+        return findings
+    by_name = {str(each.analysis.release): each for each in results.by_release}
+    nodes = {node.path: node for node in results.analysis.model.nodes}
+
+    def with_cost(finding: Finding) -> Finding:
+        own = results if str(results.analysis.release) in finding.releases else by_name[finding.releases[-1]]
+        return replace(finding, cost=costs.of_fallback([nodes[n.path] for n in finding.nodes], own.crossings))
+
+    return ranked(with_cost(f) if f.effect == "cpu-fallback" else f for f in findings)
 
 
 def _release_report(results: StageResults) -> ReleaseReport:
@@ -181,12 +210,13 @@ def _stage_states(results: StageResults) -> tuple[dict[Stage, StageState], dict[
 
 
 def _node_reports(
-    results: StageResults, infos: Mapping[Value, TensorInfo], copies: Mapping[Node, int]
+    results: StageResults, infos: Mapping[Value, TensorInfo], costs: Costs
 ) -> tuple[NodeReport, ...]:
     """Without `infos`, no values are listed."""
     analysis, on_device = results.corrected, results.device.nodes if results.device else {}
     named = {node.path for finding in results.findings for node in finding.nodes}
     values = {value: ValueReport(value.graph.prefix + value.name, str(info)) for value, info in infos.items()}
+    copies, alive = Counter(each.reader for each in results.crossings), costs.alive_bytes or {}
     reports = []
     for node in analysis.model.nodes:
         placed, result = analysis.placement[node], on_device.get(node)
@@ -203,6 +233,8 @@ def _node_reports(
                 _attributes(node) if node.path in named else "",
                 copies.get(node, 0),
                 result.ratio if result else None,
+                costs.seconds.get(node),
+                alive.get(node),
             )
         )
     reason = "a local function: each of its nodes is placed separately"

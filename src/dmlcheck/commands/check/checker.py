@@ -86,7 +86,7 @@ class Checker(ExitStack):
         main, *others = self.releases(options)
         analysis = analyze(model, main, options.target, user_inputs)
         for_others = tuple((other, run_rules(other)) for other in map(analysis.for_release, others))
-        return StageResults(analysis, run_rules(analysis), for_others)
+        return StageResults(analysis, run_rules(analysis), for_others, options=options)
 
     def run_trace(
         self, results: StageResults, options: Options, progress: "Progress", *, keep_outputs: bool = True

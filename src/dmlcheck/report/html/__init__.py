@@ -7,13 +7,17 @@ from collections.abc import Iterable, Sequence
 from importlib.resources import files
 
 from dmlcheck._version import __version__
-from dmlcheck.report import wording
+from dmlcheck.report import resources, wording
+from dmlcheck.report.brief import Brief
 from dmlcheck.report.gated import GatedReport, Waiver
 from dmlcheck.report.html.payload import embed
 from dmlcheck.results import Finding
 from dmlcheck.text import plain
 
-SCRIPTS = ("dom.js", "drawing.js", "map.js", "plot.js", "table.js", "page.js")
+SCRIPTS = ("dom.js", "drawing.js", "map.js", "plot.js", "profile.js", "table.js", "page.js")
+_PROFILE = """<section class="card profile">
+<h2>Time and memory <small>estimates from the CPU, each node alone; not DirectML's timings</small></h2>
+</section>"""
 
 
 def render(gated_reports: Sequence[GatedReport]) -> str:
@@ -50,18 +54,23 @@ def _summary(gated_reports: Sequence[GatedReport]) -> str:
         f"{_each('td', cells)}</tr>"
         for number, (gated, (path, verdict, *cells)) in enumerate(zip(gated_reports, rows, strict=True))
     )
-    return f'<nav class="card scroll"><table><tr>{_each("th", heading)}</tr>{body}</table></nav>'
+    legend = f'<p class="caption wraps">{_text(resources.LEGEND)}</p>'
+    return f'<nav class="card scroll"><table><tr>{_each("th", heading)}</tr>{body}</table>{legend}</nav>'
 
 
 def _model(number: int, gated: GatedReport) -> str:
     report = gated.report
     problems = [problem.message for problem in gated.problems if problem.kind != "unreadable"]
+    facts = "".join(
+        _each("pre" if resources.is_command(line, report) else "p", [line])
+        for line in wording.coverage(gated)
+    )
     return f"""
 <article id="model-{number}">
 <header class="card {report.directml_verdict}">
 <h1><span class="name">{_text(report.path)}</span> {_text(wording.verdict(report))}</h1>
 <div class="problems">{_each("p", problems)}</div>
-{_each("p", wording.coverage(gated))}
+{facts}
 </header>
 {"" if report.error else _sections(gated)}
 </article>"""
@@ -69,7 +78,9 @@ def _model(number: int, gated: GatedReport) -> str:
 
 def _sections(gated: GatedReport) -> str:
     report = gated.report
-    findings = "".join(_finding(finding, waiver) for finding, waiver, _ in gated.findings)
+    opened = {id(each) for each in Brief.of(gated).in_full if not each.waiver}
+    findings = "".join(_finding(each.finding, each.waiver, id(each) in opened) for each in gated.findings)
+    has_profile = any(node.cpu_seconds or node.alive_bytes for node in report.nodes)
     facts = [f"Inputs: {inputs}" for inputs in report.inputs]
     facts += [f"{key}: {value}" for key, value in report.environment.items()]
     plot = f"""<section class="card plot">
@@ -79,6 +90,7 @@ def _sections(gated: GatedReport) -> str:
 <section class="card map">
 <h2>Placement <small>predicted for DirectML; one square for each node, in execution order</small></h2>
 </section>
+{_PROFILE if has_profile else ""}
 {findings}
 {plot if report.provider else ""}
 <section class="card nodes"><h2>Nodes</h2></section>
@@ -86,19 +98,19 @@ def _sections(gated: GatedReport) -> str:
 <script type="application/json">{embed(gated)}</script>"""
 
 
-def _finding(finding: Finding, waiver: Waiver | None) -> str:
+def _finding(finding: Finding, waiver: Waiver | None, is_open: bool) -> str:
     evidence: str = finding.evidence
     if finding.source and finding.source.startswith("https://"):
         evidence = f'<a href="{_text(finding.source)}">{evidence}</a>'
     tags = [f"effect: {finding.effect}", f"stage: {finding.stage}", f"evidence: {evidence}"]
     if waiver:
         tags.append(wording.WAIVERS[waiver])
-    return f"""<details class="card finding {finding.severity}"{"" if waiver else " open"}>
+    return f"""<details class="card finding {finding.severity}"{" open" if is_open else ""}>
 <summary><span class="badge {finding.severity}">{finding.severity}</span>
 <strong>{_text(wording.message(finding))}</strong>
 <small><code>{_text(finding.rule)}</code> &middot; {" &middot; ".join(tags)}</small></summary>
 <div class="culprits"></div>
-<ul>{_each("li", finding.details)}</ul>
+<ul>{_each("li", wording.details(finding))}</ul>
 {f'<p class="help">{_text(finding.help)}</p>' if finding.help else ""}
 </details>
 """

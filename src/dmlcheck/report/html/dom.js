@@ -14,6 +14,8 @@ const svg = (tag, attributes = {}, ...children) =>
 
 const number = (value) => value.toLocaleString("en");
 
+const sum = (nodes, key) => nodes.reduce((total, node) => total + (node[key] ?? 0), 0);
+
 const ratio = (error) => (error === Infinity ? "infinite" : String(Number(error.toPrecision(2))));
 
 const PLACEMENTS = {

@@ -41,7 +41,7 @@ function mapLegend(nodes, device) {
     ...Object.entries(PLACEMENTS).map(([kind, label]) =>
       entry(kind, label, (node) => node.placement === kind),
     ),
-    entry("crossing", "data transfer for a fallback", (node) => node.copies > 0),
+    sum(nodes, "copies") > 0 && swatch("crossing", `data transfer (${number(sum(nodes, "copies"))})`),
     entry("ring error", "error", (node) => ring(node) === "error"),
     entry("ring warning", "warning", (node) => ring(node) === "warning"),
     entry("ring elsewhere", `finding on ${device}, not DirectML`, (node) => ring(node) === "elsewhere"),

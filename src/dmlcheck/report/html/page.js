@@ -4,8 +4,8 @@ function readModel(json) {
   const data = JSON.parse(json);
   const values = data.values.map(([name, type]) => ({ name, type, producer: null, consumers: [] }));
   const nodes = data.nodes.map((row, index) => {
-    const [path, op, placement, reason, device, attributes, copies, error, inputs, outputs] = row;
-    const node = { index, path, op, placement, reason, device, attributes, copies, rules: [] };
+    const [path, op, placement, reason, device, attributes, copies, error, inputs, outputs, seconds, alive] = row;
+    const node = { index, path, op, placement, reason, device, attributes, copies, seconds, alive, rules: [] };
     node.error = error === null ? null : Number(error);
     node.inputs = inputs.map((at) => values[at]);
     node.outputs = outputs.map((at) => values[at]);
@@ -30,6 +30,8 @@ for (const data of document.querySelectorAll("article > script")) {
   const article = data.parentElement;
   const model = readModel(data.textContent);
   drawMap(article.querySelector(".map"), model);
+  const profile = article.querySelector(".profile");
+  if (profile) drawProfile(profile, model.nodes);
   article
     .querySelectorAll(".culprits")
     .forEach((container, at) => drawCulprits(container, model.culprits[at]));

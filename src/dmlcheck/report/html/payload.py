@@ -5,7 +5,7 @@ import math
 
 from dmlcheck.report import wording
 from dmlcheck.report.gated import GatedReport
-from dmlcheck.results import NodeReport, ValueReport
+from dmlcheck.results import ValueReport
 from dmlcheck.text import clip, printable
 
 _INERT = str.maketrans({char: f"\\u{ord(char):04x}" for char in "<>&#"})
@@ -23,19 +23,15 @@ def embed(gated: GatedReport) -> str:
             values.append([_shown(value.name), _shown(value.type)])
         return numbers[value.name]
 
-    # Only the copies that a fallback causes are marked. Those of shapes are small, and nobody's fault.
-    from_fallback = {value.name for node in report.nodes if node.placement == "cpu" for value in node.outputs}
-
-    def is_at_fallback(node: NodeReport) -> bool:
-        return node.placement == "cpu" or any(name and name in from_fallback for name, _ in node.inputs)
-
     nodes = [
         [
             *map(_shown, (node.path, node.op, node.placement, node.reason, node.device, node.attributes)),
-            node.copies if is_at_fallback(node) else 0,
+            node.copies,
             node.error if math.isfinite(node.error or 0) else "Infinity",  # JSON has no such number.
             [number(value) for value in node.inputs if value.name],
             [number(value) for value in node.outputs if value.name],
+            node.cpu_seconds and round(node.cpu_seconds, 7),
+            node.alive_bytes,
         ]
         for node in report.nodes
     ]

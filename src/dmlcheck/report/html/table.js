@@ -6,7 +6,7 @@ function drawTable(section, { nodes, device }) {
   const views = {
     "All nodes": () => true,
     "With a finding": (node) => node.rules.length > 0,
-    "With a data transfer for a fallback": (node) => node.copies > 0,
+    "With a data transfer": (node) => node.copies > 0,
   };
   for (const [kind, label] of Object.entries(PLACEMENTS)) {
     views[`Predicted: ${label}`] = (node) => node.placement === kind;
@@ -22,7 +22,10 @@ function drawTable(section, { nodes, device }) {
     Predicted: (node) => [
       swatch(node.placement, PLACEMENTS[node.placement]),
       node.reason && el("small", {}, node.reason),
+      node.copies > 0 && el("small", {}, `data transfers: ${node.copies}`),
     ],
+    ...(sum(nodes, "seconds") && { "On this CPU": (node) => [node.seconds !== null && duration(node.seconds)] }),
+    ...(sum(nodes, "alive") && { Alive: (node) => [node.alive !== null && size(node.alive)] }),
     ...(device && {
       [`On ${device}`]: (node) => [
         node.device,
