@@ -85,7 +85,6 @@ class NodeReport(NamedTuple):
     attributes: str = ""  # Such as "group=4, pads=[1,1]". Only for nodes that a finding names.
     copies: int = 0  # How many of its inputs are copied between CPU and GPU memory.
     error: float | None = None  # The worst difference on the device over its tolerance; above 1 fails.
-    cpu_seconds: float | None = None  # In the trace, for all its rounds.
     alive_bytes: int | None = None  # Of the values that are alive while it runs.
 
 
@@ -146,6 +145,8 @@ class Report:
     crossings: int = 0
     resources: Resources | None = None  # None for an unreadable model.
     freezing: Freezing | None = None  # If fixed sizes would raise the fused share.
+    # By node path: what it took in the trace. Times vary, so two reports are equal without them.
+    cpu_seconds: Mapping[str, float] = field(default_factory=dict, compare=False)
     undecided: int = 0  # Nodes that could not be fully checked or placed.
     inputs: tuple[str, ...] = ()  # One line for each set of inputs that was traced.
     environment: Mapping[str, str] = field(default_factory=dict)  # Versions, adapter and driver.

@@ -21,7 +21,6 @@ FIXED = {
     "an unused result ends at once": ("(float[256] x) => (y) { a, b = Split(x) y = Concat<axis=0>(a, a, a) }", 2 * K),
     "Identity copies nothing": ("(float[256] x) => (y) { a = Identity(x) y = Add(a, x) }", 2 * K),
     "types have their size": ("(float[256] x) => (y) { a = Cast<to=10>(x) y = Cast<to=11>(a) }", K // 2 + 2 * K),
-    "a Scan: inputs, collected rows, and state, row and sum in the body": (SCAN, 9 * K + 8 * K + 3 * K),
 }  # fmt: skip
 
 
@@ -50,6 +49,10 @@ def test_a_loop_peaks_in_its_largest_round(check, tmp_path):
     assert check(grows, static=True).resources.peak_activation_bytes is None
     shrinks = text_model(tmp_path, LOOP.replace("b = Concat<axis=0>(a, a)", "b, rest = Split(a)"))
     assert check(shrinks).resources.peak_activation_bytes == K + 1 + K + K
+
+
+def test_a_scan_holds_its_inputs_what_it_collects_and_one_round(check, tmp_path):
+    assert check(text_model(tmp_path, SCAN)).resources.peak_activation_bytes == 9 * K + 8 * K + 3 * K
 
 
 def test_a_sequence_is_as_large_as_its_tensors(check, tmp_path):

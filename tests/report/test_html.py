@@ -115,11 +115,11 @@ def test_several_models_start_with_a_table_and_fit_a_phone(show):
 
 def test_the_charts_show_time_and_memory_and_every_count_of_transfers_agrees(show):
     nodes = (
-        node("a", op="Conv", cpu_seconds=0.003, alive_bytes=2048),
-        node("b", 1, op="Det", placement="cpu", copies=2, cpu_seconds=0.001, alive_bytes=3 * 2**20),
+        node("a", op="Conv", alive_bytes=2048),
+        node("b", 1, op="Det", placement="cpu", copies=2, alive_bytes=3 * 2**20),
         node("c", 2, copies=1),
     )
-    page = show(report(nodes=nodes, crossings=3))
+    page = show(report(nodes=nodes, crossings=3, cpu_seconds={"a": 0.003, "b": 0.001}))
     assert page.locator(".profile .title").all_text_contents() == [
         "Time on this CPU: 4 ms in all, 1 ms in fallbacks",
         "Values alive at once: 3.0 MiB at the peak",

@@ -64,9 +64,9 @@ def test_a_shape_computation_is_not_counted_as_missed_by_the_device():
     assert "Measured on DirectML: 1 node passed, 1 not run." in text
 
 
-def test_the_page_marks_only_the_copies_that_a_fallback_causes():
+def test_the_page_marks_every_copy_that_the_other_formats_count():
     placements = ["cpu-shape", "dml", "cpu", "dml"]
     nodes = tuple(node(str(i), i, placement=where, copies=min(i, 1)) for i, where in enumerate(placements))
     page = render("html", gated(report(nodes=nodes)))
     rows = json.loads(re.search(r'application/json">(.*?)</script>', page)[1])["nodes"]
-    assert [row[6] for row in rows] == [0, 0, 1, 1]
+    assert [row[6] for row in rows] == [0, 1, 1, 1]

@@ -42,14 +42,20 @@ def coverage(report: Report) -> Iterator[str]:
     else:
         sizes = " at the traced sizes" if report.stages["trace"] == "done" else ""
         yield f"{memory}, and a peak of {size(peak)} for the other values{sizes}."
-    if resources.fused_share is not None and (frozen := report.freezing):
-        yield (
-            f"Graph fusion can take {percent(resources.fused_share)} of the nodes on DirectML, and about "
-            f"{percent(frozen.fused_share)} with fixed sizes. Put your own sizes in this command:"
-        )
+    if resources.fused_share is not None and resources.fused_share < 1:
+        yield from _fusion(report, resources.fused_share)
+
+
+def _fusion(report: Report, share: float) -> Iterator[str]:
+    now = f"Graph fusion can take {percent(share)} of the nodes on DirectML"
+    if frozen := report.freezing:
+        then = percent(frozen.fused_share)
+        yield f"{now}, and about {then} with fixed sizes. Put your own sizes in this command:"
         yield frozen.command
-    elif resources.fused_share is not None and resources.fused_share < 1:
-        yield f"Graph fusion can take {percent(resources.fused_share)} of the nodes on DirectML."
+    elif report.stages["trace"] == "skipped" and any(f.rule == "dynamic-shapes" for f in report.findings):
+        yield f"{now}. A run on the CPU would show what fixed sizes gain."
+    else:
+        yield f"{now}."
 
 
 def is_command(line: str, report: Report) -> bool:

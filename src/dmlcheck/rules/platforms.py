@@ -40,7 +40,7 @@ def _dynamic_inputs(analysis: Analysis) -> list[Value]:
     message="an NPU may refuse float32 arithmetic",
     why="On an Intel NPU, float32 models with one convolution, pooling or dense layer failed to compile with "
     "887A0004. The same models ran in float16. There is no CPU fallback when an NPU refuses a model.",
-    advice="convert the model to float16, or quantize it",
+    advice="run `dmlcheck fix --float16 --target npu`, or quantize the model",
     effect="throws",
     severity="warning",
     evidence="reported",
@@ -94,7 +94,7 @@ def npu_operator(ctx: NodeContext) -> Hit | None:
     message="an NPU may refuse a model with dynamic shapes",
     why="DirectML compiles for fixed sizes, and an NPU runs only what its driver accepts. This limit is not "
     "documented.",
-    advice="make every dimension fixed, for example with onnxruntime.tools.make_dynamic_shape_fixed",
+    advice="run `dmlcheck fix --freeze` with the sizes in --dim or --shape",
     effect="throws",
     severity="warning",
     evidence="inferred",

@@ -84,7 +84,7 @@ def test_every_format_says_which_releases_are_clean(name):
 
 
 def test_the_table_of_several_models_has_their_clean_releases():
-    table = run(new_opset(), broken(), "--static", "--ort", "1.17-1.19").stdout.splitlines()[-5:-2]
+    table = run(new_opset(), broken(), "--static", "--ort", "1.17-1.19").stdout.splitlines()[-6:-3]
     assert ["clean releases" in table[0], "1.18-1.19" in table[1], "none" in table[2]] == [True] * 3
 
 

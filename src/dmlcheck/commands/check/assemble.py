@@ -144,7 +144,7 @@ def assemble(path: str, results: StageResults, *, lists_values: bool = True) -> 
         stages=stages,
         stage_reasons=reasons,
         findings=tuple(findings),
-        nodes=_node_reports(results, infos if lists_values else {}, costs),
+        nodes=_node_reports(results, infos if lists_values else {}, costs.alive_bytes or {}),
         ort=str(analysis.release),
         releases=releases,
         target=analysis.target.name,
@@ -152,6 +152,7 @@ def assemble(path: str, results: StageResults, *, lists_values: bool = True) -> 
         crossings=len(results.crossings),
         resources=Resources(weight_bytes(analysis.model), costs.peak_bytes, analysis.graph_fusion.share),
         freezing=frozen,
+        cpu_seconds={node.path: seconds for node, seconds in costs.seconds.items()},
         undecided=len(set().union(*undecided)),
         inputs=tuple(str(run.inputs) for run in trace.runs) if trace else (),
         environment=results.environment,
@@ -210,13 +211,13 @@ def _stage_states(results: StageResults) -> tuple[dict[Stage, StageState], dict[
 
 
 def _node_reports(
-    results: StageResults, infos: Mapping[Value, TensorInfo], costs: Costs
+    results: StageResults, infos: Mapping[Value, TensorInfo], alive: Mapping[Node, int]
 ) -> tuple[NodeReport, ...]:
     """Without `infos`, no values are listed."""
     analysis, on_device = results.corrected, results.device.nodes if results.device else {}
     named = {node.path for finding in results.findings for node in finding.nodes}
     values = {value: ValueReport(value.graph.prefix + value.name, str(info)) for value, info in infos.items()}
-    copies, alive = Counter(each.reader for each in results.crossings), costs.alive_bytes or {}
+    copies = Counter(each.reader for each in results.crossings)
     reports = []
     for node in analysis.model.nodes:
         placed, result = analysis.placement[node], on_device.get(node)
@@ -233,7 +234,6 @@ def _node_reports(
                 _attributes(node) if node.path in named else "",
                 copies.get(node, 0),
                 result.ratio if result else None,
-                costs.seconds.get(node),
                 alive.get(node),
             )
         )

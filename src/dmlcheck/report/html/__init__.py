@@ -80,7 +80,7 @@ def _sections(gated: GatedReport) -> str:
     report = gated.report
     opened = {id(each) for each in Brief.of(gated).in_full if not each.waiver}
     findings = "".join(_finding(each.finding, each.waiver, id(each) in opened) for each in gated.findings)
-    has_profile = any(node.cpu_seconds or node.alive_bytes for node in report.nodes)
+    has_profile = report.cpu_seconds or any(node.alive_bytes for node in report.nodes)
     facts = [f"Inputs: {inputs}" for inputs in report.inputs]
     facts += [f"{key}: {value}" for key, value in report.environment.items()]
     plot = f"""<section class="card plot">

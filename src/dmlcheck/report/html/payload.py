@@ -30,7 +30,7 @@ def embed(gated: GatedReport) -> str:
             node.error if math.isfinite(node.error or 0) else "Infinity",  # JSON has no such number.
             [number(value) for value in node.inputs if value.name],
             [number(value) for value in node.outputs if value.name],
-            node.cpu_seconds and round(node.cpu_seconds, 7),
+            round(report.cpu_seconds[node.path], 7) if node.path in report.cpu_seconds else None,
             node.alive_bytes,
         ]
         for node in report.nodes
