@@ -29,7 +29,8 @@ FLOAT16_OVERFLOW = Rule(
     why="The CPU computes a chain of float16 nodes in float32, so a value above 65504 does no harm there. A "
     "GPU stores that value as infinity. It is an error if the infinity reaches or changes an output with "
     "your own inputs. Infinities in a mask are not reported.",
-    advice="keep this node and the nodes that use its output in float32, or scale its input down",
+    advice="keep this node and the nodes that use its output in float32, scale its input down, or run "
+    "`dmlcheck fix --float16`",
     effect="wrong-result",
     severity="warning",
     evidence="inferred",

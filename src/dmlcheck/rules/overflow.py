@@ -46,7 +46,7 @@ def _terms(ctx: NodeContext, data: Array, axes: tuple[int, ...]) -> Array:
     message="a sum inside this float16 operator is too large for float16",
     why="The result fits in float16, but an intermediate sum does not. On some adapters, DirectML may "
     "compute that sum in float16. The execution provider ignores stash_type.",
-    advice="keep this node in float32",
+    advice="keep this node in float32, or run `dmlcheck fix --float16`",
     effect="wrong-result",
     severity="warning",
     evidence="inferred",
