@@ -69,9 +69,8 @@ class _Finder:
         if cpu_has_kernel(node, self._infos, self._release, through_casts=True):
             return placed
         types = ", ".join(dict.fromkeys(type_name(self._infos[v].type) for v in node.reads + node.writes))
-        return self._nowhere(
-            node, f"neither DirectML nor the CPU has {node.op_type}-{node.since} for {types}"
-        )
+        reason = f"neither DirectML nor the CPU has {node.op_type}-{node.since} for {types}"
+        return self._nowhere(node, reason)._replace(opset=placed.opset)
 
     def _nowhere(self, node: Node, reason: str) -> NodePlacement:
         if not self._release.cpu and (node.schema or node.op.startswith("com.microsoft::")):

@@ -32,7 +32,7 @@ from dmlcheck.runtime.providers import DIRECTML
 from dmlcheck.runtime.runner import RunError, Runner
 from dmlcheck.trace.tracer import Step, run_alone
 from dmlcheck.trace.values import Tensors, TracedTensor, from_wire
-from dmlcheck.transforms.forms.cpu import is_kept_on_cpu
+from dmlcheck.transforms.keep_on_cpu import is_kept_on_cpu
 
 SHAPES_PER_NODE = 8
 _BATCH_TRIALS, _BATCH_BYTES = 64, 32 * 2**20

@@ -210,7 +210,7 @@ def test_a_lowered_average_pool_keeps_its_overhanging_window(tmp_path):
     graph = """(float[1,1,n] x) => (y) {
         y = AveragePool<kernel_shape=[4], strides=[2], count_include_pad=1>(x) }"""
     path, out, result = fixed(tmp_path, graph, 19, "--ort", "1.15")
-    assert (result.returncode, "fixed[cpu-fallback]" in result.stdout) == (0, True)
+    assert (result.returncode, "fixed[no-kernel]" in result.stdout) == (0, True)
     assert_same(path, out, {"n": 3}, {"n": 7})
 
 

@@ -197,7 +197,8 @@ class Fixer:
         edits = [each.edit for each in applied if not each.edit.is_required]
         yield from harm.predicted_harm(edits, self._original_faults, harm.predicted_faults(results.findings))
         yield from harm.failed_forms(edits, results)
-        if lost := set(self._cpu_paths) - {node.path for node in results.analysis.model.nodes}:
+        moved = {edit.subject for edit in edits if isinstance(edit, FormEdit)}
+        if lost := set(self._cpu_paths) - moved - {node.path for node in results.analysis.model.nodes}:
             yield from ((edit, f"it would replace {min(lost)}, of --on-cpu") for edit in edits if edit.opsets)
 
     def _worse_on_device(self, result: FixResult, folder: Path) -> Iterator[harm.Harm]:

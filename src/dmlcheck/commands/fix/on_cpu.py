@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from dmlcheck.analysis.placement import place
 from dmlcheck.commands.check.assemble import StageResults
+from dmlcheck.commands.fix.harm import is_made_by
 from dmlcheck.errors import UsageError, unknown
 from dmlcheck.model.graph import Model, Node
 from dmlcheck.model.infer import infer
@@ -46,6 +47,7 @@ def candidates(node: Node, invariants: Invariants) -> Iterator[Edit]:
 def moves_to_cpu(results: StageResults, edit: Edit) -> bool:
     """Whether the edit's node is then predicted to be off DirectML, in every release."""
     model = apply_edits(results.analysis.model, [edit])
-    infos, nodes = infer(model).infos, [node for node in model.nodes if node.path == edit.subject]
+    (old,), made = edit.patches, (node for node in model.nodes if is_made_by(edit, node.path))
+    infos, nodes = infer(model).infos, [node for node in made if (node.op, node.label) == (old.op, old.label)]
     placements = (place(model, infos, each.analysis.release)[0] for each in results.by_release)
     return bool(nodes) and all(each[nodes[0]].where in _OFF_DIRECTML for each in placements)

@@ -4,17 +4,22 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from dmlcheck.analysis.releases import abbreviate
+from dmlcheck.commands.fix import on_cpu
 from dmlcheck.commands.fix.driver import ROUNDS
 from dmlcheck.commands.fix.result import AppliedEdit, Change, FixResult
 from dmlcheck.model.tensor_info import shape_text
 from dmlcheck.report.text import Line, block, finding_lines
 from dmlcheck.report.wording import count, tally
-from dmlcheck.results import PROVIDER_TITLES
+from dmlcheck.results import PROVIDER_TITLES, Finding
+from dmlcheck.rules import catalogue
+from dmlcheck.rules.observed import NOT_REACHED
 from dmlcheck.text import clip
-from dmlcheck.transforms.edit import Edit, origin
+from dmlcheck.transforms.edit import MARK, Edit, origin
+from dmlcheck.transforms.invariants import Invariants
 from dmlcheck.transforms.plan import keys_of
 
 _SHOWN_DECLARATIONS = 3
+_FAULTS = ("throws", "crash", "hang", "wrong-result")
 
 
 def lines(result: FixResult, path: str) -> Iterator[Line]:
@@ -31,7 +36,8 @@ def lines(result: FixResult, path: str) -> Iterator[Line]:
     left = [finding for finding in result.final.findings if finding.severity != "note"]
     for finding in left:
         reasons = [f"not fixed: {result.refusals[key]}" for key in keys_of(finding) if key in result.refusals]
-        yield from (*finding_lines(replace(finding, details=(*reasons[:1], *finding.details))), Line())
+        shown = replace(finding, details=(*reasons[:1], *finding.details), help=_help(finding, result))
+        yield from (*finding_lines(shown), Line())
 
     if result.ran_out_of_rounds:
         yield Line(f"Stopped after {ROUNDS} rounds of changes. Run `dmlcheck fix` on the result to continue.")
@@ -51,6 +57,19 @@ def lines(result: FixResult, path: str) -> Iterator[Line]:
         )
 
 
+def _help(finding: Finding, result: FixResult) -> str:
+    """Offers --on-cpu for a predicted fault, if there is a way. A device's fault has had that try."""
+    is_node_fault = catalogue()[finding.rule].kind == "node" and finding.effect in _FAULTS
+    if not is_node_fault or finding.stage == "device" or not finding.nodes:
+        return finding.help
+    model = result.final.analysis.model
+    node = next(node for node in model.nodes if node.path == finding.nodes[0].path)
+    edits = on_cpu.candidates(node, Invariants(model))
+    if MARK in node.path or not any(on_cpu.moves_to_cpu(result.final, edit) for edit in edits):
+        return finding.help
+    return f'{finding.help}, or keep the node on the CPU with --on-cpu "{node.path}"'
+
+
 def _on_device(result: FixResult) -> Iterator[str]:
     if not result.provider:
         return
@@ -62,6 +81,8 @@ def _on_device(result: FixResult) -> Iterator[str]:
     place = f"{title} ({final.environment['adapter']}, onnxruntime {final.environment['onnxruntime']})"
     if run.whole_passed:
         yield f"The whole model ran on {place}, with the same outputs as on the CPU."
+        if unseen := [node.path for f in final.findings if f.rule == NOT_REACHED.slug for node in f.nodes]:
+            yield f"No run reached {_listed(unseen)}. To find faults there, pass --inputs that do."
     else:
         yield f"The whole model did not pass on {place}{f': {run.stop_reason}' if run.stop_reason else ''}."
 
@@ -89,6 +110,8 @@ def _notes(group: Sequence[AppliedEdit]) -> Iterator[str]:
     not_compared = [node.path for each in group for node in each.not_compared]
     if gaps := [comparison.largest for comparison in comparisons if comparison.matched]:
         yield f"{count(len(gaps), 'node')} matched the original (largest difference {max(gaps):.3g})"
+    if any(comparison.has_reference for comparison in comparisons):
+        yield "the CPU cannot run the original node exactly, so dmlcheck's reference for it was run instead"
     if not_run := len(comparisons) - len(gaps) - len(not_compared):
         yield f"{count(not_run, 'node')} did not run; the operator is the same in both opsets"
     if not_compared:

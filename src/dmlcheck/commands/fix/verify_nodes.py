@@ -40,6 +40,7 @@ class NodeComparison(NamedTuple):
     matched: bool = False
     largest: float = 0.0
     fault: str = ""
+    has_reference: bool = False  # It was compared with our reference, for want of an exact CPU kernel.
 
 
 class _AllSeen(Exception):
@@ -108,7 +109,7 @@ class NodeVerifier:
             return
         model = replace(self._model, opsets={**self._model.opsets, **edit.opsets})
         patch, infos = edit.patches[node], {value: tensor.info for value, tensor in tensors.items()}
-        if needs_reference(node, self._analysis.infos):
+        if has_reference := needs_reference(node, self._analysis.infos):
             patch = patch_with_references(model, node, patch, infos)
         try:
             results = run_alone(model, self._cpu, node, tensors, keep=False, patch=patch)
@@ -120,4 +121,6 @@ class NodeVerifier:
         if found.is_fault:
             self.comparisons[node] = NodeComparison(fault=f"it changes the result: {found.detail}")
         elif found.kind == "same":
-            self.comparisons[node] = NodeComparison(True, max(so_far.largest, found.largest))
+            self.comparisons[node] = NodeComparison(
+                True, max(so_far.largest, found.largest), "", has_reference
+            )

@@ -5,9 +5,10 @@ from contextlib import suppress
 from functools import partial
 
 from dmlcheck.model.graph import Node
+from dmlcheck.transforms import keep_on_cpu
 from dmlcheck.transforms.builder import NodeBuilder
 from dmlcheck.transforms.edit import Edit, Key, NoRewrite, Patch, malformed_is_refused
-from dmlcheck.transforms.forms import barriers, cpu, decomposed, reshaped  # noqa: F401 (they declare forms)
+from dmlcheck.transforms.forms import barriers, decomposed, reshaped  # noqa: F401 (they declare forms)
 from dmlcheck.transforms.forms.form import DECLARED, Form
 from dmlcheck.transforms.invariants import Invariants
 from dmlcheck.transforms.opset.decompositions import EXACT_BODIES
@@ -15,6 +16,11 @@ from dmlcheck.transforms.opset.downgrade import expanded
 from dmlcheck.transforms.retype import retype
 
 Recipe = tuple[str, Callable[[], Patch]]
+
+_ON_THE_CPU = (
+    Form(keep_on_cpu.BETWEEN_NODES, (), keep_on_cpu.between_nodes),
+    Form(keep_on_cpu.IN_A_LOOP, (), keep_on_cpu.in_a_loop),
+)
 
 
 class FormEdit(Edit):
@@ -50,7 +56,7 @@ def with_detour(nodes: Sequence[Node], invariants: Invariants) -> Iterator[Edit]
 def on_cpu(node: Node, invariants: Invariants) -> Iterator[Edit]:
     """Edits that may move the node to the CPU. Whether one does depends on the provider's kernels."""
     in_double = _retyped(node, invariants, "double", "the same node in float64, between Casts")
-    return _edits(node, [in_double, _built(node, invariants, cpu.KEPT_ON_CPU)])
+    return _edits(node, [in_double, *(_built(node, invariants, form) for form in _ON_THE_CPU)])
 
 
 def _edits(node: Node, recipes: Sequence[Recipe]) -> Iterator[Edit]:

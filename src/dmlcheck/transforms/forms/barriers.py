@@ -2,8 +2,8 @@
 
 from dmlcheck.transforms.builder import NodeBuilder
 from dmlcheck.transforms.edit import NoRewrite
-from dmlcheck.transforms.forms.cpu import always, through_cpu
 from dmlcheck.transforms.forms.form import Form
+from dmlcheck.transforms.keep_on_cpu import always, through_cpu
 
 
 def barrier(g: NodeBuilder, name: str, type_: str) -> str:

@@ -21,14 +21,14 @@ _ML = "ai.onnx.ml"
 _OLDEST, _OLDEST_BY_CHOICE = 7, 11  # The runtime has nothing below 7, and several faults below 11.
 _LAST_WITHOUT_GELU, _LAST_QUANTIZE_BY_AXIS = 19, 20
 _FIRST_SOUND_OPSET = {"resize-legacy-coordinates": 11, "roialign-legacy-coordinates": 16}
+_CURED_BY_LOWERING = ("cpu-fallback", "no-kernel", "quantize-axis")
 _LAST_ELEMENT_CODE = {3: 15, 4: 16, 9: 20, 10: 22, 11: 23, 12: 24, 13: 26}  # From that IR version on.
 
 OFFERS = {
     "ir-version": "a model with a lower IR version",
     "opset-version": "a model with a lower opset",
     "winml-version": "a model with a lower opset and IR version",
-    "cpu-fallback": "a model with a lower opset",
-    "quantize-axis": "a model with a lower opset",
+    **dict.fromkeys(_CURED_BY_LOWERING, "a model with a lower opset"),
     **dict.fromkeys(_FIRST_SOUND_OPSET, "a model with a higher opset"),
 }
 
@@ -97,7 +97,7 @@ class VersionChooser:
         wanted = {
             (rule, node.path): opsets
             for node in self._model.nodes
-            for rule in ("cpu-fallback", "quantize-axis")
+            for rule in _CURED_BY_LOWERING
             if (rule, node.path) in self._found and (opsets := self._good_opsets(rule, node))
         }
         if not wanted:

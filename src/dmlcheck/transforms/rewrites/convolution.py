@@ -2,6 +2,7 @@
 
 import math
 
+from dmlcheck.transforms import keep_on_cpu
 from dmlcheck.transforms.builder import NodeBuilder
 from dmlcheck.transforms.edit import NoRewrite
 from dmlcheck.transforms.references.diffusion import attributes_of
@@ -119,6 +120,17 @@ def with_explicit_pads(g: NodeBuilder) -> str:
 
 @rewrite("pool-window-too-large pool-ceil-window-in-padding", _FITTING, *_POOLS)
 def pool_that_fits(g: NodeBuilder) -> str:
+    try:
+        return _with_fitting_pads(g)
+    except NoRewrite:
+        if not g.node.attribute("count_include_pad"):
+            raise
+    # Releases divide a window that overhangs by different counts, so only the CPU's own kernel is exact.
+    g.description = keep_on_cpu.BETWEEN_NODES
+    return keep_on_cpu.between_nodes(g)
+
+
+def _with_fitting_pads(g: NodeBuilder) -> str:
     """Every window keeps the elements that it had, and none reaches beyond the padding."""
     windows, kernel = _windows(g), g.node.attribute("kernel_shape")
     count, pads = len(windows), g.node.attribute("pads") or [0] * 2 * len(windows)

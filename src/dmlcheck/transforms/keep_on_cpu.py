@@ -6,12 +6,20 @@ So each input goes through a Compress that keeps everything, whose condition com
 provider has a kernel for Compress. A product with a 1 from the device ends the chain behind the node.
 """
 
-import numpy as np
+from collections.abc import Container
+from copy import copy
 
+import numpy as np
+from onnx import ValueInfoProto, helper
+
+from dmlcheck.model.dependence import shaping_inputs
 from dmlcheck.model.graph import Node
+from dmlcheck.model.tensor_info import Shape, type_proto
 from dmlcheck.transforms.builder import NodeBuilder
 from dmlcheck.transforms.edit import MARK, NoRewrite
-from dmlcheck.transforms.forms.form import Form
+
+BETWEEN_NODES = "the same node, between nodes that keep it on the CPU"
+IN_A_LOOP = "the same node, in a Loop of one iteration that keeps it on the CPU"
 
 _SMALL = 100  # The most elements of a constant that the runtime takes to be part of a shape computation.
 _ENDS_THE_CHAIN = ("float", "int32", "int64")  # The runtime ends it itself at float16.
@@ -33,7 +41,7 @@ def through_cpu(g: NodeBuilder, name: str, condition: str) -> str:
     return g.squeeze(g.op("Compress", g.unsqueeze(name, [0]), condition, axis=0), [0])
 
 
-def _kept_on_cpu(g: NodeBuilder) -> str:
+def between_nodes(g: NodeBuilder, as_they_are: Container[str] = ()) -> str:
     source = next((value.name for value in g.node.reads if not value.is_constant), None)
     if source is None:
         raise NoRewrite("all its inputs are constants")
@@ -46,6 +54,8 @@ def _kept_on_cpu(g: NodeBuilder) -> str:
     computed = {value.name for value in g.node.reads if not value.is_constant}
 
     def arrived(name: str) -> str:
+        if name in as_they_are:
+            return name
         is_constant = name not in computed and (name in g.inputs or g.info(name).numbers is not None)
         if is_constant and (g.info(name).count or 0) <= _SMALL and g.type(name) != "float16":
             return name
@@ -61,6 +71,48 @@ def _kept_on_cpu(g: NodeBuilder) -> str:
     for index, result in enumerate(results[1:], 1):
         g.set_output(index, result or "")
     return results[0] or proto.output[0]
+
+
+def in_a_loop(g: NodeBuilder) -> str:
+    """A kernel that wants an input on the CPU anyway, as Resize wants its sizes, is not moved for that input.
+
+    The runtime makes an exception for the inputs of a graph. So such inputs become those of a Loop's body.
+    """
+    node, positions = g.node, shaping_inputs(g.node.op)
+    carried = {value: None for index in positions if (value := node.input(index)) and not value.is_constant}
+    if not carried or node.reads[0] in carried or not node.output(0):
+        raise NoRewrite("no computed input decides the shape of its result")
+    inside = copy(node)  # Under a path of its own, so that its names differ from those around the Loop.
+    inside.path = node.path + g.fresh("body")
+    builder = NodeBuilder(inside, g.invariants)
+    nodes = builder.finish(between_nodes(builder, {value.name for value in carried}))
+    own = {value.name: f"{inside.path}/{value.name}" for value in (*carried, *node.writes)}
+    for proto in nodes:
+        proto.name = node.label if proto.name == inside.label else proto.name
+        for names in (proto.input, proto.output):
+            names[:] = [own.get(name, name) for name in names]
+
+    def typed(name: str, type_: str | None, shape: Shape | None = None) -> ValueInfoProto:
+        return ValueInfoProto(name=name, type=type_proto(type_, shape))
+
+    passed = [typed(f"{inside.path}/go", "bool", ())]
+    passed += [typed(own[value.name], g.type(value.name), g.info(value.name).sizes) for value in carried]
+    nodes += [helper.make_node("Identity", [info.name], [f"{info.name}/next"]) for info in passed]
+    outputs = [ValueInfoProto(name=f"{info.name}/next", type=info.type) for info in passed]
+    outputs += [typed(own[value.name], g.invariants[value].type) for value in node.writes]
+    body = helper.make_graph(
+        nodes, "on the CPU", [typed(f"{inside.path}/round", "int64", ()), *passed], outputs
+    )
+    g.op(
+        "Loop", g.constant(1), g.tensor(np.array(True), "bool"), *(value.name for value in carried), body=body
+    )
+    loop = g.nodes[-1]
+    loop.output.extend(node.path + g.fresh("Loop") for _ in outputs[2:])
+    stacked = dict(zip(node.writes, loop.output[len(carried) :], strict=True))
+    for index, value in enumerate(node.outputs):
+        if index and value:
+            g.set_output(index, g.squeeze(stacked[value], [0]))
+    return g.squeeze(stacked[node.writes[0]], [0])
 
 
 def _leaving(g: NodeBuilder, name: str, type_: str, one: str) -> str:
@@ -90,6 +142,3 @@ def _default(g: NodeBuilder, index: int) -> str:
         length, batch = (g.vector([g.size(data, axis, rank=3)]) for axis in (0, 1))
         return g.cast(g.op("Expand", length, batch), "int32")
     raise NoRewrite(f"its input {index} is left out")
-
-
-KEPT_ON_CPU = Form("the same node, between nodes that keep it on the CPU", (), _kept_on_cpu)
