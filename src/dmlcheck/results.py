@@ -27,6 +27,17 @@ class NodeRef(NamedTuple):
     path: str  # Unique in the model, and the same when the nodes are re-ordered.
 
 
+class SourceLine(NamedTuple):
+    """The line of the user's code that made a node, as the exporter recorded it."""
+
+    file: str  # Untrusted text, often a path of another machine.
+    line: int
+
+    @property
+    def posix_file(self) -> str:
+        return self.file.replace("\\", "/")
+
+
 class Cost(NamedTuple):
     """What a fallback costs in one run, at the traced sizes. Nothing here is measured on a device."""
 
@@ -62,6 +73,7 @@ class Finding:
     provider: str = "dml"  # That it is about. Only the device stage can find anything about another.
     releases: tuple[str, ...] = ()  # Those of the releases asked for on which it holds, the oldest first.
     cost: Cost | None = field(default=None, compare=False)  # Of a fallback that was traced.
+    locations: Mapping[str, SourceLine] = field(default_factory=dict, compare=False)  # By a node's path.
 
 
 class ValueReport(NamedTuple):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dmlcheck._version import __version__
 from dmlcheck.report import wording
 from dmlcheck.report.gated import GatedReport, Waiver
-from dmlcheck.results import Finding, NodeReport
+from dmlcheck.results import Finding, NodeRef, NodeReport, SourceLine
 
 SCHEMA_VERSION = 1
 
@@ -62,7 +62,7 @@ def _finding(finding: Finding, waiver: Waiver | None) -> dict[str, object]:
         "effect": finding.effect,
         "evidence": finding.evidence,
         "source": finding.source,
-        "nodes": [node._asdict() for node in finding.nodes],
+        "nodes": [_named_node(node, finding.locations.get(node.path)) for node in finding.nodes],
         "message": wording.message(finding),
         "details": finding.details,
         "help": finding.help,
@@ -70,6 +70,10 @@ def _finding(finding: Finding, waiver: Waiver | None) -> dict[str, object]:
         "cost": cost and {"cpu_seconds": cost.cpu_seconds, "bytes_crossed": cost.bytes_crossed},
         "waived": waiver,
     }
+
+
+def _named_node(node: NodeRef, location: SourceLine | None) -> dict[str, object]:
+    return {**node._asdict(), **({"location": location._asdict()} if location else {})}
 
 
 def _node(node: NodeReport) -> dict[str, object]:

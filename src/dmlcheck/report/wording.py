@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import get_args
 
-from dmlcheck.report import adapters, releases, resources
+from dmlcheck.report import adapters, code, releases, resources
 from dmlcheck.report.gated import GatedReport
 from dmlcheck.results import PROVIDER_TITLES, SEVERITIES, Finding, NodeRef, Report, Stage
 from dmlcheck.text import clip
@@ -55,7 +55,8 @@ def notes(finding: Finding) -> list[str]:
 
 
 def details(finding: Finding) -> list[str]:
-    return [*finding.details, *([f"cost: {resources.cost(finding.cost)}"] if finding.cost else [])]
+    cost = [f"cost: {resources.cost(finding.cost)}"] if finding.cost else []
+    return [*code.details(finding), *finding.details, *cost]
 
 
 def paragraph(finding: Finding) -> list[str]:

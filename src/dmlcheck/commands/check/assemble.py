@@ -1,7 +1,7 @@
 """Puts the results of the stages together into a Report."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -17,6 +17,7 @@ from dmlcheck.commands.check.freezing import freezing, with_command
 from dmlcheck.commands.check.merge import merge_releases
 from dmlcheck.commands.check.reconcile import Reconciled, reconcile, with_seen_placement, with_traced_types
 from dmlcheck.model.graph import Node, Value, attribute_value
+from dmlcheck.model.source_lines import source_line
 from dmlcheck.model.tensor_info import TensorInfo
 from dmlcheck.options import Options
 from dmlcheck.results import (
@@ -143,7 +144,7 @@ def assemble(path: str, results: StageResults, *, lists_values: bool = True) -> 
         provider=results.device.provider if results.device else None,
         stages=stages,
         stage_reasons=reasons,
-        findings=tuple(findings),
+        findings=tuple(_with_locations(findings, analysis.model.nodes)),
         nodes=_node_reports(results, infos if lists_values else {}, costs.alive_bytes or {}),
         ort=str(analysis.release),
         releases=releases,
@@ -173,6 +174,14 @@ def _with_costs(findings: list[Finding], results: StageResults, costs: Costs) ->
         return replace(finding, cost=costs.of_fallback([nodes[n.path] for n in finding.nodes], own.crossings))
 
     return ranked(with_cost(f) if f.effect == "cpu-fallback" else f for f in findings)
+
+
+def _with_locations(findings: list[Finding], nodes: Sequence[Node]) -> Iterator[Finding]:
+    """Only the stack traces of the nodes that findings name are read."""
+    named = {node.path for finding in findings for node in finding.nodes}
+    lines = {node.path: line for node in nodes if node.path in named and (line := source_line(node.proto))}
+    for finding in findings:
+        yield replace(finding, locations={n.path: lines[n.path] for n in finding.nodes if n.path in lines})
 
 
 def _release_report(results: StageResults) -> ReleaseReport:
