@@ -18,6 +18,8 @@ class Crossing(NamedTuple):
 
 def count_partitions(placement: Mapping[Node, NodePlacement]) -> int:
     """The groups of DirectML nodes that CPU fallbacks separate. Shape computations separate nothing."""
+    if not any(placed.where == "cpu" for placed in placement.values()):
+        return len({node.graph for node, placed in placement.items() if placed.where == "dml"})
     stretch: dict[Value, int] = {}  # How many times work has come back from the CPU before a value exists.
     partitions = set()
     for node, placed in placement.items():

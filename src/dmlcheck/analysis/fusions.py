@@ -18,6 +18,8 @@ _ACTIVATIONS = (
 ).split()
 _PRODUCTS = ("Conv", "ConvTranspose", "Gemm", "MatMul")
 _NORMALIZATIONS = ("BatchNormalization", "InstanceNormalization", "MeanVarianceNormalization")
+# The nodes that take an activation, and those that are merged into one that does.
+_BEFORE_ACTIVATION = frozenset((*_PRODUCTS, *_NORMALIZATIONS, "Add", "Sum", "Mul", "Transpose"))
 _FUSED_MATMUL = "com.microsoft::FusedMatMul"
 _NEWEST_PAIRED_VERSION = 21
 
@@ -63,7 +65,9 @@ class Fusions:
         graph, pairs = self.graph, []
         for activation in graph.nodes_on_directml(*_ACTIVATIONS):
             last = graph.producer(activation, 0)
-            if not last or graph.home(last.graph).owner or graph.clip_after(activation):
+            if not last or last.op not in _BEFORE_ACTIVATION:
+                continue
+            if graph.home(last.graph).owner or graph.clip_after(activation):
                 continue
             if graph.reader(last, activation.op, beside_output=True) is activation:
                 first = self._merged_into(last)

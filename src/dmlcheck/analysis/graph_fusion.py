@@ -1,9 +1,12 @@
 """DirectML's graph fusion. At every optimization level, it compiles connected static nodes into one."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache, cached_property
+from operator import attrgetter
 
 from dmlcheck.analysis.optimized_graph import OptimizedGraph
-from dmlcheck.model.graph import Graph, Node
+from dmlcheck.model.graph import Graph, Node, Value
+from dmlcheck.model.tensor_info import TensorInfo
 
 _NEVER_TAKEN = frozenset(
     "ConcatFromSequence DFT GridSample GRU If LSTM NonZero OptionalGetElement OptionalHasElement RNN Shape "
@@ -17,6 +20,7 @@ class GraphFusion:
 
     def __init__(self, graph: OptimizedGraph) -> None:
         self._graph = graph
+        self._count: Callable[[TensorInfo], int | None] = cache(attrgetter("count"))
 
     def takes(self, node: Node) -> bool:
         graph, placed = self._graph, self._graph.placement[node]
@@ -27,11 +31,18 @@ class GraphFusion:
         home = graph.home(node.graph)
         if home in self._with_control_flow or (home.owner and graph.version < (1, 16)):
             return False
-        on_cpu = [*filter(None, map(node.input, placed.kernel.cpu_inputs if placed.kernel else ()))]
-        if not all(graph.is_constant(value) or value.initializer is not None for value in on_cpu):
-            return False
-        tensors = (value for value in node.reads + node.writes if value not in on_cpu)
-        return all(graph.is_static(value) and graph.infos[value].count != 0 for value in tensors)
+        tensors = node.reads + node.writes
+        if placed.kernel and placed.kernel.cpu_inputs:
+            on_cpu = [*filter(None, map(node.input, placed.kernel.cpu_inputs))]
+            if not all(graph.is_constant(value) or value.initializer is not None for value in on_cpu):
+                return False
+            tensors = [value for value in tensors if value not in on_cpu]
+        return all(map(self._has_fixed_size, tensors))
+
+    def _has_fixed_size(self, value: Value) -> bool:
+        """Known at load time, and not empty."""
+        count = self._count(self._graph.infos[value])
+        return self._graph.is_static(value) if count is None else count != 0
 
     @cached_property
     def share(self) -> float | None:

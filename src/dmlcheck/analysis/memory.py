@@ -5,11 +5,12 @@ node that reads it. No buffer is reused in place, and no operator's own workspac
 """
 
 from collections.abc import Callable, Container, Mapping
+from functools import cache
 
 from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.analysis.optimizer import NEVER_TAKEN
 from dmlcheck.model.graph import Graph, Model, Node, Value
-from dmlcheck.model.tensor_info import byte_size
+from dmlcheck.model.tensor_info import TensorInfo, byte_size
 
 
 def weight_bytes(model: Model) -> int:
@@ -30,22 +31,20 @@ def traced_alive_bytes(
 
 def inferred_alive_bytes(analysis: Analysis) -> dict[Node, int] | None:
     """The same from the inferred shapes, for whichever branch may run. None unless all of them are known."""
-    removed = analysis.optimizations.removed
-
-    def size(value: Value) -> int:
-        info = analysis.infos[value]
-        if not info.type or (count := info.count) is None or count < 0:
-            raise _UnknownSize
-        return byte_size(info.type, count)
-
-    lifetimes = _Lifetimes(analysis, size, lambda node: removed.get(node) != NEVER_TAKEN)
+    dead = {node for node, why in analysis.optimizations.removed.items() if why == NEVER_TAKEN}
+    infos, size_of = analysis.infos, cache(_inferred_size)
+    lifetimes = _Lifetimes(analysis, lambda value: size_of(infos[value]), lambda node: node not in dead)
     try:
-        for value in analysis.model.inputs:  # Most models end here, before their nodes are walked.
-            size(value)
         lifetimes.peak(analysis.model.graph, 0)
     except _UnknownSize:
         return None
     return lifetimes.alive
+
+
+def _inferred_size(info: TensorInfo) -> int:
+    if not info.type or (count := info.count) is None or count < 0:
+        raise _UnknownSize
+    return byte_size(info.type, count)
 
 
 class _UnknownSize(Exception):
@@ -58,27 +57,29 @@ class _Lifetimes:
     def __init__(
         self, analysis: Analysis, size: Callable[[Value], int], runs: Callable[[Node], bool]
     ) -> None:
-        self._source, self._size, self._runs = analysis.optimizations.source, size, runs
+        self._aliases, self._size, self._runs = analysis.optimizations.aliases, size, runs
         self.alive: dict[Node, int] = {}
 
     def peak(self, graph: Graph, outside: int) -> int:
         """`outside` is what the graphs around this one keep alive."""
-        nodes = list(filter(self._runs, graph.nodes))
-        uses = {node: list(map(self._source, node.reads + node.writes)) for node in nodes}
-        last_use: dict[Value, Node | None] = {value: node for node in nodes for value in uses[node]}
-        last_use.update(dict.fromkeys(map(self._source, graph.outputs)))
-        held = {v: self._size(v) for v in graph.inputs if v.initializer is None and v in last_use}
+        aliases, size, alive = self._aliases, self._size, self.alive
+        # The walk goes backward: a value appears at its last reader, and vanishes at the node that writes it.
+        outputs = (aliases.get(value, value) for value in graph.outputs)
+        held = {value: size(value) for value in outputs if value.graph is graph and value.initializer is None}
         peak = now = outside + sum(held.values())
-        for node in nodes:
-            results = {value: self._size(value) for value in node.writes if self._source(value) is value}
-            held.update(results)
-            # A body writes the results of its node, but for those that a loop collects round by round.
-            collected = sum(results.get(value, 0) for value in _collected(node)) if node.bodies else 0
-            inside = [self.peak(body, now + collected) for body in node.bodies.values() if self._enters(body)]
-            now += sum(results.values())
-            self.alive[node] = max([now, *inside])
-            peak = max(peak, self.alive[node])
-            now -= sum(held.pop(value, 0) for value in uses[node] if last_use[value] is node)
+        for node in filter(self._runs, reversed(graph.nodes)):
+            for value in node.reads + node.writes:
+                value = aliases.get(value, value)
+                if value not in held and value.graph is graph and value.initializer is None:
+                    held[value] = size(value)
+                    now += held[value]
+            alive[node] = now
+            for value in node.writes:
+                now -= held.pop(value, 0)
+            for body in filter(self._enters, node.bodies.values()) if node.bodies else ():
+                # A body writes the results of its node, but for those that a loop collects round by round.
+                alive[node] = max(alive[node], self.peak(body, now + sum(map(size, _collected(node)))))
+            peak = max(peak, alive[node])
         return peak
 
     def _enters(self, body: Graph) -> bool:
