@@ -20,6 +20,10 @@ class ProviderUnavailable(DmlcheckError):
     """A provider that was asked for by name cannot be used."""
 
 
+class FixRefused(DmlcheckError):
+    """`fix` gives no model, because the result could not be verified or is not what was asked for."""
+
+
 def describe_bug(error: Exception) -> str:
     """One line for an exception that nobody expected."""
     if os.environ.get("DMLCHECK_DEBUG"):

@@ -152,10 +152,10 @@ UNKNOWN = {
         *(branch(f"q = Constant<value = float[1,6] {{{k},0,0,0,0,0}}>()") for k in (1, 2)),
         "no input ran it",
     ),
-    "unused-row": (*(TABLE % ",".join([k] + ["1"] * 299) for k in "23"), "no input showed"),
+    "unused-row": (*(TABLE % ",".join([k] + ["1"] * 299) for k in "23"), "No input showed"),
     "unreached-bound": (
         *(f"{F} <float h = {{{h}}}> {{ y = Min(x, h) }}" for h in (1e3, 2e3)),
-        "no input showed",
+        "No input showed",
     ),
     "other-distribution": (noisy("Add"), noisy("Add", 2.0), "random"),
     "no-inputs-found": (

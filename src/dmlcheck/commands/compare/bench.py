@@ -2,18 +2,39 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.device.tolerances import Tolerances
 from dmlcheck.device.whole_model import AS_USERS_DO
 from dmlcheck.model.extract import fits_protobuf, source
 from dmlcheck.model.graph import Value
+from dmlcheck.runtime.messages import short_error
+from dmlcheck.runtime.providers import NO_OPTIMISATION
 from dmlcheck.runtime.runner import RunError, Runner
 from dmlcheck.trace.loading import is_unsupported
 from dmlcheck.trace.stage import Progress
 from dmlcheck.trace.values import from_wire, to_wire
 from dmlcheck.transforms.references import with_references
+
+
+class WholeRuns(NamedTuple):
+    """The outputs of a model for each set of inputs, up to the one that failed."""
+
+    outputs: list[dict[Value, Any]]
+    failure: RunError | None
+    refusal: str  # Why it was not optimised, if it was not.
+
+    @property
+    def cause(self) -> str:
+        return short_error(str(self.failure))
+
+    @property
+    def model_is_at_fault(self) -> bool:
+        """And not this machine, or this onnxruntime."""
+        if not (failure := self.failure) or failure.killed or is_unsupported(str(failure)):
+            return False
+        return failure.kind not in ("hang", "slow") and failure.code not in ("no-memory", "unsupported-value")
 
 
 @dataclass(frozen=True)
@@ -29,29 +50,27 @@ class Bench:
     def title(self) -> str:
         return (self.device or self.cpu).provider.title
 
-    def run(
-        self, analysis: Analysis, feeds: Sequence[Mapping[Value, Any]], runner: Runner | None = None
-    ) -> tuple[list[dict[Value, Any]], RunError | None]:
-        """The outputs for each set of inputs, up to the one that fails."""
-        runner, model, results = runner or self.device or self.cpu, analysis.model, list[dict[Value, Any]]()
+    def run(self, analysis: Analysis, feeds: Sequence[Mapping[Value, Any]], *, is_judged: bool) -> WholeRuns:
+        runner = self.device if self.device and is_judged else self.cpu
         self.progress(f"running on {runner.provider.title}", 0, 0)
-        is_referenced = runner is self.cpu and fits_protobuf(model)
+        model, results, refusal = analysis.model, list[dict[Value, Any]](), ""
+        if runner is self.cpu and fits_protobuf(model):
+            file = source(with_references(model, analysis.assumed.infos))
+        else:
+            file = source(model)
         try:
-            runner.create(
-                source(with_references(model, analysis.assumed.infos) if is_referenced else model),
-                AS_USERS_DO,
-            )
+            try:
+                runner.create(file, AS_USERS_DO)
+            except RunError as failure:
+                if runner is not self.cpu or failure.kind != "create-error":
+                    raise
+                runner.create(
+                    file, NO_OPTIMISATION
+                )  # An optimiser's bug need not hide how the outputs compare.
+                refusal = f"loads only with graph optimisations off ({short_error(str(failure))})"
             for one in feeds:
-                outputs = runner.run(
-                    {value.name: to_wire(data) for value, data in one.items()}, compiles=True
-                )
+                outputs = runner.run({v.name: to_wire(data) for v, data in one.items()}, compiles=True)
                 results.append(dict(zip(model.graph.outputs, map(from_wire, outputs), strict=True)))
         except RunError as failure:
-            return results, failure
-        return results, None
-
-
-def is_inconclusive(failure: RunError) -> bool:
-    """Whether the cause is this machine or this onnxruntime, and not the model."""
-    is_limit = failure.kind in ("hang", "slow") or failure.code in ("no-memory", "unsupported-value")
-    return is_limit or failure.killed or is_unsupported(str(failure))
+            return WholeRuns(results, failure, refusal)
+        return WholeRuns(results, None, refusal)

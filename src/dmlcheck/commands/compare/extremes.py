@@ -20,8 +20,8 @@ _INTEGER_BITS = (4, 10, 40)
 _MEANINGFUL = ("mask", "position", "len")  # In a name: the integers have a meaning that limits them.
 
 
-def wider_feeds(inputs: Inputs, models: Iterable[Model], seed: int) -> Iterator[dict[Value, Any]]:
-    """Only generated inputs change. Each set changes one kind, since a model may refuse the other."""
+def wider_feeds(inputs: Inputs, models: Iterable[Model], seed: int) -> Iterator[tuple[str, dict[Value, Any]]]:
+    """Each set with what is special about it. It changes floats or integers, since a model may refuse either."""
     rng, feeds = np.random.default_rng(seed), inputs.feeds
     free = {
         value: data
@@ -29,17 +29,20 @@ def wider_feeds(inputs: Inputs, models: Iterable[Model], seed: int) -> Iterator[
         if value in inputs.generated and value not in inputs.switches and isinstance(data, np.ndarray)
     }
     # A few floats on their own are often a setting, such as a speed.
-    if floats := {
+    floats = {
         v: data for v, data in free.items() if data.dtype.kind == "f" and (data.size > 3 or data.ndim > 1)
-    }:
-        yield feeds | {value: data * _FLOAT_FACTOR for value, data in floats.items()}
-    if integers := {v: data for v, data in free.items() if data.dtype.kind in "iu" and _is_a_plain_number(v)}:
+    }
+    if floats:
+        scaled = {value: data * _FLOAT_FACTOR for value, data in floats.items()}
+        yield f"with floats {_FLOAT_FACTOR} times as large", feeds | scaled
+    integers = {v: data for v, data in free.items() if data.dtype.kind in "iu" and _is_a_plain_number(v)}
+    if integers:
         for bits in _INTEGER_BITS:
-            yield feeds | {value: _spread(data, bits, rng) for value, data in integers.items()}
-        if near := _near_constants(models):
-            yield feeds | {
-                v: _fitted(np.resize(rng.permutation(near), d.shape), d) for v, d in integers.items()
-            }
+            spread = {value: _spread(data, bits, rng) for value, data in integers.items()}
+            yield f"with integers of up to {bits} bits", feeds | spread
+        numbers = _near_constants(models)
+        near = {v: _fitted(np.resize(rng.permutation(numbers), d.shape), d) for v, d in integers.items()}
+        yield "with integers next to 0 and to the models' constants", feeds | near
 
 
 def binary_feeds(inputs: Inputs, seed: int) -> dict[Value, Any]:

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from dmlcheck.commands.compare.result import OutputResult
 from dmlcheck.errors import UsageError
 from dmlcheck.model.graph import Model, Value
 from dmlcheck.model.infer import input_info
-from dmlcheck.model.tensor_info import contradicts, dtype_of, shape_text
+from dmlcheck.model.tensor_info import contradicts, dtype_of, shape_text, type_name
 from dmlcheck.model.user_inputs import UserInputs
 
 _FLOATS = {"bfloat16", "double", "float", "float16"}
@@ -30,11 +31,22 @@ class Interface:
         return {self.inputs[value]: _in_type_of(self.inputs[value], data) for value, data in of_a.items()}
 
     @property
+    def missing_outputs(self) -> Iterator[OutputResult]:
+        for left, right in self.outputs:
+            if not left or not right:
+                (value,), side = filter(None, (left, right)), "A" if left else "B"
+                yield OutputResult(value.name, "different", None, f"only {side} has this output")
+
+    @property
     def notes(self) -> Iterator[str]:
         for kind, pairs in (("inputs", self.inputs.items()), ("outputs", self.outputs)):
             if renamed := [f"'{a.name}' with '{b.name}'" for a, b in pairs if a and b and a.name != b.name]:
                 more = ", ..." if renamed[3:] else ""
                 yield f"The {kind} were paired in order: {', '.join(renamed[:3])}{more}."
+        for left, right in self.outputs:
+            if left and right and left.declared.type != right.declared.type:
+                types = type_name(left.declared.type), type_name(right.declared.type)
+                yield f"Output '{left.name}' is {types[0]} in A, and {types[1]} in B."
         if self.fixed:
             sizes = ", ".join(f"{name}={size}" for name, size in self.fixed.items())
             yield f"B accepts only {sizes}, so no other sizes were compared."

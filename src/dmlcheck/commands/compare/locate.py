@@ -35,7 +35,9 @@ def first_difference(
         left, right = _Alignment(a, b, limit).parting(outputs)
         if left or right:
             details = tuple(differences(left, right, limit)) if left and right else ()
-            here = FirstDifference(left and ref(left.node), right and ref(right.node), details)
+            here = FirstDifference(
+                ref(left.node) if left else None, ref(right.node) if right else None, details
+            )
             if details or not (left and right):
                 return here
             found = found or here

@@ -24,7 +24,7 @@ from dmlcheck.model.weights import Array
 from dmlcheck.runtime.runner import Runner
 from dmlcheck.trace.stage import Progress
 from dmlcheck.trace.tracer import Step, Trace, Tracer
-from dmlcheck.trace.values import TracedTensor
+from dmlcheck.trace.values import TracedTensor, float_range
 
 _WIDTH, _CHUNK = 64, 2**20
 _LARGE = 1e4  # Converters to float16 clip a mask's "minus infinity" to this.
@@ -66,11 +66,23 @@ class Execution:
 class Recording:
     """One run of a model, node by node."""
 
+    graph: Graph
     trace: Trace = field(init=False)
     executions: list[Execution] = field(default_factory=list)
     latest: dict[Value, Tensor] = field(default_factory=dict)
     entered: set[Graph] = field(default_factory=set)  # The branches and loop bodies that ran.
     draws: dict[Hashable, list[Any]] = field(default_factory=dict)  # The results of its random nodes.
+
+    @property
+    def outputs(self) -> dict[Value, Any]:
+        """Empty if the trace did not reach the end."""
+        return {
+            value: tensor.data for value, tensor in zip(self.graph.outputs, self.trace.outputs, strict=False)
+        }
+
+    @property
+    def is_finite(self) -> bool:
+        return all(np.isfinite(float_range(tensor) or 0).all() for tensor in self.trace.outputs)
 
     def tensors(self) -> Iterator[Tensor]:
         return iter(dict.fromkeys(t for each in self.executions for t in (*each.reads, *each.writes)))
@@ -79,18 +91,19 @@ class Recording:
 class Recorder:
     """Records runs of one model."""
 
-    def __init__(self, analysis: Analysis, cpu: Runner, progress: Progress, *, clips: bool) -> None:
-        """With `clips`, all very large floats look alike."""
+    def __init__(self, analysis: Analysis, cpu: Runner, progress: Progress, *, in_half: bool) -> None:
+        """`in_half` says that one of the compared models computes in float16."""
         self.analysis, self.model, self._progress = analysis, analysis.model, progress
+        self.in_half = in_half
         self.tracer = Tracer(self.model, analysis.assumed.infos, cpu)
-        self._largest = _LARGE if clips else np.finfo(np.float64).max
+        self._largest = _LARGE if in_half else float(np.finfo(np.float64).max)
         self._weights: dict[Value, Tensor] = {}
 
     def record(
         self, feeds: Mapping[Value, Any], like: Recording | None = None, room: int = limits.TENSOR_BYTES
     ) -> Recording:
         """Random nodes give the numbers that they gave in `like`, so that chance is no difference."""
-        recording, drawn = Recording(), Counter[Hashable]()
+        recording, drawn = Recording(self.model.graph), Counter[Hashable]()
         known = WeakKeyDictionary[TracedTensor, Tensor]()  # Follows a tensor into and out of a body.
 
         def read(value: Value, traced: TracedTensor) -> Tensor:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from dmlcheck.analysis.analyze import Analysis
-from dmlcheck.commands.compare.bench import Bench, is_inconclusive
+from dmlcheck.commands.compare.bench import Bench
 from dmlcheck.commands.compare.outputs import compare_output, computes_in_half, merged
 from dmlcheck.commands.compare.result import ComparedModel, OutputResult
 from dmlcheck.device.compare import is_float
@@ -18,7 +18,6 @@ from dmlcheck.model.tensor_info import TensorInfo, info_of_data, shape_text
 from dmlcheck.model.user_inputs import UserInputs
 from dmlcheck.options import Data
 from dmlcheck.report.wording import count
-from dmlcheck.runtime.messages import short_error
 from dmlcheck.trace.decoders import find_decoder
 from dmlcheck.trace.generate import IntegerFill
 from dmlcheck.trace.inputs import InputBuilder, Inputs
@@ -29,7 +28,7 @@ def compare_with_saved(path: str, analysis: Analysis, expect: Data, bench: Bench
     saved = read_output_sets(expect, model)
     if len(saved) != len(inputs):
         raise UsageError(f"--inputs has {count(len(inputs), 'set')} of inputs, and --expect has {len(saved)}")
-    results, failure = bench.run(analysis, [one.feeds for one in inputs])
+    runs = bench.run(analysis, [one.feeds for one in inputs], is_judged=True)
     in_half, random = computes_in_half(model, analysis.assumed.infos), random_values(model)
 
     def judge(value: Value, expected: Mapping[Value, Any], actual: Mapping[Value, Any]) -> OutputResult:
@@ -40,17 +39,19 @@ def compare_with_saved(path: str, analysis: Analysis, expect: Data, bench: Bench
         wanted = _fitted(value, expected[value], actual[value])
         return compare_output(value.name, wanted, actual[value], bench.tolerances, in_half=in_half)
 
-    sets = [(one.data, actual) for one, actual in zip(saved, results, strict=False)]
-    cause = failure and f"the model does not run on {bench.title}: {short_error(str(failure))}"
-    is_at_fault = failure and not is_inconclusive(failure)
+    sets = [(one.data, actual) for one, actual in zip(saved, runs.outputs, strict=False)]
+    failure = f"The model fails on {bench.title}: {runs.cause}"
+    untested = [f"the model {runs.refusal}"] if runs.refusal else []
+    if runs.failure and not runs.model_is_at_fault:
+        untested.append(f"the model could not be run on {bench.title}: {runs.cause}")
     unused = dict.fromkeys(label for one in saved for label in one.unused)
     return ComparedModel(
         path=path,
         outputs=tuple(
             merged([judge(value, *each) for each in sets]) for value in model.graph.outputs if sets
         ),
-        failure=cause if is_at_fault else None,
-        untested=(cause,) if cause and not is_at_fault else (),
+        failure=failure if runs.model_is_at_fault else None,
+        untested=tuple(untested),
         notes=(f"The model has no output for {', '.join(unused)} of --expect.",) if unused else (),
         inputs=tuple(map(str, inputs)),
         ran_on=bench.title,

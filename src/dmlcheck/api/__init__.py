@@ -1,0 +1,1 @@
+"""The Python API: it checks the arguments, calls a command, and returns plain results."""
