@@ -68,7 +68,7 @@ def test_a_model_whose_weights_are_not_in_memory_is_refused(tmp_path):
     model = dense()
     onnx.save(model, tmp_path / "m.onnx", save_as_external_data=True, location="m.data")
     for each in (model, model.SerializeToString()):
-        with pytest.raises(dmlcheck.UnreadableModel, match="'w' is in another file.*pass the model's path"):
+        with pytest.raises(dmlcheck.UnreadableModel, match=r"'w' is in another file.*pass the model's path"):
             dmlcheck.check(each, static=True)
 
 

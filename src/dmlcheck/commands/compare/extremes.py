@@ -21,7 +21,7 @@ _MEANINGFUL = ("mask", "position", "len")  # In a name: the integers have a mean
 
 
 def wider_feeds(inputs: Inputs, models: Iterable[Model], seed: int) -> Iterator[tuple[str, dict[Value, Any]]]:
-    """Each set with what is special about it. It changes floats or integers, since a model may refuse either."""
+    """Each set with what is special about it. Floats and integers change apart: either may be refused."""
     rng, feeds = np.random.default_rng(seed), inputs.feeds
     free = {
         value: data
