@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import onnx.parser
 from google.protobuf.message import DecodeError, Message
@@ -16,6 +16,7 @@ from dmlcheck.model.build import build
 from dmlcheck.model.graph import Model
 from dmlcheck.model.sniff import other_format
 from dmlcheck.model.tensor_info import info_of, with_named_dims
+from dmlcheck.model.weights import tensors
 from dmlcheck.model.wire import Skimmer
 
 _TOKENS = r'(?P<comment>#.*|doc_string\s*:\s*"(?:[^"\\]|\\.)*")|"(?:[^"\\]|\\.)*"|\ufffd|(?P<bracket>[{}()])'
@@ -43,6 +44,16 @@ def input_names(path: str | os.PathLike[str]) -> tuple[list[str], list[str]]:
     shapes = [with_named_dims(info_of(info.type), info.name).shape or () for info in inputs]
     dims = [dim for shape in shapes for dim in shape if isinstance(dim, str)]
     return [str(info.name) for info in inputs], list(dict.fromkeys(dims))
+
+
+def external_locations(path: Path) -> set[str]:
+    """The files that a model names for its weights, in its folder. They may be missing or damaged."""
+    try:
+        entries = [entry for tensor in tensors(_read(path)) for entry in tensor.external_data]
+    except OSError as error:
+        raise UnreadableModel(_os_cause(error, path)) from None
+    locations = {_text(entry.value) for entry in entries if entry.key == "location"}
+    return {location for location in locations if not PureWindowsPath(location).anchor}
 
 
 def _os_cause(error: OSError, path: Path) -> str:
