@@ -29,8 +29,8 @@ def _suite(gated: GatedReport) -> Element:
 
     def case(name: str, state: str | None = None, message: str = "", body: Iterable[str] = ()) -> None:
         element = SubElement(suite, "testcase", classname=plain(report.path), name=plain(name))
-        if state:
-            SubElement(element, state, message=plain(message)).text = _lines(body)
+        if state:  # GitLab shows only the content, and Azure Pipelines the message.
+            SubElement(element, state, message=plain(message)).text = _lines(body) or plain(message)
         elif text := _lines(body):
             SubElement(element, "system-out").text = text
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from dmlcheck._version import __version__
-from dmlcheck.files import relative_path
 from dmlcheck.report import json, wording
 from dmlcheck.report.gated import GatedReport
+from dmlcheck.report.repository import Repository
 from dmlcheck.results import Finding, Report
 from dmlcheck.text import plain
 
@@ -34,30 +34,40 @@ def render(gated_reports: Sequence[GatedReport]) -> str:
 
 
 def _rule(finding: Finding) -> dict[str, object]:
+    from dmlcheck.rules import catalogue  # Late: it imports onnx.
+
+    rule = catalogue().get(finding.rule)
     return {
         "id": finding.rule,
-        "shortDescription": {"text": finding.rule},
+        "shortDescription": _message([rule.message if rule else finding.rule]),
+        "fullDescription": _message([rule.why if rule else finding.rule]),
         "help": {"text": f"Run `dmlcheck explain {finding.rule}`."},
         **({"helpUri": finding.source} if finding.source else {}),
     }
 
 
 def _results(gated: GatedReport) -> Iterator[dict[str, object]]:
-    report = gated.report
-    seen = Counter[str]()
+    repository, seen = Repository(gated.report.path), Counter[str]()
+    model = _uri(gated.report, repository)
     for finding in gated.unwaived:
-        identity = _identity(report, finding)
+        identity = _identity(model, finding)
         seen[identity] += 1
         fingerprint = f"{identity}:{seen[identity]}"
         nodes = [
             {"name": plain(node.name or node.op), "fullyQualifiedName": plain(node.path), "kind": "element"}
             for node in finding.nodes[:MOST_NODES]
         ]
+        lines, where, related = wording.paragraph(finding), _location(model), {}
+        if code := repository.source_line(finding):
+            lines.append(f"model: {repository.model}")
+            related = {"relatedLocations": [{**where, "message": {"text": "The model"}}]}
+            where = _location(_quoted(code.file), code.line)
         yield {
             "ruleId": finding.rule,
             "level": finding.severity,
-            "message": _message(wording.paragraph(finding)),
-            "locations": [{**_location(report), "logicalLocations": nodes}],
+            "message": _message(lines),
+            "locations": [{**where, "logicalLocations": nodes}],
+            **related,
             # GitHub reads only the second key, and would otherwise hash the first line of a binary file.
             "partialFingerprints": {"dmlcheck/v1": fingerprint, "primaryLocationLineHash": fingerprint},
             "properties": {
@@ -70,16 +80,16 @@ def _results(gated: GatedReport) -> Iterator[dict[str, object]]:
         }
 
 
-def _identity(report: Report, finding: Finding) -> str:
+def _identity(model: str, finding: Finding) -> str:
     """The same after a re-ordering of the nodes, a rewording of the message or a move of the checkout."""
     first = min((node.path for node in finding.nodes), default="")
-    parts = (_uri(report), finding.rule, finding.provider, first)
+    parts = (model, finding.rule, finding.provider, first)
     return hashlib.sha256("\0".join(parts).encode("utf-8", "backslashreplace")).hexdigest()[:32]
 
 
 def _notifications(gated: GatedReport) -> Iterator[dict[str, object]]:
     report = gated.report
-    where = [_location(report)]
+    where = [_location(_uri(report, Repository(report.path)))]
     for problem in gated.problems:
         yield {"level": "error", "message": _message([problem.message]), "locations": where}
     if not report.error:
@@ -87,15 +97,18 @@ def _notifications(gated: GatedReport) -> Iterator[dict[str, object]]:
         yield {"level": "note", "message": _message(lines), "locations": where}
 
 
-def _location(report: Report) -> dict[str, object]:
+def _location(uri: str, line: int = 1) -> dict[str, object]:
     # A model has no lines, but GitHub shows no result without one.
-    return {"physicalLocation": {"artifactLocation": {"uri": _uri(report)}, "region": {"startLine": 1}}}
+    return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": line}}}
 
 
-def _uri(report: Report) -> str:
-    path = relative_path(report.path, Path())
-    if path.startswith("../") or Path(path).is_absolute():
+def _uri(report: Report, repository: Repository) -> str:
+    if repository.model.startswith("../") or Path(repository.model).is_absolute():
         return Path(report.path).resolve().as_uri()
+    return _quoted(repository.model)
+
+
+def _quoted(path: str) -> str:
     return quote(path, errors="surrogateescape")
 
 
