@@ -1,76 +1,26 @@
 """Findings that a team has accepted, so that only new ones fail the gate.
 
-A finding is identified by its rule and its nodes' paths, which survive a re-ordering of the graph and a
-rewording of the message. Every later release must go on reading version 1, in which an entry's
-`effect`, `ort` and `target` are optional. In the file, one entry stands for all the releases in its `ort`.
+A finding is identified by its rule and its nodes' paths: `accepted.py` matches them. Every later release must
+go on reading version 1, in which an entry's `effect`, `op`, `ort` and `target` are optional. In the file,
+one entry stands for all the releases in its `ort`.
 """
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple, get_args
+from typing import Any, get_args
 
 from dmlcheck import files
 from dmlcheck.analysis.releases import abbreviate, releases, releases_named
 from dmlcheck.errors import UsageError
+from dmlcheck.gate.accepted import WHOLE_MODEL, AcceptedFindings, Comparison, EntryKey, checked_releases
 from dmlcheck.gate.patterns import composed
-from dmlcheck.results import SEVERITIES, Finding, NodeRef, Report, Stage
+from dmlcheck.results import SEVERITIES, Report, Stage
 
 VERSION = 1
 _CHOICES = {"severity": SEVERITIES, "stage": get_args(Stage)}
-_OPTIONAL = {"effect": "", "ort": "", "target": ""}
-_WHOLE_MODEL = None  # Stands among the nodes' paths for a finding that names no node.
-
-
-class EntryKey(NamedTuple):
-    """An entry of the baseline, without its nodes. What the entry does not say is empty."""
-
-    rule: str
-    severity: str
-    stage: Stage
-    provider: str  # What was accepted of WebGPU is not accepted of DirectML.
-    effect: str = ""  # An accepted wrong result does not excuse a crash.
-    # Only a run for this release and target can tell that the finding is gone.
-    ort: str = ""
-    target: str = ""
-
-    @classmethod
-    def of(cls, report: Report, finding: Finding, ort: str = "") -> "EntryKey":
-        what = finding.rule, finding.severity, finding.stage, finding.provider, finding.effect
-        return cls(*what, ort, _target(report, finding.stage))
-
-    def excuses(self, now: "EntryKey") -> bool:
-        """A warning that became an error is new."""
-        order: Sequence[str] = SEVERITIES
-        return (
-            (self.rule, self.provider) == (now.rule, now.provider)
-            and self.effect in ("", now.effect)
-            and order.index(self.severity) <= order.index(now.severity)
-        )
-
-    def is_rechecked_by(self, report: Report) -> bool:
-        return (
-            report.stages[self.stage] == "done"
-            and (self.stage != "device" or self.provider == report.provider)
-            and self.ort in ("", *_checked(report, self.stage))
-            and self.target in ("", _target(report, self.stage))
-        )
-
-
-class AcceptedFindings(dict[EntryKey, set[str | None]]):
-    """What is accepted in one model: the paths of the nodes of each entry."""
-
-    def add(self, entry: EntryKey, paths: Iterable[str | None]) -> None:
-        self.setdefault(entry, set()).update(set(paths) or [_WHOLE_MODEL])
-
-    def covers(self, report: Report, finding: Finding, node: NodeRef | None) -> bool:
-        now, path = EntryKey.of(report, finding), node.path if node else _WHOLE_MODEL
-        return any(
-            # An entry without an effect may stand for findings both with and without nodes.
-            (path in paths or not (node or then.effect)) and then.excuses(now)
-            for then, paths in self.items()
-        )
+_OPTIONAL = {"effect": "", "op": "", "ort": "", "target": ""}
 
 
 class Baseline:
@@ -107,11 +57,11 @@ class Baseline:
             raise UsageError(f"cannot use the baseline {file}: {cause}") from None
 
     @classmethod
-    def update(cls, file: Path, reports: Iterable[Report]) -> list[str]:
+    def update(cls, file: Path, reports: Iterable[Report], deleted: Iterable[str] = ()) -> list[str]:
         """Records the reports in the file as it is now, which other runs may have changed. Gives warnings."""
         with files.locked(file):
             baseline = cls.read(file, for_update=True)
-            warnings = baseline.record(reports)
+            warnings = [*baseline.record(reports), *baseline.forget(deleted)]
             baseline.write()
         return warnings
 
@@ -131,19 +81,39 @@ class Baseline:
             old = self.accepted(report.path)
             new = AcceptedFindings((entry, old[entry]) for entry in old if not entry.is_rechecked_by(report))
             for finding in report.findings:
-                for ort in set(_checked(report, finding.stage)).intersection(finding.releases):
-                    new.add(EntryKey.of(report, finding, ort), (node.path for node in finding.nodes))
+                for ort in set(checked_releases(report, finding.stage)).intersection(finding.releases):
+                    for node in finding.nodes or [None]:
+                        new.add(EntryKey.of(report, finding, node, ort), [node.path] if node else [])
             key = self._key(report.path)
             for earlier in self._keys_of(report.path):
                 self.models[earlier] = AcceptedFindings()
             self.models[key] = new
             self._keys.setdefault(_location(self._folder / key), set()).add(key)
-            if rules := _dropped_without_release(old, new):
+            if rules := sorted(
+                {entry.rule for entry in Comparison(old, report).unmatched() if not entry.ort}
+            ):
                 warnings.append(
                     f"{self.file}: dropped entries of {key} ({', '.join(rules)}) that named no release. "
                     "If you also check another --ort or --target, run --update-baseline with that flag too"
                 )
         return warnings
+
+    def forget(self, deleted: Iterable[str]) -> list[str]:
+        """Drops the entries of models that are gone. Gives warnings."""
+        keys = sorted({key for model in deleted for key in self._keys_of(model)})
+        self.models.update((key, AcceptedFindings()) for key in keys)
+        return [f"{self.file}: dropped the entries of {key}, which does not exist" for key in keys]
+
+    def missing_under(self, folders: Iterable[str]) -> list[str]:
+        """The models that have entries and no file, as seen from the current folder."""
+        tops = [Path(_location(os.path.realpath(folder))) for folder in folders]
+        return [
+            files.relative_path(self._folder / key, Path())
+            for location, keys in self._keys.items()
+            if any(map(Path(location).is_relative_to, tops))
+            for key in sorted(keys)
+            if self.models[key] and not os.path.lexists(self._folder / key)
+        ]
 
     def write(self) -> None:
         models = {model: _entries(accepted) for model, accepted in sorted(self.models.items()) if accepted}
@@ -157,26 +127,8 @@ class Baseline:
         return {key for location in locations for key in self._keys.get(location, ())}
 
 
-def _target(report: Report, stage: Stage) -> str:
-    """WARP and NPUs cannot tell that a fault of a GPU is gone, nor the other way round."""
-    kind = report.adapters[0].kind if stage == "device" and report.adapters else "gpu"
-    return (report.target or "") if kind == "gpu" else kind
-
-
-def _checked(report: Report, stage: Stage) -> list[str]:
-    """The releases that a stage was for. A device runs only one."""
-    return [release.ort for release in report.releases if stage != "device" or release.ort == report.ort]
-
-
 def _location(path: str | Path) -> str:
     return os.path.normcase(composed(str(files.real_location(path))))
-
-
-def _dropped_without_release(old: AcceptedFindings, new: AcceptedFindings) -> list[str]:
-    """The rules of entries that are gone, though they may have been recorded for another release."""
-    kept = {(entry.rule, path) for entry, paths in new.items() for path in paths}
-    were = {(entry.rule, path) for entry, paths in old.items() if not entry.ort for path in paths}
-    return sorted({rule for rule, _ in were - kept})
 
 
 def _entries(accepted: AcceptedFindings) -> list[dict[str, object]]:
@@ -193,7 +145,7 @@ def _entries(accepted: AcceptedFindings) -> list[dict[str, object]]:
     entries: list[dict[str, object]] = []
     for entry, paths in sorted(joined.items()):
         fields = {name: value for name, value in entry._asdict().items() if value != _OPTIONAL.get(name)}
-        if _WHOLE_MODEL in paths:
+        if WHOLE_MODEL in paths:
             entries.append({**fields, "nodes": []})
         if nodes := sorted(path for path in paths if path is not None):
             entries.append({**fields, "nodes": nodes})

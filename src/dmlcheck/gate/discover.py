@@ -5,6 +5,7 @@ word, follow the system's letter case, and either skip links or follow them in c
 """
 
 import os
+import re
 import stat
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,14 +13,19 @@ from pathlib import Path
 
 from dmlcheck.files import MODEL_SUFFIXES, real_location
 from dmlcheck.gate.patterns import has_wildcard, name_matches
+from dmlcheck.gate.weights_files import WeightsFiles
 
 _NOT_THE_USERS = ("node_modules", "site-packages", "__MACOSX")
+_WEIGHTS_NAME = re.compile(r"\.onnx[._]data(_\d+)?$", re.IGNORECASE)
+_UNUSED = "no model in the folder of this weights file, or above it, uses it"
 
 
 class ModelFinder:
     """One search for models, which remembers where it could not look."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, skip_other_files: bool = False) -> None:
+        self._skip_other_files = skip_other_files  # Those that are neither models nor weights of one.
+        self._weights = WeightsFiles(self._models_in)
         self.unreadable: dict[str, str] = {}  # The reason, by folder.
         self.warnings: list[str] = []
         self._listings: dict[Path, list[os.DirEntry[str]]] = {}
@@ -28,15 +34,14 @@ class ModelFinder:
         """Each model once, in the order given. What leads to none is kept, with the reason."""
         found: dict[str, tuple[str, str | None]] = {}
         for argument in arguments:
-            for path, reason in self._expand(argument).items():
-                found.setdefault(os.path.normcase(real_location(path)), (path, reason))
+            for file, why in self._expand(argument).items():
+                for path, reason in ({file: why} if why else self._meant_by(file)).items():
+                    found.setdefault(os.path.normcase(real_location(path)), (path, reason))
         return dict(found.values())
 
     def under(self, folder: Path) -> Iterator[str]:
         for parent in self._folders(folder):
-            for entry in self._entries(parent):
-                if _is_model(entry.name) and _is_visible(entry.name) and not _is_folder(entry):
-                    yield str(parent / entry.name)
+            yield from map(str, self._models_in(parent))
 
     def matching(self, folder: Path, pattern: str) -> Iterator[str]:
         """The models that `pattern` names, when it is read in `folder`."""
@@ -48,6 +53,22 @@ class ModelFinder:
                 yield from self.under(match)
             elif (names_suffix or _is_model(match.name)) and not pattern.endswith(("/", os.sep)):
                 yield str(match)
+
+    def _models_in(self, folder: Path) -> Iterator[Path]:
+        for entry in self._entries(folder):
+            if _is_model(entry.name) and _is_visible(entry.name) and not _is_folder(entry):
+                yield folder / entry.name
+
+    def _meant_by(self, file: str) -> dict[str, str | None]:
+        """A weights file stands for the models that use it. Any other file may be a model."""
+        if _is_model(file):
+            return {file: None}
+        exists = os.path.lexists(file)
+        if exists and (models := list(self._weights.users_of(Path(file)))):
+            return dict.fromkeys(models)
+        if self._skip_other_files:
+            return {}
+        return {file: _UNUSED if exists and _WEIGHTS_NAME.search(file) else None}
 
     def _expand(self, argument: str) -> dict[str, str | None]:
         self.unreadable = {}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from dmlcheck.gate.baseline import AcceptedFindings
+from dmlcheck.gate.accepted import AcceptedFindings, Comparison
 from dmlcheck.gate.patterns import PatternIndex
 from dmlcheck.report import wording
 from dmlcheck.report.gated import GatedFinding, GatedReport, Problem, Waiver
@@ -13,6 +13,7 @@ from dmlcheck.results import SEVERITIES, Finding, NodeRef, Report, Stage
 
 FAIL_ON = (*SEVERITIES, "never")
 _EXIT_CODES = {"unreadable": 2, "provider": 3, "require": 3, "max-cpu-nodes": 1}
+_RENUMBERED = "the baseline has fewer such nodes, under other numbers, so the new one may be any of them"
 
 
 class Ignore(NamedTuple):
@@ -59,22 +60,30 @@ class Policy:
     max_cpu_nodes: int | None = None
 
     def apply(self, report: Report, accepted: AcceptedFindings | None = None) -> GatedReport:
-        findings = tuple(self._decide(report, finding, accepted) for finding in report.findings)
+        baseline = Comparison(accepted, report, self._ignores) if accepted else None
+        findings = tuple(self._decide(finding, baseline) for finding in report.findings)
         return GatedReport(report, findings, tuple(self._problems(report)))
 
-    def _decide(self, report: Report, finding: Finding, accepted: AcceptedFindings | None) -> GatedFinding:
+    def _ignores(self, rule: str, node: NodeRef | None) -> bool:
+        return any(ignore.covers(rule, node) for ignore in self.ignore)
+
+    def _decide(self, finding: Finding, baseline: Comparison | None) -> GatedFinding:
         def waiver(node: NodeRef | None) -> Waiver | None:
-            if any(ignore.covers(finding.rule, node) for ignore in self.ignore):
+            if self._ignores(finding.rule, node):
                 return "ignore"
-            return "baseline" if accepted and accepted.covers(report, finding, node) else None
+            return "baseline" if baseline and baseline.covers(finding, node) else None
 
         waivers = [waiver(node) for node in finding.nodes or [None]]
         if all(waivers):
             return GatedFinding(finding, "baseline" if "baseline" in waivers else "ignore", blocks=False)
-        if any(waivers):
-            new = [node for node, waived in zip(finding.nodes, waivers, strict=True) if not waived]
-            note = f"ignored or in the baseline, except for {wording.location(new)}"
-            finding = replace(finding, details=(*finding.details, note))
+        new = [node for node, waived in zip(finding.nodes, waivers, strict=False) if not waived]
+        notes = [f"ignored or in the baseline, except for {wording.location(new)}"] if any(waivers) else []
+        if baseline and any(baseline.was_counted(finding, node) for node in new):
+            notes.append(_RENUMBERED)
+        # The new nodes' code comes first, since annotations go to the first line.
+        lines = finding.locations
+        locations = {**{node.path: lines[node.path] for node in new if node.path in lines}, **lines}
+        finding = replace(finding, details=(*finding.details, *notes), locations=locations)
         blocks = self.fail_on != "never" and FAIL_ON.index(finding.severity) <= FAIL_ON.index(self.fail_on)
         return GatedFinding(finding, None, blocks)
 

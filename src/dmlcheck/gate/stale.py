@@ -1,0 +1,46 @@
+"""Names the entries of a baseline that no longer match, with the command that drops them."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from dmlcheck.gate.accepted import AcceptedFindings, Comparison
+from dmlcheck.gate.baseline import Baseline
+from dmlcheck.report.gated import GatedReport
+from dmlcheck.text import clip, shell_word
+
+_MOST_NODES = 3
+
+
+def stale_warnings(
+    baseline: Baseline, gated_reports: Sequence[GatedReport], arguments: Sequence[str], flags: Sequence[str]
+) -> Iterator[str]:
+    """`arguments` and `flags` are those of this run. Only the same check can tell what is gone."""
+    reports = [gated.report for gated in gated_reports if not gated.report.error]
+    unmatched = {
+        report.path: left
+        for report in reports
+        if (accepted := baseline.accepted(report.path)) and (left := Comparison(accepted, report).unmatched())
+    }
+    missing = baseline.missing_under(filter(os.path.isdir, arguments))
+    for model, left in unmatched.items():
+        yield f"{baseline.file}: these entries of {model} no longer match: {_listed(left)}"
+    for model in missing:
+        yield f"{baseline.file}: it has entries of {model}, which does not exist"
+    if unmatched or missing:
+        models = [f"./{model}" if model.startswith("-") else model for model in (*arguments, *missing)]
+        command = " ".join(map(shell_word, ["dmlcheck", "check", *models, *flags, "--update-baseline"]))
+        if any(gated.unwaived for gated in gated_reports):
+            yield "an update also accepts this run's new findings, so first fix those that you do not accept"
+        yield f"to drop the entries, run: {command}"
+
+
+def _listed(entries: AcceptedFindings) -> str:
+    places: dict[str, set[str]] = {}
+    for entry, paths in sorted(entries.items()):
+        places.setdefault(entry.rule, set()).update(clip(path) if path else "the model" for path in paths)
+    return "; ".join(f"{rule} at {_first_few(sorted(paths))}" for rule, paths in places.items())
+
+
+def _first_few(paths: list[str]) -> str:
+    more = len(paths) - _MOST_NODES
+    return ", ".join(paths[:_MOST_NODES]) + (f", and {more:,} more" if more > 0 else "")
