@@ -8,11 +8,13 @@ import click
 
 from dmlcheck.cli import flags, outputs, streams
 from dmlcheck.cli.progress import progress_bar
+from dmlcheck.cli.repeat import checking_flags
 from dmlcheck.errors import UsageError
 from dmlcheck.gate import config as configuration
 from dmlcheck.gate.baseline import Baseline
 from dmlcheck.gate.policy import exit_code
 from dmlcheck.gate.run import Gate
+from dmlcheck.gate.stale import stale_warnings
 from dmlcheck.options import Options
 from dmlcheck.report import wording
 from dmlcheck.report.gated import GatedReport
@@ -55,13 +57,14 @@ def check(
     config: Path | None,
     baseline: Path | None,
     update_baseline: bool,
+    skip_other_files: bool,
     **settings: Any,
 ) -> None:
     """Find the nodes of a model that fail on DirectML.
 
-    MODEL is a file, a folder or a glob. dmlcheck reads each model (static stage) and runs it on the CPU
-    (trace stage). If DirectML is available, it also runs the model there and compares each node with the
-    CPU (device stage).
+    MODEL is a file, a folder or a glob. A weights file stands for the models that use it. dmlcheck reads
+    each model (static stage) and runs it on the CPU (trace stage). If DirectML is available, it also runs
+    the model there and compares each node with the CPU (device stage).
     """
     if quiet and verbose:
         raise UsageError("--quiet cannot go with --verbose")
@@ -72,7 +75,7 @@ def check(
     if update_baseline and not baseline:
         raise UsageError("--update-baseline needs --baseline FILE, or `baseline` in the configuration")
     accepted = Baseline.read(baseline, for_update=update_baseline) if baseline else None
-    gate = Gate(models, settings, configured)
+    gate = Gate(models, settings, configured, skip_other_files=skip_other_files)
     destinations = outputs.choose(format_name, output, also)
     in_use = [*gate.models, configured.file, baseline, settings["inputs"]]
     outputs.check_destinations(destinations, filter(None, in_use))
@@ -91,7 +94,9 @@ def check(
     delivered = outputs.deliver(destinations, gated_reports, detail)
     _conclude(gated_reports, in_files=all(file for _, file in destinations), quiet=quiet)
     if baseline and update_baseline:
-        streams.warn(*Baseline.update(baseline, [gated.report for gated in gated_reports]))
+        streams.warn(*Baseline.update(baseline, [gated.report for gated in gated_reports], gate.missing))
+    elif accepted:
+        streams.warn(*stale_warnings(accepted, gated_reports, models, list(checking_flags(ctx))))
     ctx.exit(exit_code(gated_reports) if delivered else 2)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from dmlcheck.cli.outputs import Output
+from dmlcheck.cli.repeat import ARGUMENTS
 from dmlcheck.errors import unknown
 from dmlcheck.gate.policy import FAIL_ON, Ignore
 from dmlcheck.gate.settings import parse_shape, parse_size
@@ -121,6 +122,7 @@ SECTIONS = {
         ),
         flag("--target", "gpu|npu|winml-BUILD", "The platform to predict for. Default: gpu."),
         flag("--timeout", "SECONDS", f"The time limit of a run. Default: {DEFAULT_TIMEOUT:g}.", type=float),
+        _switch("--skip-other-files", "Skip a file that is not a model and holds no model's weights."),
     ],
     "Inputs and tolerances": [
         _repeated("--dim dims", "NAME=N", "The size of a dynamic dimension. Repeatable.", _dims),
@@ -157,7 +159,11 @@ def all_flags(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 class SectionedCommand(click.Command):
-    """Lists its flags under the headings of `SECTIONS`."""
+    """Lists its flags under the headings of `SECTIONS`, and remembers how they were typed."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[ARGUMENTS] = tuple(args)
+        return super().parse_args(ctx, args)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         records = filter(

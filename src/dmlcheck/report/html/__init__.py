@@ -25,7 +25,11 @@ def render(gated_reports: Sequence[GatedReport]) -> str:
     # Were a name ever to escape its quoting, the browser would still neither run it nor fetch anything.
     policy = f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}"
     several = len(gated_reports) > 1
-    subject = wording.count(len(gated_reports), "model") if several else gated_reports[0].report.path
+    subject = (
+        gated_reports[0].report.path
+        if len(gated_reports) == 1
+        else wording.count(len(gated_reports), "model")
+    )
     page = f"""<!doctype html>
 <html lang="en">
 <head>
