@@ -7,6 +7,8 @@ import pytest
 from gate.kit import run
 from support import findings, text_model
 
+from dmlcheck.options import Options
+
 RESHAPE = "(float[n,4] x) => (y) { a = Neg(x) s = Shape(x) b = Reshape(a, s) y = Abs(b) }"
 HALF = "(float[n] x) => (y) { a = Neg(x) i = NonZero(a) y = Cast<to=1>(i) }"
 MODELS = {
@@ -36,6 +38,11 @@ def test_the_command_has_the_sizes_and_the_file_of_the_users_inputs(check, tmp_p
     np.savez(tmp_path / "x.npz", x=np.ones((5, 4), np.float32))
     command = check(text_model(tmp_path, RESHAPE), inputs=tmp_path / "x.npz").freezing.command
     assert shlex.split(command)[-4:] == ["--dim", "n=5", "--inputs", str(tmp_path / "x.npz")]
+
+
+def test_no_command_names_a_temporary_file(checker, tmp_path):
+    options = Options(static=True, dims={"n": 2})
+    assert checker.check(str(text_model(tmp_path, RESHAPE)), options, name="<model>").freezing is None
 
 
 @pytest.mark.parametrize(

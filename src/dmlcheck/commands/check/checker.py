@@ -41,13 +41,16 @@ class Checker(ExitStack):
         super().__init__()
         self._lists_values = lists_values  # Each node's inputs and outputs, which few formats show.
 
-    def check(self, path: str, options: Options, progress: "Progress | None" = None) -> Report:
+    def check(
+        self, path: str, options: Options, progress: "Progress | None" = None, name: str = ""
+    ) -> Report:
+        """`name` stands in the report for a `path` that is only temporary."""
         if not options.static:  # The workers import onnxruntime while the model is read.
             self._pool.start(self._runner("cpu", options))
         if options.names_provider:
             self._pool.start(self._runner(options.provider, options))
         results = self.run_stages(load(path), options, progress or (lambda *_: None))
-        return assemble(path, results, lists_values=self._lists_values)
+        return assemble(name or path, results, lists_values=self._lists_values)
 
     def run_stages(self, model: Model, options: Options, progress: "Progress") -> StageResults:
         """Every stage that `options` allow and this machine can run."""

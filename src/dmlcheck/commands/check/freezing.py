@@ -23,9 +23,9 @@ Shapes = Mapping[Value, tuple[int, ...]]
 
 
 def freezing(path: str, analysis: Analysis, runs: "Sequence[Run]", options: Options) -> Freezing | None:
-    """None if nothing would be gained, or if neither the user nor a run gave sizes that work."""
+    """None without a gain, without sizes from the user or from a run, and for a model that has no file."""
     shapes = next((shapes for shapes in _usable_shapes(analysis, runs) if shapes), None)
-    if not shapes:
+    if not shapes or not Path(path).is_file():
         return None
     now, then = analysis.graph_fusion.share, analysis.frozen_graph_fusion.share
     if now is None or then is None or then < now + _WORTH_SAYING:
