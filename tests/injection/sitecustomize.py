@@ -87,6 +87,7 @@ class NativeSession:
             "shared": entry(options, "session.disable_cpu_ep_fallback") == "1" and len(nodes) > 1,
             "connected": any(written.intersection(node.input) - {""} for node in nodes),
             "device_id": provider_options.get("device_id"),
+            "opset": model.opset_import[0].version if model.opset_import else None,
         }
         with Path(PLAN["log"]).open("a") as log:
             settings = {"mem_pattern": options.enable_mem_pattern, "options": provider_options}
@@ -95,6 +96,8 @@ class NativeSession:
             fault
             for fault in PLAN["faults"]
             if names.issuperset(fault["nodes"])
+            and (not fault.get("placed") or set(fault["nodes"]) <= names_on_device(model.graph))
+            and (not fault.get("adjacent") or feeds_directly(nodes, *fault["nodes"]))
             and all(fault.get(key, value) == value for key, value in state.items())
             and not (state["shared"] and len(fault["nodes"]) > 1 and not fault.get("shared"))  # Never fused.
             and (
@@ -153,6 +156,23 @@ def has_signed_product(graph):
     signed = {tensor.name for tensor in graph.initializer if tensor.data_type == onnx.TensorProto.INT8}
     signed |= {info.name for info in graph.input if info.type.tensor_type.elem_type == onnx.TensorProto.INT8}
     return any(node.op_type == "MatMulInteger" and node.input[1] in signed for node in nodes_of(graph))
+
+
+def names_on_device(graph):
+    """Leaves out the nodes that DirectML would leave to the CPU: in float64, or behind a Compress."""
+    nodes = list(nodes_of(graph))
+    writer = {name: node for node in nodes for name in node.output}
+    off = {info.name for info in graph.input if info.type.tensor_type.elem_type == onnx.TensorProto.DOUBLE}
+    for name, node in writer.items():
+        is_double = node.op_type == "Cast" and node.attribute[0].i == onnx.TensorProto.DOUBLE
+        is_compressed = node.op_type == "Squeeze" and "Compress" in node.input[0]
+        off |= {name} if is_double or is_compressed else set()
+    return {name for node in nodes if not off.issuperset(node.input) for name in (node.name, node.op_type)}
+
+
+def feeds_directly(nodes, first, second):
+    written = {name for node in nodes if first in (node.name, node.op_type) for name in node.output}
+    return any(second in (node.name, node.op_type) and written & set(node.input) for node in nodes)
 
 
 def nodes_of(graph):

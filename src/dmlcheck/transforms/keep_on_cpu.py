@@ -10,10 +10,10 @@ from collections.abc import Container
 from copy import copy
 
 import numpy as np
-from onnx import ValueInfoProto, helper
+from onnx import GraphProto, ValueInfoProto, helper
 
 from dmlcheck.model.dependence import shaping_inputs
-from dmlcheck.model.graph import Node
+from dmlcheck.model.graph import Node, Value
 from dmlcheck.model.tensor_info import Shape, type_proto
 from dmlcheck.transforms.builder import NodeBuilder
 from dmlcheck.transforms.edit import MARK, NoRewrite
@@ -45,7 +45,7 @@ def between_nodes(g: NodeBuilder, as_they_are: Container[str] = ()) -> str:
     source = next((value.name for value in g.node.reads if not value.is_constant), None)
     if source is None:
         raise NoRewrite("all its inputs are constants")
-    ones = g.tensor(np.ones(_SMALL + 1, np.float32), "float")
+    ones = _ones(g)
     # The runtime does not know how many elements a Compress keeps, so it folds neither Shape.
     count = g.op("Shape", g.cast(g.op("Compress", source, always(g)), "float"))
     # WebGPU chooses its nodes twice, and follows only the Shape nodes that it did not take the first time.
@@ -74,19 +74,38 @@ def between_nodes(g: NodeBuilder, as_they_are: Container[str] = ()) -> str:
 
 
 def in_a_loop(g: NodeBuilder) -> str:
-    """A kernel that wants an input on the CPU anyway, as Resize wants its sizes, is not moved for that input.
+    """The runtime does not move a node for an input that its kernel wants on the CPU, as Resize its sizes.
 
-    The runtime makes an exception for the inputs of a graph. So such inputs become those of a Loop's body.
+    It makes an exception for the inputs of a graph. So such inputs become those of a Loop's body.
     """
-    node, positions = g.node, shaping_inputs(g.node.op)
-    carried = {value: None for index in positions if (value := node.input(index)) and not value.is_constant}
-    if not carried or node.reads[0] in carried or not node.output(0):
+    node = g.node
+    shaping = (node.input(index) for index in shaping_inputs(node.op))
+    carried = list(dict.fromkeys(value.name for value in shaping if value and not value.is_constant))
+    if not carried or g.input(0) in carried or not node.output(0):
         raise NoRewrite("no computed input decides the shape of its result")
-    inside = copy(node)  # Under a path of its own, so that its names differ from those around the Loop.
-    inside.path = node.path + g.fresh("body")
+    g.op("Loop", g.constant(1), g.tensor(np.array(True), "bool"), *carried, body=_body(g, carried))
+    loop = g.nodes[-1]
+    loop.output.extend(node.path + g.fresh("Loop") for _ in [*carried[1:], *node.writes])
+    stacked = dict(zip(node.writes, loop.output[len(carried) :], strict=True))
+    one = g.op("Gather", _ones(g), g.op("Gather", g.op("Shape", loop.output[-1]), g.constant(0)))
+
+    def result(value: Value) -> str:
+        name, type_ = g.squeeze(stacked[value], [0]), str(g.invariants[value].type)
+        return name if type_ == "float16" else _leaving(g, name, type_, one)
+
+    for index, value in enumerate(node.outputs):
+        if index and value:
+            g.set_output(index, result(value))
+    return result(node.writes[0])
+
+
+def _body(g: NodeBuilder, carried: list[str]) -> GraphProto:
+    """It passes `carried` on as they are, and gives the node's results as scan outputs."""
+    node, inside = g.node, copy(g.node)
+    path = inside.path = node.path + g.fresh("body")  # So its names differ from those around the Loop.
     builder = NodeBuilder(inside, g.invariants)
-    nodes = builder.finish(between_nodes(builder, {value.name for value in carried}))
-    own = {value.name: f"{inside.path}/{value.name}" for value in (*carried, *node.writes)}
+    nodes = builder.finish(between_nodes(builder, carried))
+    own = {name: f"{path}/{name}" for name in (*carried, *(value.name for value in node.writes))}
     for proto in nodes:
         proto.name = node.label if proto.name == inside.label else proto.name
         for names in (proto.input, proto.output):
@@ -95,24 +114,16 @@ def in_a_loop(g: NodeBuilder) -> str:
     def typed(name: str, type_: str | None, shape: Shape | None = None) -> ValueInfoProto:
         return ValueInfoProto(name=name, type=type_proto(type_, shape))
 
-    passed = [typed(f"{inside.path}/go", "bool", ())]
-    passed += [typed(own[value.name], g.type(value.name), g.info(value.name).sizes) for value in carried]
+    passed = [typed(f"{path}/go", "bool", ()), *(typed(own[n], g.type(n), g.info(n).sizes) for n in carried)]
     nodes += [helper.make_node("Identity", [info.name], [f"{info.name}/next"]) for info in passed]
     outputs = [ValueInfoProto(name=f"{info.name}/next", type=info.type) for info in passed]
     outputs += [typed(own[value.name], g.invariants[value].type) for value in node.writes]
-    body = helper.make_graph(
-        nodes, "on the CPU", [typed(f"{inside.path}/round", "int64", ()), *passed], outputs
-    )
-    g.op(
-        "Loop", g.constant(1), g.tensor(np.array(True), "bool"), *(value.name for value in carried), body=body
-    )
-    loop = g.nodes[-1]
-    loop.output.extend(node.path + g.fresh("Loop") for _ in outputs[2:])
-    stacked = dict(zip(node.writes, loop.output[len(carried) :], strict=True))
-    for index, value in enumerate(node.outputs):
-        if index and value:
-            g.set_output(index, g.squeeze(stacked[value], [0]))
-    return g.squeeze(stacked[node.writes[0]], [0])
+    return helper.make_graph(nodes, "on the CPU", [typed(f"{path}/round", "int64", ()), *passed], outputs)
+
+
+def _ones(g: NodeBuilder) -> str:
+    """Too many for a shape computation, so a Gather of one of them stays on the device."""
+    return g.tensor(np.ones(_SMALL + 1, np.float32), "float")
 
 
 def _leaving(g: NodeBuilder, name: str, type_: str, one: str) -> str:

@@ -59,6 +59,8 @@ def lines(result: FixResult, path: str) -> Iterator[Line]:
 
 def _help(finding: Finding, result: FixResult) -> str:
     """Offers --on-cpu for a predicted fault, if there is a way. A device's fault has had that try."""
+    if finding.effect == "cpu-fallback" and all(MARK in n.path and n.op == "Compress" for n in finding.nodes):
+        return "`dmlcheck fix` added these nodes, to move work to the CPU; accept the cost of the copies"
     is_node_fault = catalogue()[finding.rule].kind == "node" and finding.effect in _FAULTS
     if not is_node_fault or finding.stage == "device" or not finding.nodes:
         return finding.help
