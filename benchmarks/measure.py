@@ -4,52 +4,61 @@ import contextlib
 import statistics
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
 Command = Sequence[str | Path]
+Rows = Iterator[tuple[str, object, object, str]]  # The work, our cost, what it is compared with, the ratio.
 
 
 class Cost(NamedTuple):
+    """What a command took, and what it printed."""
+
     seconds: float
-    megabytes: float
+    megabytes: float  # The highest sum of resident sizes. Pages that processes share count once for each.
     output: str
 
     def __str__(self) -> str:
         return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
 
 
-def seconds(command: Command, folder: Path | None = None) -> tuple[float, str]:
+def seconds(command: Command, folder: Path | None = None) -> float:
     start = time.perf_counter()
     result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
-    if result.returncode not in (0, 1):  # 1 only means that there are findings.
-        raise RuntimeError(f"{command} exited with {result.returncode}: {result.stderr}")
-    return time.perf_counter() - start, result.stdout
+    _demand_success(command, result.returncode, result.stderr)
+    return time.perf_counter() - start
 
 
-def megabytes(command: Command) -> float:
-    """The highest sum of resident sizes. Pages that the processes share count once for each."""
-    process, peak = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL), 0
-    while process.poll() is None:
-        with contextlib.suppress(psutil.Error):
-            peak = max(peak, sum(p.memory_info().rss for p in (process, *process.children(recursive=True))))
-        time.sleep(0.002)
-    return peak / 1e6
+def once(command: Command, interval: float = 0.02) -> Cost:
+    """One run. Its memory is read every `interval` seconds."""
+    start, peak = time.perf_counter(), 0
+    process = psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    with ThreadPoolExecutor(1) as reader:
+        streams = reader.submit(process.communicate)
+        while not wait([streams], interval).done:
+            with contextlib.suppress(psutil.Error):
+                family = (process, *process.children(recursive=True))
+                peak = max(peak, sum(each.memory_info().rss for each in family))
+    output, errors = streams.result()
+    _demand_success(command, process.returncode, errors)
+    return Cost(time.perf_counter() - start, peak / 1e6, output)
 
 
-def side_by_side(ours: Command, theirs: Command, repeats: int) -> tuple[Cost, Cost]:
-    """Turn about, so that a busy spell of the machine hits both."""
-    peaks = megabytes(ours), megabytes(theirs)
-    times = zip(*((seconds(ours)[0], seconds(theirs)[0]) for _ in range(repeats)), strict=True)
-    first, second = (Cost(statistics.median(runs), peak, "") for runs, peak in zip(times, peaks, strict=True))
-    return first, second
+def side_by_side(*commands: Command, repeats: int) -> list[Cost]:
+    """Median times, in turns, so that a busy spell of the machine hits all commands.
+
+    A first run of each warms the caches and gives the memory. It is watched closely, so it is not timed.
+    """
+    first = [once(command, 0.002) for command in commands]
+    turns = [list(map(seconds, commands)) for _ in range(repeats)]
+    medians = map(statistics.median, zip(*turns, strict=True))
+    return [cost._replace(seconds=median) for cost, median in zip(first, medians, strict=True)]
 
 
-def measure(command: Command, repeats: int = 3) -> Cost:
-    """The median time, with warm caches. Memory has a run of its own, since watching it costs time."""
-    peak = megabytes(command)
-    runs = [seconds(command) for _ in range(repeats)]
-    return Cost(statistics.median(run[0] for run in runs), peak, runs[-1][1])
+def _demand_success(command: Command, code: int, errors: str) -> None:
+    if code not in (0, 1) or "Traceback" in errors:  # 1 only means that there are findings.
+        raise RuntimeError(f"{command} exited with {code}: {errors}")

@@ -37,15 +37,50 @@ def _save(nodes: list[onnx.NodeProto], weights: list[TensorProto], width: int, p
     return path
 
 
-def chain(count: int, path: Path) -> Path:
-    """`count` nodes, half of them with a small weight of their own."""
-    nodes, weights = [], []
-    for i in range(count):
-        op = ("MatMul", "Relu", "Add", "Softmax")[i % 4]
-        if i % 2 == 0:
-            weights.append(numpy_helper.from_array(np.full((8, 8) if op == "MatMul" else 8, i, "f"), f"w{i}"))
-        nodes.append(helper.make_node(op, [f"v{i}", f"w{i}"][: 2 - i % 2], [f"v{i + 1}"], f"/block.{i}/{op}"))
-    return _save(nodes, weights, 8, path)
+def _repeated(block: str, blocks: int, path: Path, inputs: str, constants: str = "") -> Path:
+    """A chain of blocks in ONNX text. Each reads `{x}` and writes `{y}`, and `{i}` is its number."""
+    body = "\n".join(block.format(i=i, x=f"v{i}", y=f"v{i + 1}") for i in range(blocks))
+    graph = f"g ({inputs}) => (v{blocks}) <{constants}> {{ {body} }}"
+    model = onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": 17]> {graph}')
+    for node in model.graph.node:
+        node.name = f"/{node.output[0]}/{node.op_type}"
+    onnx.save(model, path)
+    return path
+
+
+def chain(nodes: int, path: Path) -> Path:
+    """Blocks of 20 nodes, with shape arithmetic, each kind of fusion, a fallback and an unused result.
+
+    It runs only at a width of 8, which its input does not declare.
+    """
+    block = """
+        shape{i} = Shape({x})  rows{i} = Gather(shape{i}, first)  sizes{i} = Concat<axis=0>(rows{i}, rest)
+        flat{i} = Reshape({x}, sizes{i})  keys{i} = Transpose(flat{i})  scores{i} = MatMul(flat{i}, keys{i})
+        scaled{i} = Mul(scores{i}, scale)  shares{i} = Softmax(scaled{i})  mixed{i} = MatMul(shares{i}, {x})
+        q{i} = QuantizeLinear(mixed{i}, scale, zero)  dq{i} = DequantizeLinear(q{i}, scale, zero)
+        w{i} = DequantizeLinear(weights, scale, zero)  product{i} = MatMul(dq{i}, w{i})
+        r{i} = QuantizeLinear(product{i}, scale, zero)  dr{i} = DequantizeLinear(r{i}, scale, zero)
+        sum{i} = Add(dr{i}, {x})  active{i} = Relu(sum{i})  unused{i} = Neg(active{i})
+        swish{i} = HardSwish(active{i})  {y} = Tanh(swish{i})
+    """
+    constants = (
+        "int64[1] first = {0}, int64[1] rest = {-1}, float scale = {0.125}, uint8 zero = {0}, "
+        f"uint8[8,8] weights = {{{','.join('1' * 64)}}}"
+    )
+    return _repeated(block, nodes // 20, path, "float[n,width] v0", constants)
+
+
+def unsized(dims: int, path: Path) -> Path:
+    """Each input has a dynamic dimension of its own, and only one size works."""
+    inputs = ", ".join(["float[1,3] v0", *(f"float[1,n{i}] x{i}" for i in range(dims))])
+    constants = f"float[5,3] weights = {{{','.join('1' * 15)}}}"
+    return _repeated("p{i} = MatMul(x{i}, weights)  {y} = Add({x}, p{i})", dims, path, inputs, constants)
+
+
+def faulty(nodes: int, path: Path) -> Path:
+    """Every node is a MatMul of rank 5, which DirectML rejects and `fix` rewrites. The last is /vN/MatMul."""
+    constants = "float[2,2] weights = {0, 1, 1, 0}"
+    return _repeated("{y} = MatMul({x}, weights)", nodes, path, "float[n,2,2,2,2] v0", constants)
 
 
 def heavy(path: Path, layers: int = 36, width: int = 4096) -> Path:

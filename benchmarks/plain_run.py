@@ -1,4 +1,4 @@
-"""Runs a model as an application would: `plain_run.py MODEL cpu SHAPE`, or `plain_run.py MODEL webgpu`.
+"""Loads and runs a model once, as an application would: `plain_run.py MODEL cpu|webgpu [DIMENSION=SIZE...]`.
 
 With webgpu it exits with 1 if the result differs from the CPU's, which makes it Polygraphy's --check.
 """
@@ -8,12 +8,20 @@ import sys
 import numpy as np
 import onnxruntime as ort
 
-path, provider, *shape = sys.argv[1:]
+
+def contents(type_: str, shape: list[int]) -> np.ndarray:
+    """A single number is a setting, such as the speed of speech, so it is 1."""
+    if "int64" in type_:
+        return np.ones(shape, np.int64)
+    return np.ones(1, np.float32) if shape == [1] else rng.standard_normal(shape, np.float32)
+
+
+path, provider, *dims = sys.argv[1:]
 on_cpu, rng = ort.InferenceSession(path, providers=["CPUExecutionProvider"]), np.random.default_rng(0)
+sizes = {name: int(size) for name, size in (dim.split("=") for dim in dims)}
 feeds = {
-    info.name: np.ones(size, np.int64) if "int64" in info.type else rng.standard_normal(size, np.float32)
+    info.name: contents(info.type, [sizes.get(dim, dim) for dim in info.shape])
     for info in on_cpu.get_inputs()
-    for size in [list(map(int, shape)) or info.shape]
 }
 expected = on_cpu.run(None, feeds)
 

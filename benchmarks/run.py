@@ -1,129 +1,81 @@
-"""Runs dmlcheck and its peers side by side, each installed with pip in an environment of its own."""
+"""Runs dmlcheck and its peers side by side, and prints the rows of docs/performance.md."""
 
 import json
 import os
-import subprocess
-import sys
-import venv
-from collections.abc import Callable, Iterator
-from functools import cache
-from pathlib import Path
+from collections.abc import Callable
 
 import click
 import models
 import onnx
-from measure import measure, seconds, side_by_side
+from device_sessions import sessions
+from growth import TRACE, growth, lopsided
+from measure import Rows, once, seconds, side_by_side
+from tools import WORK, plain_run, real_model, tool
 
-ROOT = Path(__file__).resolve().parent.parent
-sys.path.append(str(ROOT / "tests"))
-from real_models import CACHE, real_model  # noqa: E402
-
-WORK = CACHE / "benchmarks"
-PLAIN_RUN = ROOT / "benchmarks" / "plain_run.py"
-WEBGPU = ("onnxruntime==1.32.0", "onnxruntime-ep-webgpu==0.4.0")
-PACKAGES = {
-    "dmlcheck": (str(ROOT), *WEBGPU),
-    "trtcheck": ("trtcheck==1.1.0",),
-    "polygraphy": ("polygraphy==0.53.6", "onnx", "onnx-graphsurgeon", "colored", *WEBGPU),
-}
-Rows = Iterator[tuple[str, object, object, str]]
-
-
-@cache
-def tool(name: str) -> Path:
-    if not (WORK / name).exists():
-        venv.create(WORK / name, with_pip=True)
-    subprocess.run(
-        [WORK / name / "bin/python", "-m", "pip", "install", "--quiet", *PACKAGES[name]], check=True
-    )
-    return WORK / name / "bin" / name
+WHISPER_SIZES = ("batch_size=1", "feature_size=80", "encoder_sequence_length=3000")
 
 
 def static() -> Rows:
     for name in ("minilm", "piper", "kokoro"):
         path = real_model(name)
-        ours, theirs = side_by_side([tool("dmlcheck"), "--static", path], [tool("trtcheck"), path], 21)
-        yield (
-            f"`--static`, {name}",
-            ours,
-            f"trtcheck: {theirs}",
-            f"{theirs.seconds / ours.seconds:.1f}x as fast",
-        )
+        ours, theirs = side_by_side([tool("dmlcheck"), "--static", path], [tool("trtcheck"), path], repeats=9)
+        ratio = f"{theirs.seconds / ours.seconds:.1f}x as fast"
+        yield f"`--static`, {name}", ours, f"trtcheck: {theirs}", ratio
+
+
+def releases() -> Rows:
+    check = [tool("dmlcheck"), "--static", real_model("kokoro")]
+    every, one = side_by_side([*check, "--ort", "all"], check, repeats=5)
+    ratio = f"{every.seconds / one.seconds:.1f}x the time"
+    yield "`--static --ort all`, kokoro", every, f"one release: {one}", ratio
 
 
 def culprit() -> Rows:
     model = models.with_backwards_slice(real_model("minilm"), WORK / "faulty.onnx")
     sizes = ["--dim", "batch_size=1", "--dim", "sequence_length=16"]
-    ours = measure([tool("dmlcheck"), model, "--provider", "webgpu", *sizes, "--format", "json"], 5)
+    check = [tool("dmlcheck"), model, "--provider", "webgpu", *sizes, "--format", "json"]
+    (ours,) = side_by_side(check, repeats=3)
     findings = json.loads(ours.output)["models"][0]["findings"]
-    named = [
-        node["name"] for finding in findings if finding["stage"] == "device" for node in finding["nodes"]
-    ]
+    named = [node["name"] for each in findings if each["stage"] == "device" for node in each["nodes"]]
     assert named == [models.FAULTY_NODE], named
 
-    polygraphy, python = tool("polygraphy"), tool("polygraphy").with_name("python")
     shapes = [f"{name}:[1,16]" for name in ("input_ids", "attention_mask", "token_type_ids")]
-    prepare = [
-        "surgeon",
-        "sanitize",
-        model,
-        "--fold-constants",
-        "-o",
-        "folded.onnx",
-        "--override-input-shapes",
-    ]
-    reduce = ["debug", "reduce", "folded.onnx", "-o", "reduced.onnx", "--check", python, PLAIN_RUN]
-    theirs = seconds([polygraphy, *prepare, *shapes], WORK)[0]
-    theirs += seconds([polygraphy, *reduce, "polygraphy_debug.onnx", "webgpu"], WORK)[0]
+    prepare = ["surgeon", "sanitize", model, "--fold-constants", "-o", "folded.onnx"]
+    reduce = ["debug", "reduce", "folded.onnx", "-o", "reduced.onnx", "--check", *plain_run("polygraphy")]
+    theirs = seconds([tool("polygraphy"), *prepare, "--override-input-shapes", *shapes], WORK)
+    theirs += seconds([tool("polygraphy"), *reduce, "polygraphy_debug.onnx", "webgpu"], WORK)
     left = [node.name for node in onnx.load(WORK / "reduced.onnx").graph.node]
     assert models.FAULTY_NODE in left, left
-    peer = f"Polygraphy: {theirs:.1f} s, {len(left)} nodes"
-    yield (
-        "Model to culprit on WebGPU, minilm",
-        f"{ours}, the node",
-        peer,
-        f"{theirs / ours.seconds:.1f}x as fast",
-    )
+    peer, ratio = f"Polygraphy: {theirs:.1f} s, {len(left)} nodes", f"{theirs / ours.seconds:.1f}x as fast"
+    yield "Model to culprit on WebGPU, minilm", f"{ours}, the node", peer, ratio
 
 
-def memory() -> Rows:
-    model = real_model("whisper-encoder")
-    plain = measure([tool("dmlcheck").with_name("python"), PLAIN_RUN, model, "cpu", "1", "80", "3000"], 1)
-    for label, flags in (("batch 1", ["--dim", "batch_size=1"]), ("no flags: batch 2, then 1", [])):
-        ours = measure([tool("dmlcheck"), model, "--provider", "none", "--require", "trace", *flags], 1)
-        ratio = f"{ours.megabytes / plain.megabytes:.2f}x the memory"
-        yield f"Trace, whisper-encoder, {label}", ours, f"plain run, batch 1: {plain}", ratio
+def fix() -> Rows:
+    model, fixed = real_model("kokoro"), WORK / "fixed.onnx"
+    (plain,) = side_by_side([*plain_run(), model, "cpu", "sequence_length=16"], repeats=3)
+    fixed.unlink(missing_ok=True)
+    ours = once([tool("dmlcheck"), "fix", model, "-o", fixed])
+    assert fixed.exists(), ours.output
+    yield "`fix`, kokoro", ours, f"plain run: {plain}", f"{ours.seconds / plain.seconds:.1f}x the time"
 
 
-def scaling() -> Rows:
-    paths = (models.chain(count, WORK / f"chain{count}.onnx") for count in (10_000, 100_000))
-    small, large = (measure([tool("dmlcheck"), "--static", path]) for path in paths)
-    ratios = (
-        f"{large.seconds / small.seconds:.1f}x the time, {large.megabytes / small.megabytes:.1f}x the memory"
-    )
-    yield "`--static`, 100,000 nodes", large, f"10,000 nodes: {small}", ratios
-
-
-def lopsided() -> Rows:
-    few, many = (models.lopsided(count, WORK) for count in (2_000, 20_000))
-    for name in few:
-        small, large = (measure([tool("dmlcheck"), "--static", paths[name]], 1) for paths in (few, many))
-        yield (
-            f"`--static`, 20,000 {name}",
-            large,
-            f"2,000: {small}",
-            f"{large.seconds / small.seconds:.1f}x the time",
-        )
+def trace() -> Rows:
+    for name in ("whisper-encoder", "whisper-encoder-float16"):
+        model = real_model(name)
+        check, run = [tool("dmlcheck"), model, *TRACE], [*plain_run(), model, "cpu", *WHISPER_SIZES]
+        ours, plain = side_by_side(check, run, repeats=3)
+        time, memory = ours.seconds / plain.seconds, ours.megabytes / plain.megabytes
+        yield f"Trace, {name}", ours, f"plain run: {plain}", f"{time:.1f}x the time, {memory:.1f}x the memory"
 
 
 def weights() -> Rows:
     model = models.heavy(WORK / "heavy.onnx")
     for label, flags in {
-        "`--static`": ["--static"],
-        "Trace": ["--provider", "none", "--require", "trace"],
-        "WebGPU": ["--provider", "webgpu", "--require", "device", "--dim", "n=1"],
+        "`--static`": ("--static",),
+        "Trace": TRACE,
+        "WebGPU": ("--provider", "webgpu", "--require", "device", "--dim", "n=1"),
     }.items():
-        ours = measure([tool("dmlcheck"), model, *flags, "--format", "json"], 1)
+        ours = once([tool("dmlcheck"), model, *flags, "--format", "json"])
         assert json.loads(ours.output)["models"][0]["verdict"] == "no-known-issue", ours.output
         yield f"{label}, 2.4 GB of external weights", ours, "", ""
     model.with_suffix(".data").unlink()
@@ -131,11 +83,13 @@ def weights() -> Rows:
 
 def start() -> Rows:
     for arguments in (["--version"], ["--help"], ["explain", "80070057"]):
-        yield f"`{' '.join(arguments)}`", measure([tool("dmlcheck"), *arguments], 7), "", ""
+        (ours,) = side_by_side([tool("dmlcheck"), *arguments], repeats=7)
+        yield f"`{' '.join(arguments)}`", ours, "", ""
 
 
 BENCHMARKS: dict[str, Callable[[], Rows]] = {
-    f.__name__: f for f in (static, culprit, memory, scaling, lopsided, weights, start)
+    each.__name__: each
+    for each in (sessions, culprit, fix, trace, static, releases, growth, lopsided, weights, start)
 }
 
 
@@ -143,7 +97,9 @@ BENCHMARKS: dict[str, Callable[[], Rows]] = {
 @click.argument("names", nargs=-1, type=click.Choice(list(BENCHMARKS)))
 def main(names: tuple[str, ...]) -> None:
     WORK.mkdir(parents=True, exist_ok=True)
+    os.chdir(WORK)  # Away from any configuration file of the checkout.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    os.environ.pop("PYTHONPATH", None)  # Each tool runs as it was installed.
     click.echo("| Work | dmlcheck | Compared with | Ratio |\n| --- | --- | --- | --- |")
     for name in names or BENCHMARKS:
         for row in BENCHMARKS[name]():

@@ -3,21 +3,18 @@
 import json
 import os
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
 import click
-from measure import Command, measure
+from measure import Command, Rows, once
 
 SECONDS, MEGABYTES = 10, 500
 WITHIN = f"within {SECONDS} s and {MEGABYTES} MB"
 
 
-def zoo(
-    folder: Path, dmlcheck: Command = (sys.executable, "-m", "dmlcheck")
-) -> Iterator[tuple[str, object, object, str]]:
+def zoo(folder: Path, dmlcheck: Command = (sys.executable, "-m", "dmlcheck")) -> Rows:
     for path in sorted(folder.glob("*.onnx")):
-        cost = measure([*dmlcheck, path, "--format", "json"], 1)
+        cost = once([*dmlcheck, path, "--format", "json"])
         (report,) = json.loads(cost.output)["models"]
         if report["stages"]["trace"] != "done":
             outcome = "not traced to the end"
