@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 from gate.kit import LFS_POINTER, broken, good, run, write
+from gate.test_weights_files import with_weights
 from support import ROOT, missing
 
 pytestmark = pytest.mark.slow
@@ -59,6 +60,13 @@ def test_the_hook_lets_a_good_model_through_and_blocks_the_others(project, monke
     good("a good one.onnx")
     accepted = commit()
     assert (accepted.returncode, "Passed" in accepted.stdout) == (0, True)
+
+    weights = with_weights("large.onnx", "large.onnx.data")
+    write("firmware.bin", b"\0")
+    assert commit().returncode == 0
+    write(weights, b"\0")
+    assert "large.onnx: external data 'large.onnx.data' is too short" in commit().stdout
+    call("git", "reset", "--hard")
 
     for number in range(9):
         good(f"{number}.onnx")
