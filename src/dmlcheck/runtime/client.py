@@ -14,6 +14,7 @@ from typing import Any
 from dmlcheck.runtime import libraries
 from dmlcheck.runtime.job import Job
 from dmlcheck.runtime.log import WorkerLog
+from dmlcheck.runtime.saved import SavedSessions
 from dmlcheck.runtime.worker import protocol
 from dmlcheck.runtime.worker.protocol import WorkerError as WorkerError
 
@@ -65,6 +66,7 @@ class Worker:
         self._send(self._libraries)
         self.run_seconds = 0.0  # Of the last run of a session, without the transfer of its values.
         self.dropped: deque[int] = deque()  # Kept values that nobody needs; sent with the next request.
+        self.saved = SavedSessions()
         self._environment: dict[str, Any] | None = None
         assert self._process.stderr
         self._log = WorkerLog(self._process.stderr)

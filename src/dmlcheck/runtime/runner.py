@@ -147,14 +147,20 @@ class Runner:
         self._history = []
         self._in_session(lambda: self._send_model("create", model, **vars(settings)))
 
-    def run(self, feeds: Mapping[str, Any], *, keep: bool = False, compiles: bool = False) -> list[Any]:
+    def run(
+        self, feeds: Mapping[str, Any], *, keep: bool = False, compiles: bool = False, slot: int | None = None
+    ) -> list[Any]:
         """With `keep`, large results stay in the worker, and come back as `Kept`.
 
         With `compiles`, a device has as long as for making a session: it builds some kernels as it runs them.
+        `slot` is that of a saved session, to run in place of the current one.
         """
-        arguments = {"feeds": list(feeds.items()), "keep": keep}
+        arguments = {"feeds": list(feeds.items()), "keep": keep, "slot": slot}
         results: list[Any] = self._in_session(lambda: self._request("run", "run-error", compiles, arguments))
         return results
+
+    def save(self, slot: int) -> None:
+        self._call("save", "create-error", self.timeout, slot=slot)
 
     def fetch(self, key: int) -> Any:
         return self._call("fetch", "run-error", self.timeout, key=key)

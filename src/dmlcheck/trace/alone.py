@@ -20,9 +20,10 @@ from dmlcheck.transforms.edit import NoRewrite
 from dmlcheck.transforms.invariants import Invariants
 from dmlcheck.transforms.references import needs_reference, patch_with_references, reference_patch
 
-# A session runs once, so packing weights and keeping threads awake would gain nothing.
+# Weights are fed, and sessions take turns, so packing weights and keeping threads awake would gain nothing.
 _CONFIG = {"session.disable_prepacking": "1", "session.intra_op.allow_spinning": "0"}
 _SMALL, _LARGE = (Settings(optimise=False, threads=threads, config=_CONFIG) for threads in (1, 0))
+_SAVED_ATTRIBUTE_BYTES = 4096
 
 
 def run_alone(
@@ -34,10 +35,19 @@ def run_alone(
     keep: bool,
     patch: Sequence[NodeProto] = (),
 ) -> dict[Value, Any]:
-    """Runs a node on the CPU with everything fed, weights too."""
+    """Runs a node on the CPU with everything fed, weights too. So alike nodes can use one session."""
     is_large = any((tensors[value].info.count or 0) > 2**18 for value in node.reads)
     reads = {value: tensors[value].info for value in node.reads}
     patch = patch or _reference(model, node, reads)
+    key = None if patch else _session_key(model, node, reads)
+    if saved := cpu.worker.saved.find(key, has_threads=is_large):
+        feeds = dict(zip(saved.inputs, (tensors[value].for_cpu for value in reads), strict=True))
+        try:
+            return dict(zip(node.writes, cpu.run(feeds, keep=keep, slot=saved.slot), strict=True))
+        except RunError as failure:
+            if failure.kind != "run-error":
+                raise
+            key = None  # The error names the node that the session was made for, so this one gets its own.
     # Without shapes, the runtime's inference cannot refuse what it would run in the model.
     # A few operators need them, though.
     for declared in ({value: TensorInfo(info.type) for value, info in reads.items()}, reads):
@@ -48,8 +58,20 @@ def run_alone(
         except RunError as failure:
             if declared is reads or failure.kind != "create-error":
                 raise
+    if key and declared is not reads:
+        cpu.save(cpu.worker.saved.add(key, [value.name for value in reads], has_threads=is_large))
     results = cpu.run({value.name: tensors[value].for_cpu for value in sub_model.inputs}, keep=keep)
     return dict(zip(sub_model.outputs, results, strict=True))
+
+
+def _session_key(model: Model, node: Node, reads: TensorInfos) -> object:
+    """All that a node's session depends on. None if the session has a state, or is large."""
+    is_large = node.bodies or sum(map(len, node.settings)) > _SAVED_ATTRIBUTE_BYTES
+    if is_large or node.is_random or not (node.schema and node.schema.onnx):
+        return None
+    places = {value: (index, info.type) for index, (value, info) in enumerate(reads.items())}
+    wiring = tuple([value and places[value] for value in node.inputs]), *map(bool, node.outputs)
+    return model.path, model.proto.ir_version, *model.opsets.items(), node.op, node.settings, wiring
 
 
 class _OfOneStep(Invariants):

@@ -95,7 +95,18 @@ def value_range(array: np.ndarray[Any, Any]) -> tuple[float, float] | None:
     """The lowest and highest element; NaN if there is one."""
     if array.size == 0 or array.dtype.kind not in "fiub":
         return None
+    if array.dtype == np.float16:
+        array = _float16_extremes(array)
     return float(array.min()), float(array.max())
+
+
+def _float16_extremes(array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+    """A few elements, with the lowest, the highest and any NaN. NumPy is 100 times faster on integers.
+
+    Within one sign, the bits of a float are in the order of its magnitude, and NaN comes last.
+    """
+    signed, unsigned = array.view(np.int16), array.view(np.uint16)
+    return np.array([signed.max().view(np.uint16), unsigned.max(), unsigned.min()]).view(np.float16)
 
 
 def send(stream: IO[bytes], message: Any) -> None:

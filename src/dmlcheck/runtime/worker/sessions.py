@@ -43,6 +43,7 @@ class Sessions:
         self._options = SessionOptions()  # With the provider, and the device that was chosen.
         self._session: Session | None = None
         self._pinned: Session | None = None
+        self._saved: dict[int, Session] = {}
         self._profile: tempfile.TemporaryDirectory[str] | None = None
         self._kept: dict[int, np.ndarray[Any, Any]] = {}
         self._keys = itertools.count(time.time_ns())  # A key of a worker that died must not fit this one.
@@ -123,9 +124,11 @@ class Sessions:
         config = {"session.disable_prepacking": "1"}  # External data stays on disk.
         self._backend.session(_source(model), SessionOptions(level=level, config=config))
 
-    def run(self, feeds: list[tuple[str, Any]], keep: bool, pinned: bool = False) -> list[Any]:
-        """Runs the current session, or the pinned one."""
-        session = self._pinned if pinned else self._session
+    def run(
+        self, feeds: list[tuple[str, Any]], keep: bool, pinned: bool = False, slot: int | None = None
+    ) -> list[Any]:
+        """Runs the current session, the pinned one, or the one that was saved in `slot`."""
+        session = self._pinned if pinned else self._session if slot is None else self._saved[slot]
         assert session
         values = {name: self._feed(value) for name, value in feeds}
         start = time.perf_counter()
@@ -144,6 +147,11 @@ class Sessions:
         """Keeps the current session, and so the device, alive. Returns the libraries that it loaded."""
         self._pinned = self._session
         return {"DirectML.dll": windows.loaded_library("DirectML.dll")}
+
+    def save(self, slot: int) -> None:
+        """Keeps the current session for later runs, in place of the one that the slot had."""
+        assert self._session
+        self._saved[slot] = self._session
 
     def release(self) -> None:
         self._session = None
