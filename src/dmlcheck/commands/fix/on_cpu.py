@@ -7,7 +7,7 @@ from dmlcheck.analysis.placement import place
 from dmlcheck.commands.check.assemble import StageResults
 from dmlcheck.commands.fix.harm import is_made_by
 from dmlcheck.errors import UsageError, unknown
-from dmlcheck.model.graph import Model, Node
+from dmlcheck.model.graph import Call, Model, Node
 from dmlcheck.model.infer import infer
 from dmlcheck.transforms import forms
 from dmlcheck.transforms.apply import apply_edits
@@ -20,7 +20,8 @@ _OFF_DIRECTML = ("cpu", "cpu-shape", "folded")
 
 def paths_named(model: Model, names: Sequence[str]) -> list[str]:
     """Each name is the path or the name of a node. A call of a local function stands for its nodes."""
-    known, paths = [*model.nodes, *model.calls], []
+    known: list[Node | Call] = [*model.nodes, *model.calls]
+    paths = []
     for name in names:
         found = [each for each in known if each.path == name] or [e for e in known if name and e.name == name]
         if not found:

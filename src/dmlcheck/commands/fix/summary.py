@@ -7,6 +7,7 @@ from dmlcheck.analysis.releases import abbreviate
 from dmlcheck.commands.fix import on_cpu
 from dmlcheck.commands.fix.driver import ROUNDS
 from dmlcheck.commands.fix.result import AppliedEdit, Change, FixResult
+from dmlcheck.commands.fix.search import device_faults
 from dmlcheck.model.tensor_info import shape_text
 from dmlcheck.report.text import Line, block, finding_lines
 from dmlcheck.report.wording import count, tally
@@ -85,8 +86,11 @@ def _on_device(result: FixResult) -> Iterator[str]:
         yield f"The whole model ran on {place}, with the same outputs as on the CPU."
         if unseen := [node.path for f in final.findings if f.rule == NOT_REACHED.slug for node in f.nodes]:
             yield f"No run reached {_listed(unseen)}. To find faults there, pass --inputs that do."
+    elif device_faults(final):
+        yield f"The whole model did not pass on {place}."
     else:
-        yield f"The whole model did not pass on {place}{f': {run.stop_reason}' if run.stop_reason else ''}."
+        why = run.stop_reason or "`dmlcheck check` with the same flags says why"
+        yield f"The whole model could not be compared on {place}: {why}."
 
 
 def _block(title: str, verb: str, edits: Sequence[Edit], notes: Iterable[str]) -> list[Line]:
