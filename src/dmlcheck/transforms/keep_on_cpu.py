@@ -13,10 +13,10 @@ import numpy as np
 from onnx import GraphProto, ValueInfoProto, helper
 
 from dmlcheck.model.dependence import shaping_inputs
-from dmlcheck.model.graph import Node, Value
+from dmlcheck.model.graph import Model, Node, Value
 from dmlcheck.model.tensor_info import Shape, type_proto
 from dmlcheck.transforms.builder import NodeBuilder
-from dmlcheck.transforms.edit import MARK, NoRewrite
+from dmlcheck.transforms.edit import MARK, NoRewrite, origin
 
 BETWEEN_NODES = "the same node, between nodes that keep it on the CPU"
 IN_A_LOOP = "the same node, in a Loop of one iteration that keeps it on the CPU"
@@ -31,6 +31,12 @@ def is_kept_on_cpu(node: Node) -> bool:
     squeezes = (value.producer for value in node.reads if value.producer and MARK in value.name)
     sources = (squeeze.reads[0].producer for squeeze in squeezes if squeeze.op == "Squeeze")
     return any(each and each.op == "Compress" and not each.reads[1].is_constant for each in sources)
+
+
+def chained_nodes(model: Model) -> set[Node]:
+    """The nodes that are kept on the CPU, and those that do it. To fold or retype one would undo that."""
+    kept = {origin(node.path) for node in model.nodes if node.op == "Compress" and MARK in node.path}
+    return {node for node in model.nodes if origin(node.path) in kept} if kept else set()
 
 
 def always(g: NodeBuilder) -> str:
