@@ -1,5 +1,6 @@
 """Adds an ONNX Runtime release to opsets/, from that release's docs/OperatorKernels.md."""
 
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -66,8 +67,7 @@ def main(version: str, document: Path, opsets: Path, **infos: object) -> None:
 
     row = {"patch": version} if version.count(".") > 1 else {}
     row = {**yaml.safe_load(text).get(spell(minor), {}), **row, **infos, "limits": "observed"}
-    flow = yaml.safe_dump(row, sort_keys=False, default_flow_style=True, width=10_000)
-    entry = f'"{spell(minor)}": {flow}'
+    entry = f'"{spell(minor)}": {json.dumps(row)}\n'
     text, replaced = re.subn(rf'^"{re.escape(spell(minor))}": .*\n', entry, text, flags=re.MULTILINE)
     (opsets / "releases.yaml").write_text(text if replaced else text + entry, newline="\n")
 

@@ -149,8 +149,8 @@ def main(version: str, source: Path, opsets: Path) -> None:
         write_rows(opsets / "contrib.yaml", contrib_rows(listed["schemas"]) | contrib)
     write_rows(opsets / "cpu.yaml", merged(tables))
     origin = f"{'document' if source.suffix == '.md' else 'wheel'} {version}"
-    entry = rf'^("{re.escape(spell(minor))}": .*?)(?:, cpu: [^,}}]*)?}}$'
-    text = re.sub(entry, rf"\1, cpu: {origin}}}", text, flags=re.MULTILINE)
+    entry = rf'^("{re.escape(spell(minor))}": .*?)(?:, "cpu": "[^"]*")?}}$'
+    text = re.sub(entry, rf'\1, "cpu": "{origin}"}}', text, flags=re.MULTILINE)
     (opsets / "releases.yaml").write_text(text, newline="\n")
 
 

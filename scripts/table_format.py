@@ -1,12 +1,12 @@
-"""Reads upstream's list of kernels, and writes the tables under opsets/: one row a line, for small diffs."""
+"""Reads upstream's list of kernels, and writes the tables under opsets/: each row a line of JSON."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import click
-import yaml
 
 from dmlcheck.analysis.kernels import TYPE_GROUPS
 
@@ -47,7 +47,5 @@ def write_rows(path: Path, rows: Mapping[str, list[dict[str, Any]]]) -> None:
     lines = [line for line in path.read_text().splitlines() if line.startswith("#")]
     for op in sorted(rows, key=lambda name: ("::" in name, name)):
         lines.append(f"{op}:")
-        for row in rows[op]:
-            flow = yaml.safe_dump(row, default_flow_style=True, sort_keys=False, width=10_000)
-            lines.append(f"  - {flow.strip()}")
+        lines += [f"  - {json.dumps(row)}" for row in rows[op]]
     path.write_text("\n".join(lines) + "\n", newline="\n")

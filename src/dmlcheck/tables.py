@@ -1,5 +1,10 @@
-"""Finds and reads the YAML tables under opsets/."""
+"""Finds and reads the tables under opsets/.
 
+They are YAML, for the sake of comments, and each row is one line of JSON. So a check needs no YAML library,
+whose import and parsing would be a tenth of its time.
+"""
+
+import json
 import re
 from functools import cache
 from pathlib import Path
@@ -11,26 +16,21 @@ FOLDER = _PACKAGE / "opsets" if (_PACKAGE / "opsets").is_dir() else _PACKAGE.par
 
 
 @cache
-def table(name: str) -> Any:
-    return _parse(_text(name))
+def table(name: str) -> dict[Any, Any]:
+    """By key: its row, or the list of its rows."""
+    return {
+        int(key) if key.isdigit() else key: rows(name, key) if text[0] == "\n" else json.loads(text)
+        for key, text in _entries(name).items()
+    }
 
 
 def rows(name: str, op: str) -> list[Any]:
-    """One operator's rows of a generated table. A model needs a tenth of them, so only those are parsed."""
-    block = _blocks(name).get(op)
-    return list(_parse(block)) if block else []
-
-
-def _parse(text: str) -> Any:
-    import yaml
-
-    return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))  # C is ten times as fast.
+    """One operator's rows. A model needs a tenth of a table, so only those are parsed."""
+    return [json.loads(line.removeprefix("  - ")) for line in _entries(name).get(op, "").splitlines()[1:]]
 
 
 @cache
-def _blocks(name: str) -> dict[str, str]:
-    return dict(re.findall(r"^(\S+):\n((?: .*\n)+)", _text(name), re.MULTILINE))
-
-
-def _text(name: str) -> str:
-    return (FOLDER / f"{name}.yaml").read_text("utf-8")
+def _entries(name: str) -> dict[str, str]:
+    """What follows each key, up to the next key or comment."""
+    text = (FOLDER / f"{name}.yaml").read_text("utf-8")
+    return dict(re.findall(r'^"?([\w.:]+)"?:(\s.*(?:\n .*)*)', text, re.MULTILINE))
