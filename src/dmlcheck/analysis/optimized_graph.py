@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 from dmlcheck.analysis.lookup import NodePlacement
 from dmlcheck.analysis.optimizer import Optimizations
@@ -24,15 +23,9 @@ class OptimizedGraph:
 
     def nodes_on_directml(self, *ops: str) -> list[Node]:
         """In execution order."""
-        return [node for node in self._candidates if node.op in ops]
-
-    @cached_property
-    def _candidates(self) -> list[Node]:
-        return [
-            node
-            for node, placed in self.placement.items()
-            if placed.where == "dml" and placed.kernel and node.input(0) and node.output(0)
-        ]
+        wanted = set(ops)
+        nodes = [node for node in self.placement if node.op in wanted]
+        return [node for node in nodes if self.on_directml(node) and node.input(0) and node.output(0)]
 
     def on_directml(self, node: Node) -> bool:
         """With a kernel of its own, and not as the operators that it is expanded into."""

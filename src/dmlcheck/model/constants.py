@@ -56,10 +56,10 @@ class Constants:
         attributes = node.attribute[:]
         if len(outputs) == len(attributes) == 1:
             key = attributes[0].SerializeToString()
-            if key not in self._seen and (tensor := self._tensor(attributes[0])) is not None:
-                self._seen[key] = tensor, self.info(tensor)
             if found := self._seen.get(key):
                 return found
+            if (tensor := self._tensor(attributes[0])) is not None:
+                return self._seen.setdefault(key, (tensor, self.info(tensor)))
         raise UnreadableModel(f"Constant node '{node.name}' does not have one value and one output")
 
     def dense(self, tensors: Sequence[SparseTensorProto]) -> list[TensorProto]:

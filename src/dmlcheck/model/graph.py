@@ -158,6 +158,11 @@ class Model:
         return list(self.graph.walk())
 
     @cached_property
+    def graphs(self) -> list[Graph]:
+        """The main graph, and every subgraph."""
+        return [self.graph, *(body for node in self.nodes if node.bodies for body in node.bodies.values())]
+
+    @cached_property
     def inputs(self) -> list[Value]:
         """Those that a caller has to give."""
         return [value for value in self.graph.inputs if value.initializer is None]

@@ -9,10 +9,10 @@ from dmlcheck.model.graph import Node
 
 def in_execution_order(nodes: list[Node]) -> list[Node]:
     """Keeps the file's own order wherever that is possible."""
+    if _is_in_order(nodes):
+        return nodes
     position = {node: index for index, node in enumerate(nodes)}
     needs = {position[n]: [position[v.producer] for v in n.reads if v.producer in position] for n in nodes}
-    if all(earlier < index for index in needs for earlier in needs[index]):
-        return nodes
     sorter = graphlib.TopologicalSorter(needs)
     try:
         sorter.prepare()
@@ -28,3 +28,13 @@ def in_execution_order(nodes: list[Node]) -> list[Node]:
         order.append(nodes[index])
         sorter.done(index)
     return order
+
+
+def _is_in_order(nodes: list[Node]) -> bool:
+    to_come = set(nodes)
+    for node in nodes:
+        for value in node.reads:
+            if value.producer in to_come:
+                return False
+        to_come.remove(node)
+    return True

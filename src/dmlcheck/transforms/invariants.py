@@ -31,8 +31,9 @@ class Invariants:
 
     @cached_property
     def values(self) -> list[Value]:
-        graphs = [self.model.graph, *(body for node in self.model.nodes for body in node.bodies.values())]
-        sources = dict.fromkeys(value for graph in graphs for value in (*graph.inputs, *graph.initializers))
+        sources = dict.fromkeys(
+            v for graph in self.model.graphs for v in (*graph.inputs, *graph.initializers)
+        )
         return [*sources, *(value for node in self.model.nodes for value in node.writes)]
 
     @cached_property
