@@ -105,8 +105,8 @@ def test_a_name_is_no_link_in_sarif(tmp_path, backslashes):
 
 @pytest.mark.parametrize(("format_name", "shown"), [("markdown", "a\\`b\\`c"), ("html", "a`b`c")])
 def test_backticks_in_a_name_stay_in_the_advice(tmp_path, format_name, shown):
-    graph = '(float[n] "a`b`c") => (y) { i = Constant<value_ints=[99991]>() y = Gather("a`b`c", i) }'
-    page = run(text_model(tmp_path, graph), "--dim=n=2", "--provider=none", "--format", format_name).stdout
+    graph = '(int64[2] "a`b`c") => (y) { i = Constant<value_ints=[99991]>() y = Gather("a`b`c", i) }'
+    page = run(text_model(tmp_path, graph), "--provider=none", "--format", format_name).stdout
     advice = [line for line in page.splitlines() if line.startswith(("- help:", '<p class="help">'))]
     assert any(shown in line for line in advice)
 

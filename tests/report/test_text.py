@@ -58,3 +58,15 @@ def test_a_narrow_window_wraps_and_loses_nothing(width, monkeypatch):
     lines = transcript("--static long.onnx healthy.onnxtxt").splitlines()
     assert max(map(len, lines)) <= width
     assert name in "".join(line.strip() for line in lines)
+
+
+def test_a_narrow_window_keeps_the_columns_that_differ_and_a_command_in_one_piece(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "60")
+    monkeypatch.setenv("NO_COLOR", "1")
+    monkeypatch.setattr(streams, "is_terminal", lambda stream: True)
+    for size in (256, 512):
+        model(f"models/{size}.onnx", f"float[n,{size}] x", {"negate": "Neg(x)"})
+    lines = transcript("--static models --dim n=1").splitlines()
+    assert lines[lines.index("model     peak") + 1 :][:2] == ["256.onnx  2.0 KiB", "512.onnx  4.0 KiB"]
+    assert any(line.startswith("For all: DirectML: no-known-issue;") for line in lines)
+    assert any(line.startswith("    dmlcheck fix ") and line.endswith("n=1 --ort 1.24") for line in lines)

@@ -2,13 +2,12 @@
 
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import takewhile
-from pathlib import PurePath
 from typing import Literal, NamedTuple
 
 from dmlcheck.report import resources, wording
 from dmlcheck.report.brief import Brief
 from dmlcheck.report.gated import GatedReport
+from dmlcheck.report.narrow_table import ever_narrower
 from dmlcheck.results import Finding, Report
 from dmlcheck.text import clip, plain
 
@@ -130,14 +129,14 @@ def _nodes(report: Report) -> Iterator[Line]:
 
 def _summary(gated_reports: Sequence[GatedReport], width: int | None) -> Iterator[Line]:
     rows = wording.summary_table(gated_reports)
-    table = _aligned(rows)
-    if width and max(map(_cells, table)) > width:
-        table = _aligned(_without_shared_folder(rows))
-    heading, *body = table
-    if width is None or max(map(_cells, table)) <= width:
+    fitting = (form for form in ever_narrower(rows) if not width or _width(form.rows) <= width)
+    if table := next(fitting, None):
+        heading, *body = _aligned(table.rows)
         yield Line(heading, lead_style="bold")
         for gated, row in zip(gated_reports, body, strict=True):
             yield Line(row, lead_style="" if gated.passed else "red")
+        if table.alike:
+            yield Line("For all: ", "; ".join(table.alike), "bold", hang=2)
     else:  # Wrapped cells are hard to read, so a narrow window gets a list.
         for gated, (path, *cells) in zip(gated_reports, rows[1:], strict=True):
             facts = [f"{key}: {cell}" for key, cell in zip(rows[0][1:], cells, strict=True) if cell != "-"]
@@ -149,10 +148,8 @@ def _summary(gated_reports: Sequence[GatedReport], width: int | None) -> Iterato
     yield Line(f"{wording.count(len(gated_reports), 'model')} checked; {failed or 'none'} failed the gate.")
 
 
-def _without_shared_folder(rows: list[list[str]]) -> list[list[str]]:
-    levels = zip(*(PurePath(row[0]).parent.parts for row in rows[1:]), strict=False)
-    shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
-    return [rows[0], *([str(PurePath(*PurePath(path).parts[shared:])), *cells] for path, *cells in rows[1:])]
+def _width(rows: Sequence[Sequence[str]]) -> int:
+    return max(map(_cells, _aligned(rows)))
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
