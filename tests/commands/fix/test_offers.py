@@ -2,6 +2,7 @@
 
 import pytest
 from support import dmlcheck, findings, text_model
+from transforms.oracle import assert_same
 
 from dmlcheck.rules import catalogue
 
@@ -20,3 +21,12 @@ def test_the_on_cpu_flag_that_is_offered_removes_the_finding(tmp_path):
     path = text_model(tmp_path, graph, 19, 9)
     assert '--on-cpu "shrink"' in dmlcheck("fix", path, "--dry-run").stdout
     assert "resize-antialias" not in dmlcheck("fix", path, "--dry-run", "--on-cpu", "shrink").stdout
+
+
+@pytest.mark.slow
+def test_a_pool_that_counts_its_overhang_is_cured_for_every_size(tmp_path):
+    window = "kernel_shape = [64, 64], strides = [64, 64], ceil_mode = 1, count_include_pad = 1"
+    path = text_model(tmp_path, f"(float[1,2,n,m] x) => (y) {{ y = AveragePool<{window}>(x) }}")
+    result = dmlcheck("fix", path, "-o", out := tmp_path / "out.onnx", "--dim", "n=7", "--dim", "m=7")
+    assert (result.returncode, "fixed[pool-window-too-large]" in result.stdout) == (0, True)
+    assert_same(path, out, {"n": 7, "m": 7}, {"n": 70, "m": 128})

@@ -15,6 +15,9 @@ FOLDER = DATA / "provider-faults"
 EXPECTED = yaml.safe_load((FOLDER / "expected.yaml").read_text())["models"]
 NEED_THE_CPU = {"up", "recurrent", "pool_2", "smooth_resize", "cpu_only", "bad"}
 MORE = {
+    "a fusion, twice": """(float[n,2,6,6] x) => (float[n,2,8,8] y)
+        <int64[8] ends = {0, 0, 0, 0, 0, 0, 1, 1}, float[2,2,1,1] w = {1, 2, 3, 4}> {
+        [pad] a = Pad(x, ends) [conv] b = Conv(a, w) c = Sin(b) [pad_2] d = Pad(c, ends) [conv_2] y = Conv(d, w) }""",
     "computed sizes": """(float[n,3,h,w] x) => (float[n,3,4,4] y) <int64[2] size = {4, 4}> {
         [before] a = Tanh(x) s = Shape<end = 2>(a) t = Concat<axis = 0>(s, size)
         [bad] r = Resize<mode = "cubic", antialias = 1>(a, "", "", t) [after] y = Neg(r) }""",

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from dmlcheck._version import __version__
 from dmlcheck.commands.fix.result import Change, FixResult
+from dmlcheck.commands.fix.summary import help_for
 from dmlcheck.report import wording
 from dmlcheck.report.json import SCHEMA_VERSION, dumps
 from dmlcheck.results import Finding
@@ -43,6 +44,6 @@ def _finding(finding: Finding, result: FixResult) -> dict[str, object]:
         "nodes": [node._asdict() for node in finding.nodes],
         "message": wording.message(finding),
         "details": finding.details,
-        "help": finding.help,
+        "help": help_for(finding, result),
         "not_fixed": next(filter(None, map(result.refusals.get, keys_of(finding))), None),
     }

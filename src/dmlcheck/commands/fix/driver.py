@@ -136,7 +136,7 @@ class Fixer:
             and not any(self._harmful(applied, current))
         ):
             edits = device.search.cures(
-                current, planner.invariants, lambda edit: is_usable(edit, must_move=device.runner.losses > 0)
+                current, planner.invariants, lambda edit: is_usable(edit, must_move=device.search.is_at_risk)
             )
         return planner.declarations_first(edits, self._dropped) if edits else planned
 
@@ -204,7 +204,7 @@ class Fixer:
     def _worse_on_device(self, result: FixResult, folder: Path) -> Iterator[harm.Harm]:
         """The original is run only if a fault is left, which an edit may have caused."""
         edits = [each.edit for each in result.applied if not each.edit.is_required]
-        if not self._device or not edits or not device_faults(result.final) or self._device.runner.losses:
+        if not self._device or not edits or not device_faults(result.final) or self._device.search.is_at_risk:
             return
         first = next(each.base for each in result.applied if not each.edit.is_required)
         if before := self._device.check(first, folder):

@@ -69,6 +69,11 @@ class FormSearch:
         self._failed: set[object] = set()
         self.refusals: dict[Key, str] = {}
 
+    @property
+    def is_at_risk(self) -> bool:
+        """Once the device was lost, only the CPU is left: another form could reset the GPU again."""
+        return bool(self._runner.losses or self._runner.lost)
+
     def cures(self, results: StageResults, invariants: Invariants, may: Callable[[Edit], bool]) -> list[Edit]:
         """One edit for each suspect that has a cure, of those that `may` be used."""
         found, edits = list(suspects(results)), dict[str, Edit]()
@@ -87,10 +92,9 @@ class FormSearch:
         return list(edits.values())
 
     def _candidates(self, suspect: Suspect, invariants: Invariants) -> Iterator[Edit]:
-        """Once the device was lost, only the CPU is left: another form could reset the GPU again."""
         nodes = suspect.nodes
-        on_device = (edit for edit in forms.on_device(nodes, invariants) if not self._runner.losses)
-        detours = (edit for edit in forms.with_detour(nodes, invariants) if not self._runner.losses)
+        on_device = (edit for edit in forms.on_device(nodes, invariants) if not self.is_at_risk)
+        detours = (edit for edit in forms.with_detour(nodes, invariants) if not self.is_at_risk)
         on_cpu = (edit for node in nodes for edit in forms.on_cpu(node, invariants))
         for edit in chain(on_device, detours, on_cpu):
             yield replace(edit, rule=suspect.finding.rule, cures=suspect.keys)

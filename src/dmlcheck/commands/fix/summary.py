@@ -37,7 +37,7 @@ def lines(result: FixResult, path: str) -> Iterator[Line]:
     left = [finding for finding in result.final.findings if finding.severity != "note"]
     for finding in left:
         reasons = [f"not fixed: {result.refusals[key]}" for key in keys_of(finding) if key in result.refusals]
-        shown = replace(finding, details=(*reasons[:1], *finding.details), help=_help(finding, result))
+        shown = replace(finding, details=(*reasons[:1], *finding.details), help=help_for(finding, result))
         yield from (*finding_lines(shown), Line())
 
     if result.ran_out_of_rounds:
@@ -58,7 +58,7 @@ def lines(result: FixResult, path: str) -> Iterator[Line]:
         )
 
 
-def _help(finding: Finding, result: FixResult) -> str:
+def help_for(finding: Finding, result: FixResult) -> str:
     """Offers --on-cpu for a predicted fault, if there is a way. A device's fault has had that try."""
     if finding.effect == "cpu-fallback" and all(MARK in n.path and n.op == "Compress" for n in finding.nodes):
         return "`dmlcheck fix` added these nodes, to move work to the CPU; accept the cost of the copies"
