@@ -26,8 +26,10 @@ class TakesNegativeCodes(click.Command):
 
 @click.command(cls=TakesNegativeCodes)
 @click.argument("subject")
+@click.argument("second", metavar="[MODEL]", required=False)
 @flags.flag("--model", "MODEL", "Find the failing node in this model, and show its findings.")
-def explain(subject: str, model: str | None) -> None:
+@flags.flag("--ort", "VERSION", "The onnxruntime that printed the error. Default: read from the log.")
+def explain(subject: str, second: str | None, model: str | None, ort: str | None) -> None:
     """Explain an error, a rule or an operator.
 
     SUBJECT is one of:
@@ -35,29 +37,47 @@ def explain(subject: str, model: str | None) -> None:
     \b
       a log file, or - for standard input   error.txt
       an error code                         80070057, -2147024809, E_INVALIDARG
+      a fault that leaves no log            slow, "wrong output"
       a rule                                matmul-rank
       an operator                           ConvTranspose
     """
+    from dmlcheck.analysis.releases import parse_version
     from dmlcheck.commands.explain import summary
-    from dmlcheck.commands.explain.decoding import decode
-    from dmlcheck.commands.explain.explanation import explain_code, explain_log
-    from dmlcheck.commands.explain.hresults import parse_code
-    from dmlcheck.commands.explain.parse import read_log
+    from dmlcheck.commands.explain.explanation import explain_code, explain_log, explain_symptom
+    from dmlcheck.commands.explain.knowledge import find_symptom, parse_code
+    from dmlcheck.commands.explain.parse import read_file, read_log
 
-    subject = os.path.expanduser(subject)  # noqa: PTH111
+    subject, model = _subject_and_model(subject, second, model)
+    if ort is not None:
+        parse_version(ort)  # Refuses what is no version.
     is_file = subject == "-" or _is_readable_path(subject)
-    text = decode(_read(subject), subject) if is_file else subject
-    if code := parse_code(text):
-        streams.print_lines(summary.lines(explain_code(code, model)))
+    if not is_file and (code := parse_code(subject)):  # Nothing needs to be searched, which saves time.
+        streams.print_lines(summary.lines(explain_code(code, model, ort)))
         return
-    log = read_log(text)
+    log = read_file(_read(subject), subject) if is_file else read_log(subject)
     may_be_path = PATH_LIKE.search(subject) or os.path.isdir(subject)  # noqa: PTH112
-    if is_file or (" " in subject.strip() and (log.errors or not may_be_path)):
-        if not is_file and not log.errors:  # Windows hides the suffix of "error log.txt".
+    is_understood = log.errors or log.warnings
+    if log.only_code:
+        explanation = explain_code(log.only_code, model, ort)
+    elif not (is_file or is_understood or may_be_path) and (symptom := find_symptom(subject)):
+        explanation = explain_symptom(symptom, model, ort)
+    elif is_file or (" " in subject.strip() and (is_understood or not may_be_path)):
+        if not is_file and not is_understood:  # Windows hides the suffix of "error log.txt".
             streams.warn(f"there is no file '{clip(subject)}', so these words were read as an error message")
-        streams.print_lines(summary.lines(explain_log(log, model)))
+        explanation = explain_log(log, model, ort)
     else:
-        _explain_topic(subject.strip(), model)
+        _explain_topic(subject.strip(), model, ort)
+        return
+    streams.print_lines(summary.lines(explanation))
+
+
+def _subject_and_model(subject: str, second: str | None, model: str | None) -> tuple[str, str | None]:
+    if second and not PATH_LIKE.search(second) and not _is_readable_path(second):
+        subject, second = f"{subject} {second}", None  # Two words without quotes, as in: wrong output
+    if second and model and second != model:
+        raise UsageError(f"two models were given, {second} and {model}; pass one")
+    model = second or model
+    return os.path.expanduser(subject), model and os.path.expanduser(model)  # noqa: PTH111
 
 
 def _is_readable_path(subject: str) -> bool:
@@ -84,15 +104,17 @@ def _read(name: str) -> bytes:
         raise UsageError(f"cannot read {name}: {error.strerror}") from error
 
 
-def _explain_topic(name: str, model: str | None) -> None:
+def _explain_topic(name: str, model: str | None, ort: str | None) -> None:
     if re.fullmatch(r"-?\d+|0[xX]\w*|\d[0-9A-Fa-f]+", name):
         raise UsageError(f"{name} is not an error code, such as 80070057, 0x887A0005 or -2147024809")
-    from dmlcheck.commands.explain import hresults, topics
+    from dmlcheck.commands.explain import knowledge, topics
 
     if found := topics.find_topics(name):
         if model is not None:
             command = f"dmlcheck {shell_word(model)}"
             raise UsageError(f"--model needs a log or an error code; to check the model, run `{command}`")
+        if ort is not None:
+            raise UsageError(f"--ort needs a log or an error code; {name} is described for all releases")
         streams.print_lines(topics.lines(found))
     elif os.path.isdir(name):  # noqa: PTH112
         command = f"dmlcheck doctor --app {shell_word(name)}"
@@ -100,4 +122,6 @@ def _explain_topic(name: str, model: str | None) -> None:
     elif PATH_LIKE.search(name):
         raise UsageError(f"no such file: {name}")
     else:
-        raise unknown("file, code, rule or operator", name, [*topics.topic_names(), *hresults.NAMES])
+        codes = (code.name for code in knowledge.codes().values())
+        symptoms = (name for name, message in knowledge.messages().items() if message.asked_as)
+        raise unknown("file, code, rule or operator", name, [*topics.topic_names(), *codes, *symptoms])

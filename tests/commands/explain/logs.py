@@ -20,6 +20,10 @@ def core(
     module="onnxruntime.dll",
     address="00007FF800001000",
     kind="Exception",
+    line=2482,
+    counter=3,
 ):
     path = rf"D:\a\_work\onnxruntime\core\providers\dml\DmlExecutionProvider\src\{file}"
-    return f"{path}(2482)\\{module}!{address}: (caller: {address}) {kind}(3) tid(1a2b) {code} {text}\n"
+    return (
+        f"{path}({line})\\{module}!{address}: (caller: {address}) {kind}({counter}) tid(1a2b) {code} {text}\n"
+    )

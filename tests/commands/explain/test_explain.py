@@ -6,7 +6,7 @@ import sys
 import pytest
 from commands.explain.logs import DOTNET, FACTORY, FUSION, HIDDEN, INIT, LOG, PYTHON, core, node
 
-from dmlcheck.commands.explain import remedies
+from dmlcheck.commands.explain.knowledge import step
 
 NOTHING = "no DirectML error found"
 
@@ -88,7 +88,7 @@ def test_one_code_gets_different_advice_at_different_stages(explain):
 
 def test_no_step_is_about_the_model_when_the_device_could_not_be_created(explain):
     for code in ("80070057", "80004005", "887A0005"):
-        assert "dmlcheck MODEL" not in explain(core(code, "", FACTORY))
+        assert "model.onnx" not in explain(core(code, "", FACTORY))
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_different_errors_are_kept_apart_and_repeats_are_not(explain):
     hung, removed = node("Conv", "a") + core("887A0006", ""), node("Relu", "b") + core("887A0005", "")
     shown = explain(hung + removed + hung + removed)
     assert "2 different errors" in shown
-    assert shown.flat.index("HUNG stage") < shown.flat.index("Conv 'a'") < shown.flat.index("REMOVED stage")
+    assert shown.flat.index("HUNG site") < shown.flat.index("Conv 'a'") < shown.flat.index("REMOVED site")
 
 
 def test_a_node_is_not_given_the_code_of_an_earlier_error(explain):
@@ -120,7 +120,7 @@ def test_only_the_first_errors_are_explained(explain):
 
 def test_a_pipe_is_not_wrapped(explain, monkeypatch):
     monkeypatch.setenv("COLUMNS", "40")
-    assert f"  1. {remedies.CHECK_DLL}\n" in explain(node() + core()).stdout
+    assert f"  1. {step('old-dll').text}\n" in explain(node() + core()).stdout
 
 
 def test_control_codes_in_a_name_do_not_reach_the_terminal(explain):
@@ -165,7 +165,7 @@ def test_a_number_that_is_no_error_code_is_refused(run, number):
 @pytest.mark.slow
 def test_nothing_heavy_is_imported(args):
     command = [sys.executable, "-X", "importtime", "-m", "dmlcheck", *args]
-    result = subprocess.run(command, input=node() + core(), capture_output=True, text=True, check=True)
+    result = subprocess.run(command, input=core(), capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "click" in imported
     assert not imported & {"onnx", "numpy", "onnxruntime", "pefile"}

@@ -29,14 +29,14 @@ SHAPES = {
     "log, creation": (LOG + INIT + core(file=FUSION), INVALID, SESSION, "fused group"),
     "log and exception": (LOG + node() + core() + TRACEBACK + PYTHON + node() + core(), INVALID, ADD),
     "fused node": (node("DmlFusedNode_0_3", "DmlFusedNode_0_3") + core("887A0001", "", FUSION),
-                   "887A0001", "not in the model", "1. Turn graph fusion off"),
+                   "887A0001", "not in the model", "Turn graph fusion off"),
     "copy": (node("MemcpyToHost", "Memcpy_token_12") + core("887A0006", ""), "HUNG",
              "an earlier node"),
     "optimiser's node": (node("FusedConv", "fused op (#1 'a') + (#2 'b')") + core("80004005", ""),
                          "80004005 E_FAIL", "(#2 'b')'", "1. Turn graph optimizations off"),
     "shape verification": (node() + "D:\\ort\\execution_frame.cc:173 Get shape was false. OrtValue shape "
                            "verification failed. Current shape:{1,4} Requested shape:{1,9}",
-                           ADD, "{1,4}", "{1,9}", "1. If the calling program binds"),
+                           ADD, "{1,4}", "{1,9}", "1. The program may have bound"),
     "expression": (node() + core() + "    [Adapter::InferAndVerifyOutputSizes(!(expected == actual))]",
                    INVALID, "contradicts the one declared"),
     "fall-back": ("EP Error " + core("887A0004", "", FACTORY) + FALLBACK,
@@ -46,7 +46,7 @@ SHAPES = {
     "localised, alone": (f"UnicodeDecodeError: {HIDDEN}", "the real error is hidden"),
     "localised, with a log": (LOG + INIT + core(text="?").strip() + f"*****\nEP Error {HIDDEN}{FALLBACK}",
                               INVALID, SESSION, "fell back to the CPU"),
-    "bare RuntimeError": (TRACEBACK + "RuntimeError\n", "the error has no text", "DirectML.dll"),
+    "bare RuntimeError": (TRACEBACK + "RuntimeError\n", "the error has no text", "program Python"),
     "C#, details": (f"OnnxRuntimeException\n  HResult=0x80131500\n  Message={node()}{core()}  Source=x",
                     INVALID, ADD),
     "C#, one line": (DOTNET.replace(": ", ": '") + INIT + core(), INVALID, SESSION),
@@ -55,12 +55,12 @@ SHAPES = {
     "C#, cut off at a node": (DOTNET + node() + "\n   at Microsoft.ML.OnnxRuntime.Run(IntPtr status)",
                               "the error has no text", ADD),
     "another file of the provider": (core("887A0005", "", "Other.cpp", "renamed.dll"), "887A0005",
-                                     "(Other.cpp)"),
+                                     "Other.cpp(2482) matches nothing"),
     "a failed assertion": (INIT + r"D:\ort\providers\dml\src\Graph.cc:12 x was false.", "has no code",
                            SESSION),
     "C++": (core(file="AbiCustomRegistry.cpp"), INVALID, "creating one node's kernel"),
     "debugger": (core(file="DmlOperatorMatMul.cpp") + THROWN + core(kind="ReturnHr") + f"  Msg:[{core()}]\n"
-                 + THROWN + INIT + core(file=FUSION), INVALID, SESSION, "(DmlOperatorMatMul.cpp)"),
+                 + THROWN + INIT + core(file=FUSION), INVALID, SESSION, "DmlOperatorMatMul.cpp(2482)"),
     "debug layer": ("D3D12 ERROR: Tensor 'A' has 5 dimensions.\n" + core(), INVALID, "real reason", "message Tensor"),
     "DirectML's debug layer": ("[DIRECTML ERROR]: Tensor 'A' is int64.\n" + core(), INVALID, "real reason"),
     "crash": ("Exception thrown at 0x00007FF8 (directml.dll) in app.exe: 0xC0000005: Access violation",
@@ -176,6 +176,17 @@ def test_utf_16_that_is_cut_in_the_middle_of_a_letter_is_read(explain):
     assert ADD in explain((node() + core()).encode("utf-16")[:-1])
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
 def test_a_node_name_outside_ascii_survives(explain, encoding):
     assert "node Add '加法/é'" in explain((node(name="加法/é") + core()).encode(encoding))
+
+
+@pytest.mark.parametrize("appended", ["", "x"])
+def test_an_error_in_8_bit_text_after_utf_16_with_a_mark_is_found(explain, appended):
+    log = "PowerShell wrote this line.\r\n".encode("utf-16") + (node() + core() + appended).encode()
+    assert explain(log).stdout == explain(node() + core()).stdout
+
+
+def test_a_name_that_mixed_encodings_garble_is_said_to_be_in_doubt(explain):
+    log = (node(name="加法") + core()).encode("utf-16-le") + FALLBACK.encode()
+    assert "mixes UTF-16 with 8-bit text" in explain(log)

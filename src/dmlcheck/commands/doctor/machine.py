@@ -10,8 +10,8 @@ from dmlcheck._version import __version__
 from dmlcheck.analysis.releases import parse_version
 from dmlcheck.commands.doctor.checkup import Checkup, Item
 from dmlcheck.commands.doctor.versions import DIRECTML, check_directml
-from dmlcheck.commands.explain import remedies as do
-from dmlcheck.commands.explain.advice import advise, headline
+from dmlcheck.commands.explain.explanation import diagnose
+from dmlcheck.commands.explain.knowledge import step
 from dmlcheck.commands.explain.parse import read_log
 from dmlcheck.errors import UsageError
 from dmlcheck.options import Options
@@ -49,9 +49,10 @@ def check_machine(options: Options) -> Checkup:
             environment = worker.environment
             installation = worker.call("installation", QUERY_TIMEOUT)
         except (WorkerDied, WorkerError) as error:
-            remedy = f"{do.REINSTALL_RUNTIME} Outside Windows, install `onnxruntime` instead."
+            reinstall = step("reinstall").text
+            remedy = f"{reinstall} Outside Windows, install `onnxruntime` instead."
             if "DLL load failed" in str(error):
-                remedy = f"{do.INSTALL_VC_RUNTIME} If that does not help: {do.REINSTALL_RUNTIME}"
+                remedy = f"{step('visual-c').text} If that does not help: {reinstall}"
             return Checkup((*items, Item("problem", "onnxruntime", str(error), remedy)))
 
         wants_directml = provider is providers.DIRECTML
@@ -169,11 +170,12 @@ def _trivial_model(device: Runner) -> Item:
 def _cause_and_remedy(cause: str, provider: providers.Provider) -> tuple[str, str]:
     if provider is not providers.DIRECTML:
         return cause, f"{provider.remedy[:1].upper()}{provider.remedy[1:]}."
-    steps = f"Solve any problem above first. Then try another `--adapter`. {do.UPDATE_DRIVER}"
+    steps = "Solve any problem above first. Then try another `--adapter`, or install the newest driver."
     log = read_log(cause)
     if error := next((error for error in log.errors if error.concerns_directml), None):
-        meaning = f"{advise(error, log).meaning} " if error.before_model else ""
-        return f"even a trivial model fails, with {headline(error)}", meaning + steps
+        advice = diagnose(error, log).advice
+        meaning = f"{advice.meaning} " if error.before_model else ""
+        return f"even a trivial model fails, with {advice.title}", meaning + steps
     return cause, steps
 
 
@@ -184,7 +186,7 @@ def _loaded_directml(path: str | None, environment: Mapping[str, Any]) -> Item:
     with suppress(DamagedBinary):
         version = read_binary(Path(path)).version
     restore = f"Restore the DLL of the package: run `pip install --force-reinstall {_package(environment)}`."
-    remedy = do.SHIP_DLL if environment["runtime"] else restore
+    remedy = step("ship-dll").text if environment["runtime"] else restore
     item = check_directml(version, parse_version(environment["onnxruntime"]), path, remedy)
     if item.state == "ok" and re.search(r"[\\/](system32|syswow64)[\\/]", path, re.IGNORECASE):
         return Item("note", DIRECTML, f"{item.text}; new enough, but it is Windows' own copy", remedy)

@@ -1,92 +1,115 @@
-"""Decides what an error means. The same code means different things at different stages and nodes."""
+"""Decides what an error means, and ranks its causes by the clues in the log.
 
-from dmlcheck.commands.explain import hresults
-from dmlcheck.commands.explain import remedies as do
-from dmlcheck.commands.explain.logged_error import LoggedError, LoggedNode
-from dmlcheck.commands.explain.messages import EMPTY_MESSAGE, NO_GPU, KnownMessage
+The most specific evidence gives the candidates: a known message, else a specific code, else the throwing
+statement. The clues then rule some out and move others to the front, as opsets/errors/steps.yaml says.
+"""
+
+from collections.abc import Iterator, Sequence
+from string import Template
+from typing import NamedTuple
+
+from dmlcheck.analysis.releases import abbreviate, releases
+from dmlcheck.commands.explain import knowledge
+from dmlcheck.commands.explain.knowledge import Code, Message, Step
+from dmlcheck.commands.explain.logged_error import LoggedError
+from dmlcheck.commands.explain.origin import Origin
 from dmlcheck.commands.explain.parse import Log
-from dmlcheck.commands.explain.remedies import Advice
+from dmlcheck.text import shell_word
 
-# An error at a node with one of these codes can be a disagreement about the size of its output.
-SHAPE_CODES = (hresults.INVALID_ARGUMENT, hresults.UNHANDLED_EXCEPTION, hresults.UNSPECIFIED)
-# The first DirectML that has what a current runtime uses for the operator.
-NEEDS_DIRECTML = {"Resize": "1.15", "LayerNormalization": "1.15", "Softmax": "1.9", "Trilu": "1.9"}
-
-TOO_OLD = Advice(
-    "DirectML could not start. The model is not the cause. Either the GPU is too old, or the DirectML.dll "
-    "in use is older than 1.8. The one in System32 is that old up to Windows 11 21H2.",
-    (do.CHECK_DLL, do.SHIP_DLL, do.UPDATE_DRIVER, do.CHOOSE_ADAPTER),
-)
-REFUSED = Advice(
-    "The device refused to compile the graph or an operator. This is typical of an NPU, which runs only what "
-    "its driver accepts. No list of that is published. A GPU can use DirectML's own shaders instead.",
-    (do.TRY_GPU, do.PREPARE_FOR_NPU, do.UPDATE_DRIVER, do.CHECK_DLL),
-)
-CALLER = Advice(
-    "The named node may not be the cause. Older versions of DxDispatch bind every output in advance, with "
-    "each dynamic dimension set to 1. A node that writes a larger output then fails, even in a good model.",
-    (do.UNBIND_OUTPUTS, "Update DxDispatch.", do.CHECK_MODEL),
-)
-DEBUG_LAYER = Advice("The message of the debug layer gives the real reason.", (do.CHECK_MODEL, do.CHECK_DLL))
-UNEXPLAINED = Advice("The DirectML execution provider gave no error code.", (do.CHECK_DLL, do.CHECK_MODEL))
+MOST_STEPS = 5
+# A node that the runtime made is gone once the setting that made it is off.
+UNDOING = {"fused-group": ["fusion-off"], "optimizer-node": ["optimizations-off"]}
+ANY_MODEL = "model.onnx"  # In a command, when no model was given.
 
 
-def headline(error: LoggedError) -> str:
-    if code := _best_code(error):
-        return hresults.look_up(code).title
-    known = _best_message(error)
-    return known.title if known else "DirectML failed, and the message has no code"
+class Advice(NamedTuple):
+    """What an error means, and what to do about it."""
+
+    title: str
+    meaning: str  # Only what the log shows.
+    steps: tuple[Step, ...]  # The likeliest cause first.
+    is_guess: bool  # The log does not state the cause.
 
 
-def advise(error: LoggedError, log: Log) -> Advice:
-    code, known = _best_code(error), _best_message(error)
-    if known and (known.decisive or not (code or error.debug_layer)):
-        return known.advice
-    if code and error.before_model:
-        return _without_model(code)
-    if code == hresults.UNSUPPORTED and (error.stage or error.files):
-        return REFUSED
-    if error.debug_layer and code not in hresults.DEVICE_LOST:
-        return DEBUG_LAYER
-    if log.from_dxdispatch and error.node and code in SHAPE_CODES:
-        return CALLER
-    advice = hresults.look_up(code).advice if code else UNEXPLAINED
-    return _at_node(advice, error.node, code) if code and error.node else advice
+def advise(error: LoggedError, log: Log, origin: Origin, model: str | None = None) -> Advice:
+    code = _best_code(error)
+    message = _best_message(error, code)
+    meaning, steps = (message.meaning, message.steps) if message else _from_record(error, code, origin)
+    clues = set(_clues(error, log, origin, code))
+    words = {"model": shell_word(model or ANY_MODEL), "ort": ort_flag(origin), "op": ""}
+    if error.node and error.node.op and not (error.node.is_fused_group or error.node.is_copy):
+        words["op"] = op = error.node.op.removeprefix("Dml").removeprefix("Fused")
+        from dmlcheck.commands.explain import operators
+
+        if error.since is not None:
+            words["op"] = error.node.op
+            clue, words["kernels"] = operators.kernel_facts(error.node.op, error.since)
+            clues.add(clue)
+        elif (found := operators.rules_for(op, origin)).rules:
+            words["rules"] = found.step(words["model"])
+            clues.add("has-rules")
+    remarks = (remark.text for remark in knowledge.remarks() if remark.is_possible(clues))
+    possible = {step.text: step for step in steps if step.is_possible(clues)}.values()
+    ranked = sorted(possible, key=lambda step: not step.is_likely(clues))[:MOST_STEPS]
+    return Advice(
+        code.title if code else message.title if message else "DirectML failed, and the message has no code",
+        Template(" ".join(filter(None, [meaning, *remarks]))).substitute(words),
+        tuple(Step(name=step.name, text=Template(step.text).substitute(words)) for step in ranked),
+        is_guess=message.guess if message else len(ranked) > 1,
+    )
 
 
-def _best_code(error: LoggedError) -> int | None:
+def ort_flag(origin: Origin) -> str:
+    known = [str(each) for each in releases() if each.version in origin.versions] if origin.releases else []
+    return f" --ort {abbreviate(known)}" if known else ""
+
+
+def _best_code(error: LoggedError) -> Code | None:
     """The code that says most. Windows ML wraps its own clear sentences in codes that say nothing."""
-    decided = any(known.decisive for known in error.known_messages)
-    return error.removal_reason or (error.recorded_code if decided else error.code)
+    is_decided = any(not message.weak for message in error.known_messages)
+    code = error.removal_reason or (error.recorded_code if is_decided else error.code)
+    return knowledge.look_up(code) if code else None
 
 
-def _best_message(error: LoggedError) -> KnownMessage | None:
-    found = (known for known in error.known_messages if not (known is EMPTY_MESSAGE and error.message))
-    return min(found, key=lambda known: (not known.decisive, known.is_start), default=None)
+def _best_message(error: LoggedError, code: Code | None) -> Message | None:
+    says_more = code or error.debug_layer or error.files
+    useless = knowledge.messages()["empty"] if error.message else None
+    found = [each for each in error.known_messages if each is not useless and not (each.weak and says_more)]
+    return min(found, key=lambda each: (each.weak, each.opens), default=None)
 
 
-def _without_model(code: int) -> Advice:
-    if code == hresults.UNSUPPORTED:
-        return TOO_OLD
-    if code == hresults.INVALID_ARGUMENT:  # How releases before 1.14 refuse a software adapter.
-        return Advice(NO_GPU.meaning, (*NO_GPU.steps, do.CHECK_DLL))
-    meaning, steps = hresults.look_up(code).advice
-    steps = (*(step for step in steps if step not in do.ABOUT_THE_MODEL), do.CHOOSE_ADAPTER)
-    return Advice(f"{meaning} The model is not the cause.", tuple(dict.fromkeys(steps)))
-
-
-def _at_node(advice: Advice, node: LoggedNode, code: int) -> Advice:
-    """The advice for a code, with what the node adds to it."""
-    if code in hresults.DEVICE_LOST or node.is_copy:
-        return advice.extended("The GPU works asynchronously, so an earlier node may have caused the error.")
-    if node.is_fused_group:
-        return advice.extended("DirectML fused this group of nodes. It is not in the model.", do.FUSION_OFF)
-    if node.op.startswith(("Fused", "DmlFused")):
-        return advice.extended("The optimizer made this node from several others.", do.OPTIMIZATIONS_OFF)
-    if node.op == "Reshape" and code in SHAPE_CODES:
-        return advice.extended("", do.CHECK_ALLOWZERO)
-    if code == hresults.INVALID_ARGUMENT and (needed := NEEDS_DIRECTML.get(node.op)):
-        return advice.extended(
-            f"With a current runtime, {node.op} probably needs DirectML {needed} or later."
+def _from_record(error: LoggedError, code: Code | None, origin: Origin) -> tuple[str, Sequence[Step]]:
+    file = knowledge.sites("files").get(error.files[0] if error.files else "")
+    places = origin.sites or ([file] if file else [])
+    meaning = places[0].meaning if places else ""
+    if origin.sites and len(origin.readings) > 1:
+        either = (f"If it is {site.title}: {site.meaning}" for site in origin.sites)
+        meaning = "\n".join(
+            ["The line has several meanings. Pass your release as `--ort` to settle it.", *either]
         )
-    return advice
+    of_places = [step for place in places for step in place.steps]
+    if code is None:
+        fallback = [knowledge.step(name) for name in ("whole-message", "operator", "check-model", "old-dll")]
+        return meaning or "The DirectML execution provider failed.", of_places or fallback
+    if code.kind == "general":
+        undoing = UNDOING.get(error.node.made_by, ()) if error.node else ()
+        return meaning or code.meaning, [*map(knowledge.step, undoing), *(of_places or code.steps)]
+    if error.before_model and origin.sites and code.kind != "lost":
+        return meaning, of_places
+    return f"{code.meaning} {meaning}".strip(), [*code.steps, *(of_places if error.before_model else ())]
+
+
+def _clues(error: LoggedError, log: Log, origin: Origin, code: Code | None) -> Iterator[str]:
+    yield from (code.digits, code.kind) if code else ()
+    yield from (site.name for site in origin.sites)
+    yield from log.clues
+    yield error.stage or ""
+    yield log.program_of(error).clue
+    if error.before_model:
+        yield "before-model"
+    elif error.stage or error.files:
+        yield "model-read"
+    if error.debug_layer:
+        yield "debug-layer"
+    if node := error.node:
+        yield from ("node", f"op:{node.op}", node.made_by)

@@ -15,8 +15,8 @@ NOT_TEXT = {
     (b"ElfFile\x00",): "a Windows event log",
 }
 # The runtime logs in UTF-16 and Python in 8 bits, often into one file. An 8-bit reading keeps the ASCII of
-# both. So UTF-16 needs its byte order mark here, and no reading is refused for looking messy.
-ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+# both, and only a UTF-16 reading keeps the other letters of UTF-16. No reading is refused for looking messy.
+ENCODINGS = (["utf_16", "utf_32", "utf_16_le", "utf_16_be"], ["ascii", "utf_8", "cp1252", "latin_1"])
 # What word processors and translators make of punctuation, and the frame of a `rich` traceback.
 TYPOGRAPHY = str.maketrans(
     "\u2018\u2019\u201c\u201d\uff1a\uff08\uff09\u2212\u2502", "''\"\":()- ", "\0\u00ad\u200b\ufeff"
@@ -27,14 +27,14 @@ ESCAPE = re.compile(r"\\(?:u([0-9a-cefA-CEF][0-9a-fA-F]{3})|([rn])|([\\'\"/_*\[\
 QUOTING = re.compile(r"^(?:>[ \t]*)+", re.MULTILINE)
 
 
-def decode(data: bytes, name: str) -> str:
-    """Reading a log in the wrong code page is harmless, because what identifies an error is ASCII."""
+def readings(data: bytes, name: str) -> list[str]:
+    """The log as wide and as 8-bit text. A wrong code page is harmless: what identifies an error is ASCII."""
     from charset_normalizer import from_bytes
 
-    kind = next((kind for signatures, kind in NOT_TEXT.items() if data.startswith(signatures)), None)
-    if kind or (text := from_bytes(data, threshold=math.inf, cp_isolation=ENCODINGS).best()) is None:
-        raise UsageError(f"{name} is {kind or 'not text'}; pass the error message as text")
-    return str(text)
+    if kind := next((kind for signatures, kind in NOT_TEXT.items() if data.startswith(signatures)), None):
+        raise UsageError(f"{name} is {kind}; pass the error message as text")
+    found = (from_bytes(data, threshold=math.inf, cp_isolation=group).best() for group in ENCODINGS)
+    return [str(text) for text in found if text is not None]
 
 
 def tidy(text: str) -> str:

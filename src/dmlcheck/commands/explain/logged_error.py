@@ -3,24 +3,18 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from dmlcheck.commands.explain.messages import KnownMessage, RuntimeStage
+from dmlcheck.commands.explain.knowledge import Message, RuntimeStage
 
 MOST_ITEMS = 8  # In each list of an error. A loop can log without end.
 DEVICE_FACTORY = "dml_provider_factory.cc"
-FUSED_GROUP = "compiling or running a fused group of nodes"
-# What the provider was doing, by the source file that threw.
-ACTIVITIES = {
-    DEVICE_FACTORY: "",
-    "AbiCustomRegistry.cpp": "creating one node's kernel",
-    "MLOperatorAuthorImpl.cpp": "preparing or executing one node",
-    "DmlGraphFusionHelper.cpp": FUSED_GROUP,
-    "FusedGraphKernel.cpp": FUSED_GROUP,
-    "ExecutionProvider.cpp": "copying data or submitting work",
-    "DmlCommandRecorder.cpp": "submitting work to the GPU",
-    "CommandQueue.cpp": "submitting work to the GPU",
-    "BucketizedBufferAllocator.cpp": "allocating memory",
-    "DmlCommittedResourceAllocator.cpp": "allocating memory",
-}
+
+
+@dataclass(frozen=True)
+class SourceLine:
+    """A line of onnxruntime's source that a log names."""
+
+    file: str
+    line: int | None
 
 
 class LoggedNode(NamedTuple):
@@ -37,6 +31,13 @@ class LoggedNode(NamedTuple):
     def is_copy(self) -> bool:
         return self.op.startswith("Memcpy")
 
+    @property
+    def made_by(self) -> str:
+        """The clue for a node that the runtime made. It is empty for a node of the model."""
+        if self.is_fused_group or self.is_copy:
+            return "copy" if self.is_copy else "fused-group"
+        return "optimizer-node" if self.op.startswith(("Fused", "DmlFused")) else ""
+
     def __str__(self) -> str:
         return f"{self.op} '{self.name}'".strip() if self.name else f"{self.op} (no name)"
 
@@ -51,7 +52,12 @@ class LoggedError:
     stage: RuntimeStage | None = None
     nodes: tuple[LoggedNode, ...] = ()  # The outermost first; the last one failed.
     files: tuple[str, ...] = ()  # The source files that threw; the first is the origin.
-    known_messages: tuple[KnownMessage, ...] = ()
+    source: SourceLine | None = None  # The origin, with its line.
+    module: str | None = None  # The DLL that threw, in lower case.
+    counter: int | None = None  # How many exceptions the module had thrown, this one included.
+    logged_at: SourceLine | None = None  # Where the runtime wrote it to its log.
+    since: int | None = None  # The version of the node's operator.
+    known_messages: tuple[Message, ...] = ()
     details: tuple[str, ...] = ()
     debug_layer: tuple[str, ...] = ()
     other_provider: str | None = None  # The provider that threw, if it is not DirectML.
@@ -75,11 +81,16 @@ class LoggedError:
         evidence = (self.code, self.files, self.known_messages, self.debug_layer)
         return any(evidence) and not self.other_provider
 
+    @property
+    def _stated_cause(self) -> Message | None:
+        return next((known for known in self.known_messages if not known.weak), None)
+
     def contradicts(self, other: "LoggedError") -> bool:
         pairs = [
             (self.recorded_code, other.recorded_code),
             (self.node, other.node),
             (self.stage, other.stage),
+            (self._stated_cause, other._stated_cause),
             (self.other_provider, other.files),
             (self.files, other.other_provider),
         ]

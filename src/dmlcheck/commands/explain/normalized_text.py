@@ -33,6 +33,9 @@ class NormalizedText:
     def find(self, pattern: str) -> re.Match[str] | None:
         return next(self.find_all(pattern), None)
 
+    def before(self, match: re.Match[str], length: int) -> str:
+        return self.text[max(match.start() - length, 0) : match.start()]
+
     def quote(self, match: re.Match[str], group: int | str = 0) -> str:
         return self.between(*match.span(group))
 

@@ -10,10 +10,10 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from dmlcheck.commands.explain.hresults import DOTNET_EXCEPTION, HRESULTS, is_about_graphics, parse_code
-from dmlcheck.commands.explain.logged_error import ACTIVITIES, LoggedError, LoggedNode
-from dmlcheck.commands.explain.messages import BARE_FAILED, EMPTY_MESSAGE, KNOWN_MESSAGES
+from dmlcheck.commands.explain.knowledge import codes, messages, parse_code, sites
+from dmlcheck.commands.explain.logged_error import LoggedError, LoggedNode, SourceLine
 from dmlcheck.commands.explain.normalized_text import NormalizedText, normalize
+from dmlcheck.commands.explain.origin import throwing_files
 
 # A name can hold quotes of its own, so the words after it are the better end.
 NODE = (
@@ -24,7 +24,14 @@ NODE = (
 OLD_NODE = r"while running node: (?P<name> .{0,300}? ) status message:"
 INITIALISATION = r"during initiali[sz]ation (?: : | $ )"
 RECORD = r"tid \( [^()]{0,12} \) (?:0x)? (?P<code> [89a-f][0-9a-f]{7} )"
-LOCATION = r"\. (?:cpp|cc|h) (?P<line> : \d | \( \d+ \) (?!:) [\\/]* (?P<module> [\w.-]{1,80} ! )? )"
+COUNTER = re.compile(r"ex\w{2,4}ion\((\d{1,9})\)$")
+LOCATION = (
+    r"\. (?:cpp|cc|h)"
+    r"(?P<place> : \d | \( (?P<line> \d{1,6} ) \) (?!:) [\\/]* (?P<module> [\w.-]{1,80} ! )? )"
+)
+# The start of a line of the runtime's log, if an error follows it.
+LOGGED_AT = re.compile(r"(sequential_executor\.cc|inference_session\.cc):(\d{1,6})[^\]]{0,200}\][^\]]{0,40}$")
+EXIT = re.compile(r"(exit(ed)?(with)?(code|status)|return(ed)?(code)?)[^a-z]*(0x)?$")
 OUR_MODULE = re.compile(r"onnx|directml|dxdispatch|machinelearning|winml")
 OUR_FOLDER = re.compile(r"providers[\\/]*dml[\w\\/.]*$")
 OTHER_PROVIDER = (
@@ -65,7 +72,9 @@ def _nodes(text: NormalizedText) -> Iterator[LogFragment]:
         node = LoggedNode(text.quote(match, "op"), text.quote(match, "name" if complete else "cut"))
         if any(node):
             message = _message_after(text, match) if complete else {}
-            yield _fragment(match, is_start=True, stage="run", nodes=(node,), **message)
+            yield _fragment(
+                match, is_start=True, stage="run", nodes=(node,), **_logged_at(text, match), **message
+            )
     for match in text.find_all(OLD_NODE):
         node = LoggedNode("", text.quote(match, "name"))
         yield _fragment(match, is_start=True, stage="run", nodes=(node,), **_message_after(text, match))
@@ -73,8 +82,14 @@ def _nodes(text: NormalizedText) -> Iterator[LogFragment]:
 
 def _initialisations(text: NormalizedText) -> Iterator[LogFragment]:
     for match in text.find_all(INITIALISATION):
-        if re.search(r"ex.?ep.?ion", text.text[max(match.start() - 20, 0) : match.start()]):
-            yield _fragment(match, is_start=True, stage="session", **_message_after(text, match))
+        if re.search(r"ex.?ep.?ion", text.before(match, 20)):
+            around = _logged_at(text, match) | _message_after(text, match)
+            yield _fragment(match, is_start=True, stage="session", **around)
+
+
+def _logged_at(text: NormalizedText, match: re.Match[str]) -> dict[str, Any]:
+    found = LOGGED_AT.search(text.before(match, 300))
+    return {"logged_at": SourceLine(found[1], int(found[2]))} if found else {}
 
 
 def _message_after(text: NormalizedText, match: re.Match[str]) -> dict[str, Any]:
@@ -83,61 +98,69 @@ def _message_after(text: NormalizedText, match: re.Match[str]) -> dict[str, Any]
         return {"message": rest}
     if WRAPPED_TEXT.match(following):
         return {"message": following}
-    return {"known_messages": (EMPTY_MESSAGE,)}
+    return {"known_messages": (messages()["empty"],)}
 
 
 def _records(text: NormalizedText) -> Iterator[LogFragment]:
     foreign = set()  # A debugger also shows the records of every other part of Windows.
     for match in text.find_all(LOCATION):
-        path = text.text[max(match.start() - 120, 0) : match.start("line")]
-        if file := _provider_file(text, match, path):
-            yield _fragment(match, files=(file,))
-        elif match["module"] and not OUR_MODULE.search(match["module"]):
+        module = match["module"] and match["module"].removesuffix("!")
+        if file := _provider_file(text, match):
+            source = SourceLine(file, int(match["line"]) if match["line"] else None)
+            yield _fragment(match, files=(file,), source=source, module=module)
+        elif module and not OUR_MODULE.search(module):
             foreign.add(text.text.find("tid(", match.end(), match.end() + 100))
     for match in text.find_all(RECORD):
         if match.start() not in foreign:
-            yield _fragment(match, recorded_code=int(match["code"], 16))
+            counter = COUNTER.search(text.before(match, 24))
+            yield _fragment(match, recorded_code=int(match["code"], 16), counter=counter and int(counter[1]))
 
 
-def _provider_file(text: NormalizedText, location: re.Match[str], path: str) -> str | None:
+def _provider_file(text: NormalizedText, location: re.Match[str]) -> str | None:
+    end = location.start("place")
+    path = text.text[max(end - 120, 0) : end]
     in_our_folder = OUR_FOLDER.search(path)
-    if not in_our_folder and location["line"].startswith(":"):  # Every line of a verbose log has one.
+    if not in_our_folder and not location["line"]:  # Every line of a verbose log has one.
         return None
-    for known in ACTIVITIES:
-        if path.endswith(known.lower()):
+    is_ours = in_our_folder or not location["module"] or OUR_MODULE.search(location["module"])
+    for known in throwing_files():
+        if path.endswith(known.lower()) and (is_ours or known in sites("files")):
             return known
     if name := re.search(r"\w+\.\w+$" if in_our_folder else r"dmloperator\w*\.\w+$", path):
-        return text.between(location.start("line") - len(name[0]), location.start("line"))
+        return text.between(end - len(name[0]), end)
     return None
 
 
 def _codes(text: NormalizedText) -> Iterator[LogFragment]:
-    for code, known in HRESULTS.items():
-        spellings = (f"{code:08x}", str(code), str(code - 2**32), known.name, known.english)
-        for spelling in filter(None, spellings if code != DOTNET_EXCEPTION else ()):
+    for code, known in codes().items():
+        for spelling in known.spellings:
             for match in text.find_all(re.escape(normalize(spelling))):
-                if text.stands_alone(match) and not _follows_label(text, match):
-                    yield _fragment(match, generic=not is_about_graphics(code), mentioned_code=code)
+                if not _follows_label(text, match) and text.stands_alone(match):
+                    is_exit = known.kind == "crash" and EXIT.search(text.before(match, 40))
+                    yield _fragment(
+                        match, generic=not (known.is_about_graphics or is_exit), mentioned_code=code
+                    )
 
 
 def _follows_label(text: NormalizedText, match: re.Match[str]) -> bool:
     """Whether it is a record's code, that code's text, or a removal reason, which are read elsewhere."""
-    before = text.text[max(match.start() - 30, 0) : match.start()]
-    return bool(re.search(r"(tid\([^()]*\)(\w{8})?|removedreason[=:](0x)?)$", before))
+    return bool(re.search(r"(tid\([^()]*\)(\w{8})?|removedreason[=:](0x)?)$", text.before(match, 30)))
 
 
 def _known_messages(text: NormalizedText) -> Iterator[LogFragment]:
-    for known in KNOWN_MESSAGES:
-        for match in text.find_all(known.pattern):
-            details = (text.quote(match, "detail"),) if match.groupdict().get("detail") else ()
-            on_cpu = known.is_start and re.search(r"device=cpu|modeloncpu", match[0])
+    for known in messages().values():
+        for match in (match for pattern in known.patterns for match in text.find_all(pattern)):
+            groups = {name: text.quote(match, name) for name, found in match.groupdict().items() if found}
+            on_cpu = known.opens and re.search(r"device=cpu|modeloncpu", match[0])
             yield _fragment(
                 match,
-                is_start=known.is_start,
+                is_start=known.opens,
                 generic=known.generic,
                 known_messages=(known,),
                 stage=known.stage,
-                details=details,
+                details=(groups["detail"],) if "detail" in groups else (),
+                nodes=(LoggedNode(groups["op"], groups.get("name", "")),) if "op" in groups else (),
+                since=int(match["since"]) if "since" in groups else None,
                 other_provider="cpu" if on_cpu else None,
             )
 
@@ -146,10 +169,10 @@ def _empty_messages(text: NormalizedText) -> Iterator[LogFragment]:
     if text.find("onnxruntime"):
         for match in text.find_all(r"runtimeerror :?"):
             if text.fills_its_line(match):
-                yield _fragment(match, known_messages=(EMPTY_MESSAGE,))
+                yield _fragment(match, known_messages=(messages()["empty"],))
     if text.find(r"winmlrunner | ^ \W* failed \W* $") and not text.find(r"(?: device = | model on ) \wpu"):
         for match in text.find_all(r"\[ failed \]"):
-            yield _fragment(match, known_messages=(BARE_FAILED,))
+            yield _fragment(match, known_messages=(messages()["runner-bare"],))
 
 
 def _details(text: NormalizedText) -> Iterator[LogFragment]:

@@ -1,11 +1,13 @@
-"""The text that `dmlcheck explain` prints for an error code or a log."""
+"""The text that `dmlcheck explain` prints for a log, an error code or a symptom."""
 
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from dmlcheck.commands.explain import hresults
-from dmlcheck.commands.explain.explanation import MOST_ERRORS, Explanation
-from dmlcheck.commands.explain.logged_error import ACTIVITIES, LoggedError, LoggedNode
+from dmlcheck.analysis.releases import abbreviate
+from dmlcheck.commands.explain import knowledge
+from dmlcheck.commands.explain.explanation import MOST_ERRORS, Diagnosis, Explanation
+from dmlcheck.commands.explain.logged_error import LoggedError, LoggedNode
+from dmlcheck.commands.explain.origin import Origin, in_words
 from dmlcheck.commands.explain.parse import Log
 from dmlcheck.report import wording
 from dmlcheck.report.text import Line, finding_lines
@@ -38,23 +40,39 @@ def lines(explanation: Explanation) -> list[Line]:
 
 
 def _paragraphs(explanation: Explanation) -> Iterator[Paragraph]:
-    diagnoses, log, model = explanation.diagnoses, explanation.log, explanation.model
-    if log and not diagnoses:
+    log = explanation.log
+    if log and not any(error.concerns_directml for error in log.errors):
         yield from map(_text, ["no DirectML error found", *_other_errors(log)])
-        return
+        for warning in explanation.diagnoses:
+            yield [Line(f"a harmless warning: {warning.advice.title}", lead_style="bold")]
+            yield [*_text(f"Nothing failed. {warning.advice.meaning}"), *_steps(warning)]
+    else:
+        yield from _errors(explanation)
+    if log and log.skips_repeats:
+        yield _text("The log is large. Where a message repeats often, only its first repeats were read.")
+
+
+def _errors(explanation: Explanation) -> Iterator[Paragraph]:
+    diagnoses, log, model = explanation.diagnoses, explanation.log, explanation.model
     if (total := len(diagnoses) + explanation.omitted) > 1:
         yield _text(f"The log has {total} different errors. The first may have caused the others.")
     for diagnosis in diagnoses:
-        yield [Line(diagnosis.title, lead_style="bold"), *(_facts(diagnosis.error, log) if log else ())]
-        yield _text(diagnosis.advice.meaning)
+        advice = diagnosis.advice
+        yield [
+            Line(advice.title, lead_style="bold"),
+            *(_facts(diagnosis, log, explanation.ort) if log else ()),
+        ]
+        certainty = [*_hanging("Certain: ", advice.meaning, "bold")]
+        if advice.is_guess:
+            certainty.append(Line("A guess: ", "the cause. The steps start with the likeliest.", "bold"))
+        yield certainty
         if model and diagnosis.failing_node:
             yield from _failing_node(diagnosis.error.nodes[-1], diagnosis.failing_node, model)
-        steps = (Line(f"  {n}. ", step, hang=5) for n, step in enumerate(diagnosis.advice.steps, 1))
-        yield [Line("Try, in order:"), *steps]
+        yield [Line("Try, in order:"), *_steps(diagnosis)]
     if explanation.omitted:
         yield _text(f"Only the first {MOST_ERRORS} errors are shown.")
-    if log and log.fell_back_to_cpu:
-        yield _text("onnxruntime then fell back to the CPU. The program ran, but not on the GPU.")
+    if log and (remarks := _text(*_remarks(log))):
+        yield remarks
     if model and not any(diagnosis.failing_node for diagnosis in diagnoses):
         if log:
             before_model = all(diagnosis.error.before_model for diagnosis in diagnoses)
@@ -62,12 +80,39 @@ def _paragraphs(explanation: Explanation) -> Iterator[Paragraph]:
         yield from _whole_model(model)
 
 
-def _facts(error: LoggedError, log: Log) -> Iterator[Line]:
+def _steps(diagnosis: Diagnosis) -> Iterator[Line]:
+    for number, step in enumerate(diagnosis.advice.steps, 1):
+        yield from _hanging(f"  {number}. ", step.text)
+
+
+def _hanging(lead: str, text: str, style: str = "") -> Iterator[Line]:
+    for number, line in enumerate(text.splitlines()):
+        yield Line(" " * len(lead) if number else lead, line, style, hang=len(lead))
+
+
+def _remarks(log: Log) -> Iterator[str]:
+    if log.fell_back_to_cpu:
+        yield "onnxruntime then fell back to the CPU. The program ran, but not on the GPU."
+    yield from (f"The log also has a harmless warning: {warning.title}." for warning in log.warnings)
+    names = (node.name for error in log.errors for node in error.nodes)
+    if log.mixes_encodings and not all(name.isascii() and name.isprintable() for name in names):
+        yield "The log mixes UTF-16 with 8-bit text, so letters outside ASCII may be wrong in a node's name."
+
+
+def _facts(diagnosis: Diagnosis, log: Log, ort: str | None) -> Iterator[Line]:
+    error, origin = diagnosis.error, diagnosis.origin
     if error.removal_reason and error.code and error.code != error.removal_reason:
-        yield _field("code", f"{hresults.look_up(error.code).title}, caused by the code above")
-    yield _field("stage", _stage(error))
+        yield _field("code", f"{knowledge.look_up(error.code).title}, caused by the code above")
+    yield from (_field("site", site) for site in _sites(error, origin))
+    yield _field("stage", _stage(error, with_activity=not origin.sites))
     if error.nodes:
         yield _field("node", ", inside ".join(map(str, reversed(error.nodes))))
+    if ort or log.release:
+        yield _field("release", f"{ort or log.release}, from {'--ort' if ort else 'the log'}")
+    elif origin.releases and set(origin.releases) != {each for r in origin.readings for each in r.fits}:
+        yield _field("release", f"the lines in the log fit {in_words(origin.releases)}")
+    if program := log.program_of(error).name:
+        yield _field("program", program)
     if log.adapter:
         yield _field("adapter", log.adapter)
     yield from (_field("message", detail) for detail in (*error.debug_layer, *error.details))
@@ -75,12 +120,29 @@ def _facts(error: LoggedError, log: Log) -> Iterator[Line]:
         yield _field("message", error.message)
 
 
-def _stage(error: LoggedError) -> str:
+def _sites(error: LoggedError, origin: Origin) -> Iterator[str]:
+    if not error.source or error.source.line is None:
+        return
+    place = f"{error.source.file}({error.source.line})"
+    for number, reading in enumerate(origin.readings):
+        lead = "or" if number else f"{place}:"
+        yield f"{lead} {reading.title}, which fits onnxruntime {in_words(reading.fits)}"
+    if others := origin.in_other_releases:
+        elsewhere = "; or ".join(f"{each.title} in {in_words(each.fits)}" for each in others)
+        yield f"{place} matches nothing in {origin.releases[0]}, so check the release. It is {elsewhere}"
+    elif not origin.readings:
+        yield f"{place} matches nothing that dmlcheck knows. It is from another release or a private build"
+
+
+def _stage(error: LoggedError, *, with_activity: bool = True) -> str:
     stage = "device" if error.before_model and error.stage != "install" else error.stage
     file = error.files[0] if error.files else ""
-    activity = "setting up one operator" if file.lower().startswith("dmloperator") else ACTIVITIES.get(file)
-    words = ": ".join(filter(None, [STAGES.get(stage or ""), activity])) or "not in the log"
-    return f"{words} ({file})" if file else words
+    known = knowledge.sites("files").get(file)
+    activity = (
+        "setting up one operator" if file.lower().startswith("dmloperator") else known and known.activity
+    )
+    words = [STAGES.get(stage or ""), activity if with_activity or not stage else ""]
+    return ": ".join(filter(None, words)) or "not in the log"
 
 
 def _other_errors(log: Log) -> Iterator[str]:
@@ -112,8 +174,16 @@ def _failing_node(logged: LoggedNode, node: "FailingNode", model: "CheckedModel"
     more = len(node.candidates) - MOST_NODES
     yield shown + (_text(f"  and {more} more") if more > 0 else [])
     yield from map(finding_lines, node.findings)
-    if not node.cause:
-        unproven = f"No rule for onnxruntime {report.ort} predicts an error at this node. It can still fail."
+    checked = abbreviate(each.ort for each in report.releases) or report.ort
+    if node.cause:
+        holds = abbreviate(node.cause.releases) or checked
+        yield _text(
+            f"The model agrees with the log: {node.cause.rule} predicts this error in onnxruntime {holds}."
+        )
+    else:
+        unproven = (
+            f"The model does not confirm the log. No rule for onnxruntime {checked} predicts this error here."
+        )
         yield _text(unproven, wording.stages(report), *_rules("Predicted at other nodes", model.fatal))
     if output := node.dynamic_output:
         yield _text(

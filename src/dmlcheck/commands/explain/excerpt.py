@@ -1,0 +1,63 @@
+"""Cuts a large log down to the parts that can hold an error, so that 100 MB are read in seconds.
+
+Every message that dmlcheck knows starts with plain words. They are looked for in the letters and digits of
+the raw bytes, which are the same in any encoding, wrapping or escaping.
+"""
+
+import re
+import string
+from collections.abc import Iterator
+
+from dmlcheck.commands.explain.knowledge import codes, messages
+
+LARGE = 1 << 20  # A log up to this size is read whole.
+BLOCK = 1 << 15
+MARGIN = 1 << 12  # Around a block: room for the rest of a message, and for its traceback.
+MOST_BLOCKS = 8  # For each keyword. A loop can print one error without end.
+NOT_ALPHANUMERIC = bytes(set(range(256)) - set((string.ascii_letters + string.digits).encode()))
+LEADING_WORDS = re.compile(r"(?:\(\?P<\w+>)?((?:[\w ',:-]\??|\\\W|\[\\\\/\]\+)*)")
+# The parts of any error, whatever its code.
+FRAME = ("status message", "during initiali", "providers dml", "d3d12 error", "directml error", "caller 0000")
+
+
+def excerpt(data: bytes) -> tuple[bytes, bool]:
+    """The parts to read, and whether a keyword occurs in more of them than are kept."""
+    if len(data) <= LARGE:
+        return data, False
+    left = dict.fromkeys(keywords(), MOST_BLOCKS)
+    starts = range(0, len(data), BLOCK)
+    kept = []
+    for start in starts:
+        letters = _letters(data[start : start + BLOCK + MARGIN // 4])
+        found = [keyword for keyword in left if keyword in letters]
+        for keyword in found:
+            left[keyword] -= 1
+            if not left[keyword]:
+                del left[keyword]
+        if found or start in (starts[0], starts[-1]):  # A log names versions first, and a failure last.
+            kept.append(start)
+    return b"".join(_parts(data, kept)), left.keys() != keywords()
+
+
+def keywords() -> set[bytes]:
+    patterns = (pattern for message in messages().values() for pattern in message.patterns)
+    words = [found[1] for pattern in patterns if (found := LEADING_WORDS.match(pattern))]
+    words += [spelling for code in codes().values() for spelling in code.spellings]
+    return {_letters(each.encode()) for each in (*FRAME, *words)}
+
+
+def _letters(data: bytes) -> bytes:
+    return data.translate(None, NOT_ALPHANUMERIC).lower()
+
+
+def _parts(data: bytes, starts: list[int]) -> Iterator[bytes]:
+    end = 0
+    for start in starts:
+        first, end = max(end, _line_end(data, start - 2 * MARGIN)), _line_end(data, start + BLOCK + MARGIN)
+        yield data[first:end]
+
+
+def _line_end(data: bytes, position: int) -> int:
+    """A cut at a line break splits no letter, and keeps the pairs of UTF-16 together."""
+    found = data.find(b"\n", position, position + MARGIN) if position > 0 else 0
+    return found if found >= 0 else position
