@@ -173,10 +173,19 @@ not-loaded:
     - dll load failed while importing onnxruntime
     - type initializer for '? microsoft\.ml\.onnxruntime\.nativemethods
     - failed loading bundled directml
+    - initialization routine failed .{0,300}? onnxruntime
   stage: install
   meaning: A DLL is missing, or is built for another architecture. The model is not the cause.
   guess: true
   steps: [check-installation, visual-c]
+older-runtime:
+  title: the program loaded an older onnxruntime than it was built for
+  patterns: ['the requested api version \[ \d+ \] is not available', 'the given version \[ \d+ \] is not supported']
+  stage: install
+  meaning: The onnxruntime.dll that was loaded lacks the program's API version. The model is not the cause.
+  steps:
+    - text: Put the program's own onnxruntime.dll beside the executable, because Windows finds the one in System32
+        before those on the PATH. To check, run `dmlcheck doctor --app .` in that folder.
 no-gpu:
   title: no GPU was found
   patterns: [no devices detected that match the filter, no gpus or npus detected]
@@ -198,6 +207,14 @@ torch-memory:
   steps: [memory]
 
 # Messages that hide the error
+missing-key:
+  title: the runtime failed in its own bookkeeping
+  patterns: ['invalid unordered_map <? (?: k , t > )? key']
+  generic: true
+  weak: true
+  meaning: The message names neither a node nor a provider. It has been reported with DirectML.
+  guess: true
+  steps: [fusion-off, optimizations-off, check-model]
 hidden:
   title: the real error is hidden
   patterns: ["unicodedecodeerror :? '? utf-?8 '? codec", "utf-8 '? codec can '? t (?:decode)? byte"]

@@ -137,10 +137,9 @@ def _sites(error: LoggedError, origin: Origin) -> Iterator[str]:
 def _stage(error: LoggedError, *, with_activity: bool = True) -> str:
     stage = "device" if error.before_model and error.stage != "install" else error.stage
     file = error.files[0] if error.files else ""
-    known = knowledge.sites("files").get(file)
-    activity = (
-        "setting up one operator" if file.lower().startswith("dmloperator") else known and known.activity
-    )
+    activity = "setting up one operator" if file.lower().startswith("dmloperator") else ""
+    if known := knowledge.sites("files").get(file):
+        activity = known.activity
     words = [STAGES.get(stage or ""), activity if with_activity or not stage else ""]
     return ": ".join(filter(None, words)) or "not in the log"
 
