@@ -123,6 +123,17 @@ def test_what_this_run_cannot_judge_is_not_named():
     assert "no longer" not in run(*FLAGS, "--ort", "1.20", write("broken.onnx", "")).stderr
 
 
+def test_an_entry_without_a_release_is_named_with_that_doubt():
+    shutil.copy(FROZEN, "baseline.json")
+    assert "may be for another --ort" in run(*FLAGS, good("models/broken.onnx", 2)).stderr
+
+
+def test_an_entry_about_a_check_that_was_left_out_is_not_named():
+    path = good()
+    Baseline.update(Path("baseline.json"), [report(finding(effect="unchecked"), path=path)])
+    assert "no longer match" not in run(*FLAGS, path).stderr
+
+
 def test_a_deleted_model_is_named_and_dropped_only_on_request():
     record(broken("models/a.onnx"), broken("models/gone.onnx"))
     Path("models/gone.onnx").unlink()

@@ -43,6 +43,7 @@ def from_torchscript(*files, end="\n"):
         "/src/pytorch/torch/nn/functional.py",
         "<eval_with_key>.7",
         "<string>",
+        "transformers/activations.py",
         "code/__torch__/nets/block.py",
     ],
 )

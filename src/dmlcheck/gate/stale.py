@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dmlcheck.gate.accepted import AcceptedFindings, Comparison
 from dmlcheck.gate.baseline import Baseline
 from dmlcheck.report.gated import GatedReport
+from dmlcheck.results import Report
 from dmlcheck.text import clip, shell_word
 
 _MOST_NODES = 3
@@ -16,11 +17,7 @@ def stale_warnings(
 ) -> Iterator[str]:
     """`arguments` and `flags` are those of this run. Only the same check can tell what is gone."""
     reports = [gated.report for gated in gated_reports if not gated.report.error]
-    unmatched = {
-        report.path: left
-        for report in reports
-        if (accepted := baseline.accepted(report.path)) and (left := Comparison(accepted, report).unmatched())
-    }
+    unmatched = {report.path: left for report in reports if (left := _unmatched(baseline, report))}
     missing = baseline.missing_under(filter(os.path.isdir, arguments))
     for model, left in unmatched.items():
         yield f"{baseline.file}: these entries of {model} no longer match: {_listed(left)}"
@@ -29,9 +26,18 @@ def stale_warnings(
     if unmatched or missing:
         models = [f"./{model}" if model.startswith("-") else model for model in (*arguments, *missing)]
         command = " ".join(map(shell_word, ["dmlcheck", "check", *models, *flags, "--update-baseline"]))
+        if any(not entry.ort for left in unmatched.values() for entry in left):
+            yield "some of the entries name no release, and may be for another --ort or --target"
         if any(gated.unwaived for gated in gated_reports):
             yield "an update also accepts this run's new findings, so first fix those that you do not accept"
         yield f"to drop the entries, run: {command}"
+
+
+def _unmatched(baseline: Baseline, report: Report) -> AcceptedFindings:
+    """Without what says that a check was left out: a run with --static still needs those entries."""
+    accepted = baseline.accepted(report.path)
+    left = Comparison(accepted, report).unmatched() if accepted else accepted
+    return AcceptedFindings((entry, paths) for entry, paths in left.items() if entry.effect != "unchecked")
 
 
 def _listed(entries: AcceptedFindings) -> str:

@@ -21,7 +21,8 @@ _NOT_THE_USERS = re.compile(
     r"""
       (^|/)(site|dist)-packages/
     | (^|/)lib(64)?/python3[.\d]*t?/ | /[Pp]ython[^/]*/[Ll]ib/                 # The standard library.
-    | ^torch/ | /torch/(_\w+|ao|autograd|export|functional|fx|jit|nn|onnx|utils)(/|\.py$)  # A checkout.
+    | ^(torch|torchaudio|torchvision|transformers|diffusers|timm)/              # Paths that were shortened.
+    | /torch/(_\w+|ao|autograd|export|functional|fx|jit|nn|onnx|utils)(/|\.py$)  # A checkout.
     | (^|/)<[^/]*$ | (^|/)(__torch__|torchinductor_[^/]*)(/|\.py$)             # Generated code.
     """,
     re.VERBOSE,
