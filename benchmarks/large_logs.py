@@ -2,10 +2,9 @@
 
 import sys
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 
-from measure import measure
+from measure import Rows, side_by_side
 
 ERROR = (
     "[E:onnxruntime:, sequential_executor.cc:572 onnxruntime::ExecuteKernel] Non-zero status code returned "
@@ -16,7 +15,7 @@ ERROR = (
 CHATTER = "[V:onnxruntime:, session_state.cc:1146] Node '/layers.{0}/Add' placed on [DmlExecutionProvider]\n"
 
 
-def large_logs() -> Iterator[tuple[str, object, str, str]]:
+def large_logs() -> Rows:
     half = _repeated(CHATTER, 50_000_000)
     logs = {
         "100 MB with one error": half + ERROR.format(3) + half,
@@ -27,12 +26,8 @@ def large_logs() -> Iterator[tuple[str, object, str, str]]:
         path = Path(folder, "error.log")
         for name, text in logs.items():
             path.write_text(text)
-            yield (
-                f"`explain`, {name}",
-                measure([sys.executable, "-m", "dmlcheck", "explain", str(path)]),
-                "",
-                "",
-            )
+            (cost,) = side_by_side([sys.executable, "-m", "dmlcheck", "explain", path], repeats=3)
+            yield f"`explain`, {name}", cost, "", ""
 
 
 def _repeated(line: str, size: int) -> str:

@@ -9,6 +9,7 @@ that should have it.
 
 import argparse
 import io
+import json
 import re
 import subprocess
 import tarfile
@@ -18,7 +19,8 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from dmlcheck.analysis.releases import VersionRange, parse_version
-from dmlcheck.tables import FOLDER, table
+from dmlcheck.commands.explain.knowledge import table
+from dmlcheck.tables import FOLDER
 
 PROVIDER = "onnxruntime/core/providers/dml"
 EXECUTOR = "onnxruntime/core/framework/sequential_executor.cc"
@@ -56,7 +58,7 @@ class Statement(NamedTuple):
 def statements(source: str) -> Iterator[Statement]:
     code = NOT_CODE.sub(lambda match: re.sub(r"[^\n]", " ", match[0]), source)
     functions = list(_functions(code))
-    codes = {row["name"]: number for number, row in table("errors/codes").items()}
+    codes = {row["name"]: number for number, row in table("codes").items()}
     for call in THROWS.finditer(code):
         end = _closing(code, call.end() - 1, "()")
         text = "".join(code[call.start() : end + 1].split())
@@ -97,7 +99,7 @@ def logging_lines(executor: str, session: str) -> Iterator[tuple[str, int]]:
 
 def name_sites(found: Mapping[str, list[Statement]], release: str) -> dict[tuple[str, Statement], str]:
     names = {}
-    for name, site in table("errors/sites")["sites"].items():
+    for name, site in table("sites")["sites"].items():
         for anchor in site["anchors"]:
             if VersionRange.parse(anchor.get("releases", "1.8+")).covers(parse_version(release)):
                 matches = [each for each in found.get(anchor["file"], ()) if _is_at(each, anchor)]
@@ -127,7 +129,7 @@ def read_release(checkout: Path, commit: str) -> dict[str, str]:
 def generate(checkout: Path) -> str:
     rows: dict[str, dict[tuple[str, str, str], dict[int, list[str]]]]
     rows = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
-    for release, commit in table("errors/sites")["releases"].items():
+    for release, commit in table("sites")["releases"].items():
         sources = read_release(checkout, commit)
         for file, line in logging_lines(sources.pop(EXECUTOR), sources.pop(SESSION)):
             rows[file]["", "", ""][line].append(release)
@@ -142,21 +144,20 @@ def generate(checkout: Path) -> str:
                     releases.append(release)
     files = sorted(rows, key=str.lower)
     throwing = [file for file in files if not any(path.endswith(file) for path in (EXECUTOR, SESSION))]
-    return f"{HEADER}files:\n  [{', '.join(throwing)}]\n" + "".join(_block(f, rows[f]) for f in files)
+    return f"{HEADER}files:\n  - {json.dumps(throwing)}\n" + "".join(_block(f, rows[f]) for f in files)
 
 
 def _block(file: str, rows: Mapping[tuple[str, str, str], Mapping[int, list[str]]]) -> str:
     text = f"{file}:\n"
     for key, lines in sorted(rows.items()):
-        cells = ", ".join(f'"{cell}"' for cell in key)
-        where = ", ".join(f"{line}: {_stretches(releases)}" for line, releases in sorted(lines.items()))
-        text += f"  - [{cells}, {{{where}}}]\n"
+        where = {line: _stretches(releases) for line, releases in sorted(lines.items())}
+        text += f"  - {json.dumps([*key, where])}\n"
     return text
 
 
 def _stretches(releases: list[str]) -> str:
     """Neighbours in the list of releases are written as FIRST-LAST."""
-    order = list(table("errors/sites")["releases"])
+    order = list(table("sites")["releases"])
     runs: list[list[str]] = []
     for release in releases:
         if runs and order.index(release) == order.index(runs[-1][-1]) + 1:

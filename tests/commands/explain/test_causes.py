@@ -12,7 +12,6 @@ from support import DATA, ROOT
 
 from dmlcheck.commands.explain import excerpt, knowledge
 from dmlcheck.rules import catalogue
-from dmlcheck.tables import table
 
 EXPECTED = yaml.safe_load((DATA / "logs" / "expected.yaml").read_text("utf-8"))
 PYD = "onnxruntime_pybind11_state.pyd"
@@ -124,7 +123,7 @@ def test_another_error_is_found_amid_endless_repeats(explain):
 def test_every_command_in_the_tables_runs_as_printed(run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     onnx.save(onnx.parser.parse_model((ROOT / "examples/healthy.onnxtxt").read_text()), "model.onnx")
-    text = str([table("errors/steps"), table("errors/messages")])
+    text = str([knowledge.table("steps"), knowledge.table("messages")])
     text = text.replace("$model", "model.onnx").replace("$ort", " --ort 1.18-1.19").replace("$op", "Conv")
     commands = set(re.findall(r"`dmlcheck ([^`]*)`", text))
     assert len(commands) > 8

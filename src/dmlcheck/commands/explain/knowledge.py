@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal
 
-from dmlcheck.tables import table
+import yaml
+
+from dmlcheck.tables import FOLDER
 
 RuntimeStage = Literal["install", "device", "load", "session", "bind", "run"]
 
@@ -91,31 +93,38 @@ class Site:
     only_these_rules: bool = False
 
 
+@cache
+def table(name: str) -> Any:
+    """These tables are prose, so unlike the others they are not limited to rows of JSON."""
+    text = (FOLDER / "errors" / f"{name}.yaml").read_text("utf-8")
+    return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))  # C is ten times as fast.
+
+
 def step(name: str) -> Step:
-    return Step(name=name, **table("errors/steps")["steps"][name])
+    return Step(name=name, **table("steps")["steps"][name])
 
 
 def remarks() -> list[Step]:
-    return [Step(**row) for row in table("errors/steps")["remarks"]]
+    return [Step(**row) for row in table("steps")["remarks"]]
 
 
 def programs() -> Mapping[str, Mapping[str, Any]]:
-    return dict(table("errors/steps")["programs"])
+    return dict(table("steps")["programs"])
 
 
 @cache
 def codes() -> dict[int, Code]:
-    return {int(key, 16): Code(digits=key, **_fields(row)) for key, row in table("errors/codes").items()}
+    return {int(key, 16): Code(digits=key, **_fields(row)) for key, row in table("codes").items()}
 
 
 @cache
 def messages() -> dict[str, Message]:
-    return {name: Message(**_fields(row)) for name, row in table("errors/messages").items()}
+    return {name: Message(**_fields(row)) for name, row in table("messages").items()}
 
 
 @cache
 def sites(section: Literal["sites", "files"] = "sites") -> dict[str, Site]:
-    return {name: Site(name=name, **_fields(row)) for name, row in table("errors/sites")[section].items()}
+    return {name: Site(name=name, **_fields(row)) for name, row in table("sites")[section].items()}
 
 
 def _fields(row: Mapping[str, Any]) -> dict[str, Any]:

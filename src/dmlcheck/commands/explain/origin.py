@@ -11,9 +11,9 @@ from functools import cache
 from typing import TypeVar
 
 from dmlcheck.analysis.releases import Version, parse_version, spell
-from dmlcheck.commands.explain.knowledge import Site, sites
+from dmlcheck.commands.explain.knowledge import Site, sites, table
 from dmlcheck.commands.explain.logged_error import LoggedError, SourceLine
-from dmlcheck.tables import rows, table
+from dmlcheck.tables import rows
 
 Item = TypeVar("Item")
 LINES = "errors/lines"
@@ -53,7 +53,7 @@ class Origin:
 @cache
 def throwing_files() -> list[str]:
     """The longest name first, since one can end with another."""
-    return sorted(rows(LINES, "files"), key=len, reverse=True)
+    return sorted(rows(LINES, "files")[0], key=len, reverse=True)
 
 
 def locate(error: LoggedError, stated: str | None) -> Origin:
@@ -98,9 +98,9 @@ def _likelihood(reading: Reading, error: LoggedError) -> tuple[bool, bool, int]:
 def _readings(source: SourceLine | None) -> list[Reading]:
     found: dict[str, Reading] = {}  # A site stays one reading when its function is renamed.
     for function, site, code, lines in rows(LINES, source.file) if source else ():
-        if source and source.line in lines:
+        if source and str(source.line) in lines:
             known = found.get(site or function, Reading(function, sites().get(site), code, ()))
-            fits = sorted({*known.fits, *_spelled_out(lines[source.line])}, key=_read().index)
+            fits = sorted({*known.fits, *_spelled_out(lines[str(source.line)])}, key=_read().index)
             only_code = code if code == known.only_code else ""
             found[site or function] = replace(known, only_code=only_code, fits=tuple(fits))
     return list(found.values())
@@ -113,7 +113,7 @@ def _spelled_out(stretches: str) -> Iterator[str]:
 
 @cache
 def _read() -> list[str]:
-    return list(table("errors/sites")["releases"])
+    return list(table("sites")["releases"])
 
 
 def _is_main(release: str) -> bool:
