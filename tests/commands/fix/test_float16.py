@@ -104,6 +104,12 @@ def test_the_right_results_come_from_a_device_too(tmp_path, in_float16, webgpu):
     assert [is_close(np.load(f"{path}.npy"), run(original, x=x)) for path in paths] == [False, True, True]
 
 
+def test_an_output_that_is_too_large_for_its_type_is_not_called_mended(tmp_path, in_float16):
+    graph = "(float16[4] x) => (y) <float far={300}> { c = Cast<to=10>(far)  a = Add(x, c)  y = Mul(a, a) }"
+    path = saved(tmp_path, graph)
+    assert in_float16(path) == (path, set())
+
+
 def test_a_mask_that_masked_nothing_in_the_run_is_still_float32(tmp_path, in_float16):
     graph = """(float[2,8] x, float[2,8] hide) => (y) <float low={-3.4e38}> {
       scores = Tanh(x)  mask = Mul(hide, low)  masked = Add(scores, mask)  y = Softmax(masked) }"""

@@ -7,18 +7,15 @@ checked and measured, and more nodes get float32 until it has no new finding and
 import heapq
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from dmlcheck.commands.check.assemble import StageResults
 from dmlcheck.commands.fix.conversion import Conversion, Workbench, complete_runs
+from dmlcheck.commands.fix.float16_summary import already_float16, converted, is_real, not_converted
 from dmlcheck.commands.fix.loss import Float32Reference
 from dmlcheck.device.compare import Difference
-from dmlcheck.model.dependence import DATA
 from dmlcheck.model.graph import Model, Node
-from dmlcheck.report.wording import count
 from dmlcheck.rules.numbers import FLOAT16_OVERFLOW
 from dmlcheck.rules.overflow import FLOAT16_MAX, exp_overflow, float16_sum_overflow
-from dmlcheck.text import clip
 from dmlcheck.trace.search import Run
 from dmlcheck.transforms.apply import apply_edits
 from dmlcheck.transforms.edit import MARK, origin
@@ -26,7 +23,6 @@ from dmlcheck.transforms.invariants import Invariants
 from dmlcheck.transforms.precision import Reasons, need_float32, too_large, worth_converting
 from dmlcheck.transforms.retype import can_retype, retype
 
-NAME = "float16"
 _OVERFLOWS = (FLOAT16_OVERFLOW.slug, float16_sum_overflow.slug, exp_overflow.slug)
 _MARGIN_IF_REAL, _MARGIN_IF_GENERATED = 4, 16  # How much larger than in the runs a value may yet become.
 _TRIALS = 24  # In the search for the nodes that lose too much.
@@ -41,9 +37,7 @@ def to_float16(model: Model, bench: Workbench) -> tuple[Model, list[Conversion]]
     if _overflowing(results):
         results, conversion = _Chooser(results, bench, mends=True).run()
         conversions.append(conversion)
-    seen = "the model is float16 already, and no overflow was seen"
-    unchanged = Conversion(NAME, seen, (f"the ranges come from {_source(runs)}",), changed=False)
-    return results.analysis.model, conversions or [unchanged]
+    return results.analysis.model, conversions or [already_float16(runs)]
 
 
 def _is_float16(results: StageResults) -> bool:
@@ -72,24 +66,8 @@ def _overflowing(results: StageResults) -> set[str]:
 def _telling_runs(results: StageResults) -> list[Run]:
     """Generated inputs may be outside the model's domain, so they count only where real ones did not go."""
     runs = complete_runs(results, "--float16 has to run the model")
-    reached = {node for run in runs if _is_real(run) for node in run.trace.ran}
-    return [run for run in runs if _is_real(run) or not reached.issuperset(run.trace.ran)]
-
-
-def _is_real(run: Run) -> bool:
-    return not run.inputs.generated_bits & DATA
-
-
-def _source(runs: Sequence[Run]) -> str:
-    generated = "generated inputs; pass real ones with --inputs to be sure"
-    return "your inputs" if all(map(_is_real, runs)) else generated
-
-
-class _Candidate(NamedTuple):
-    """A saved model, with the nodes that are float32 in it."""
-
-    model: Model
-    kept: Reasons
+    reached = {node for run in runs if is_real(run) for node in run.trace.ran}
+    return [run for run in runs if is_real(run) or not reached.issuperset(run.trace.ran)]
 
 
 class _Chooser:
@@ -111,18 +89,19 @@ class _Chooser:
 
     def run(self) -> tuple[StageResults, Conversion]:
         kept = self._first_choice()
-        while (candidate := self._candidate(kept)).model is not self._model:
-            results = self._bench.check(candidate.model)
+        while (candidate := self._candidate(kept)) is not self._model:
+            results = self._bench.check(candidate)
             more = self._blamed(results, kept)
+            if self._mends and not more and len(_overflowing(results)) >= len(_overflowing(self._results)):
+                break  # It has only moved, to a value that must stay float16, such as an output.
             if not more and not (difference := self._difference(candidate)).is_fault:
-                return results, self._conversion(candidate, difference)
-            self._bench.discard(candidate.model)
+                models, largest = (self._model, candidate), difference.largest
+                return results, converted(*models, kept, largest, self._runs, mends=self._mends)
+            self._bench.discard(candidate)
             if not (more := more or self._sensitive(kept)):
                 break
             kept = kept | more
-        outcome = "the overflow could not be mended" if self._mends else "no node could be converted"
-        notes = () if self._mends else tuple(_reasons(kept))
-        return self._results, Conversion(NAME, outcome, notes, changed=False)
+        return self._results, not_converted(kept, mends=self._mends)
 
     def _able(self, old: str, new: str) -> list[Node]:
         """The nodes that have the old type, and a form in the new one."""
@@ -136,7 +115,7 @@ class _Chooser:
 
     def _first_choice(self) -> Reasons:
         peaks = self._reference.peaks(self._model)
-        limit = FLOAT16_MAX / (_MARGIN_IF_REAL if all(map(_is_real, self._runs)) else _MARGIN_IF_GENERATED)
+        limit = FLOAT16_MAX / (_MARGIN_IF_REAL if all(map(is_real, self._runs)) else _MARGIN_IF_GENERATED)
         if self._mends:
             paths = _overflowing(self._results)
             reasons = {node: "they overflow" for node in self._nodes if node.path in paths}
@@ -146,18 +125,17 @@ class _Chooser:
             reasons |= need_float32(self._invariants, peaks, limit)
         return {node: reasons[node] for node in self._nodes if node in reasons}
 
-    def _candidate(self, kept: Reasons) -> _Candidate:
+    def _candidate(self, kept: Reasons) -> Model:
         if self._mends:
             edit = retype(self._invariants, kept, "float")
         else:
             nodes = worth_converting([node for node in self._nodes if node not in kept])
             edit = retype(self._invariants, nodes, "float16", converts_weights=True)
-        model = self._bench.saved(apply_edits(self._model, [edit])) if edit.patches else self._model
-        return _Candidate(model, kept)
+        return self._bench.saved(apply_edits(self._model, [edit])) if edit.patches else self._model
 
-    def _difference(self, candidate: _Candidate) -> Difference:
+    def _difference(self, candidate: Model) -> Difference:
         self._bench.progress("measuring in float16", 0, 0)
-        return self._reference.difference(candidate.model)
+        return self._reference.difference(candidate)
 
     def _blamed(self, results: StageResults, kept: Reasons) -> Reasons:
         """The float16 nodes that overflow, or have a finding that the original did not have."""
@@ -190,54 +168,10 @@ class _Chooser:
                 halve(start, end)
             else:
                 wide = fewer
-            if candidate.model is not self._model:
-                self._bench.discard(candidate.model)
+            if candidate is not self._model:
+                self._bench.discard(candidate)
         return wide
-
-    def _conversion(self, candidate: _Candidate, difference: Difference) -> Conversion:
-        before, after, kept = _file_size(self._model), _file_size(candidate.model), candidate.kept
-        is_real = all(map(_is_real, self._runs))
-        notes = [
-            f"size: {_megabytes(after)}, {after / before:.0%} of {_megabytes(before)}",
-            f"largest difference from float32: {difference.largest:.3g} (on the CPU, node by node)",
-            *_reasons(kept),
-            f"the ranges and the difference come from {_source(self._runs)}",
-            *(f"inputs: {clip(str(run.inputs), 300)}" for run in self._runs[:3]),
-        ]
-        facts = {
-            "bytes_before": before,
-            "bytes_after": after,
-            "largest_difference": difference.largest,
-            "ranges_from": "user" if is_real else "generated",
-            "float32_nodes": [
-                {"path": n.path, "op": n.op, "reason": kept[n]} for n in self._nodes if n in kept
-            ],
-        }
-        if self._mends:
-            description = f"moved {count(len(kept), 'node')} to float32, against overflow"
-        else:
-            but = f", and kept {count(len(kept), 'node')} in float32" if kept else ""
-            description = f"converted the model to float16{but}"
-        return Conversion(NAME, description, tuple(notes), facts)
-
-
-def _reasons(kept: Reasons) -> list[str]:
-    groups: dict[str, list[Node]] = {}
-    for node, why in kept.items():
-        groups.setdefault(why, []).append(node)
-    return [
-        f"float32 where {why}: {clip(first.path)}" + (f", and {len(others):,} more" if others else "")
-        for why, (first, *others) in groups.items()
-    ]
 
 
 def _weight(nodes: Sequence[Node]) -> int:
     return len(nodes) + sum(value.stored.count or 0 for node in nodes for value in node.reads)
-
-
-def _file_size(model: Model) -> int:
-    return sum(path.stat().st_size for path in {model.path, *model.weights.files.values()})
-
-
-def _megabytes(size: int) -> str:
-    return f"{size / 1e6:,.1f} MB" if size >= 1e5 else f"{size:,} bytes"
