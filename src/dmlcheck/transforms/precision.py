@@ -18,6 +18,7 @@ T = TypeVar("T")
 Peaks = Mapping[Value, float]  # The largest finite magnitude that each value had.
 Reasons = dict[Node, str]
 
+LARGEST = float(np.finfo(np.float16).max) / 4  # Leaves room to add to it.
 _SMALLEST_NORMAL = float(np.finfo(np.float16).smallest_normal)
 _LARGE_WEIGHT = 1024  # Elements. A table of frequencies has fewer.
 _MOVES = frozenset(
@@ -29,31 +30,25 @@ _LEADS_TO_A_NORM = frozenset(("Add", "Cast", "Clip", "Expand", "Max", "ReduceMea
 _NEEDS_EXACT_INPUT = frozenset(("Ceil", "Cos", "Floor", "Mod", "Range", "Round", "Sin", "Tan"))
 
 
-def too_large(invariants: Invariants, peaks: Peaks, limit: float) -> Reasons:
-    """The nodes that read or write a value above the limit."""
-    large = [value for value in invariants.values if peaks.get(value, 0) > limit]
-    return dict.fromkeys(_touching(large), f"a value is above {limit:,.0f}")
-
-
 def need_float32(invariants: Invariants, peaks: Peaks, limit: float) -> Reasons:
+    """`limit` is for the values that depend on the inputs."""
     values, nodes = invariants.values, invariants.model.nodes
-    masks = [value for value in values if peaks.get(value, 0) > limit and _is_fixed(value)]
+    large = [value for value in values if peaks.get(value, 0) > (LARGEST if _is_fixed(value) else limit)]
+    masks = filter(_is_fixed, large)
     small = [value for value in values if 0 < peaks.get(value, 0) < _SMALLEST_NORMAL]
     epsilons = [value for value in small if value.is_constant and value.stored.count == 1]
     norms = _downstream([*epsilons, *(v for node in nodes for v in _squares(node))], _LEADS_TO_A_NORM)
-    exact = [value for node in nodes for value in _exact_inputs(node, invariants)]
-    groups = {
+    exact = _upstream((value for node in nodes for value in _exact_inputs(node, invariants)), invariants)
+    rounding = [node for node in nodes if node.op in _NEEDS_EXACT_INPUT]
+    groups: dict[str, Iterable[Node]] = {  # A node gets the first reason that holds for it.
         "they add or multiply a mask": _touching(_downstream(masks, _CARRIES_A_MASK)),
         "they compute a norm, from squares or with a small epsilon": _touching(norms),
+        f"a value is above {limit:,.0f}": _touching(large),
         "a value is too small for float16": _touching(v for v in small if not v.is_constant or _is_factor(v)),
-        "they compute sizes, indices or angles": _touching(_upstream(exact, invariants), readers=False),
+        "they compute sizes, indices or angles": [*rounding, *filter(None, (v.producer for v in exact))],
         "they read or write a quantized value": filter(_is_quantized, nodes),
     }
-    reasons = {node: why for why, group in reversed(groups.items()) for node in group}
-    reasons |= {
-        node: "they compute sizes, indices or angles" for node in nodes if node.op in _NEEDS_EXACT_INPUT
-    }
-    return too_large(invariants, peaks, limit) | reasons
+    return {node: why for why, group in reversed(groups.items()) for node in group}
 
 
 def worth_converting(nodes: Collection[Node]) -> set[Node]:
@@ -67,9 +62,9 @@ def worth_converting(nodes: Collection[Node]) -> set[Node]:
     return _closure(useful, neighbours)
 
 
-def _touching(values: Iterable[Value], *, readers: bool = True) -> Iterator[Node]:
+def _touching(values: Iterable[Value]) -> Iterator[Node]:
     for value in values:
-        yield from filter(None, [value.producer, *(value.consumers if readers else ())])
+        yield from filter(None, [value.producer, *value.consumers])
 
 
 def _closure(start: Iterable[T], following: Callable[[T], Iterable[T]]) -> set[T]:

@@ -92,7 +92,7 @@ def test_what_would_overflow_is_float32(tmp_path, in_float16, is_float16_already
     out, kept = in_float16(plain if is_float16_already else original)
     assert is_close(run(out, x=x), run(original, x=x))
     assert {"down", "residual", "square", "norm"} <= kept
-    assert not {"up", "head"} & kept
+    assert "head" not in kept
     assert in_float16(out)[0] == out
 
 
@@ -126,7 +126,7 @@ def test_angles_stay_exact_at_positions_that_the_run_did_not_have(tmp_path, in_f
 
 
 def test_nodes_that_lose_too_much_are_found_by_measuring(tmp_path, in_float16):
-    graph = """(float[4,64] x) => (y) <float far={2000}> {
+    graph = """(float[4,64] x) => (y) <float far={250}> {
       a = MatMul(x, w)  [out] b = Add(a, far)  [back] c = Sub(b, far)  y = Tanh(c) }"""
     path, x = saved(tmp_path, graph, weights={"w": normal(64, 64, scale=0.1)}), normal(4, 64)
     out, kept = in_float16(path)
@@ -139,6 +139,22 @@ def test_the_ranges_come_from_the_users_inputs(tmp_path, in_float16):
     np.savez(tmp_path / "real.npz", x=normal(8, scale=500))
     assert in_float16(path)[1] == set()
     assert in_float16(path, inputs=tmp_path / "real.npz")[1] == {"mul", "Sqrt(b)"}
+
+
+def test_generated_inputs_leave_room_for_much_larger_real_ones(tmp_path, in_float16):
+    graph = "(float[4,64] x) => (y) { a = MatMul(x, w)  y = LayerNormalization(a, scale) }"
+    path = saved(tmp_path, graph, weights={"w": normal(64, 64, scale=50), "scale": np.ones(64, "f")})
+    x = normal(4, 64, scale=200)
+    assert is_close(run(in_float16(path)[0], x=x), run(path, x=x))
+
+
+def test_the_large_values_of_an_end_token_are_found_without_real_inputs(tmp_path, in_float16):
+    table = normal(5000, 64)
+    table[1] *= 3000
+    graph = "(int64[1,8] ids) => (y) { e = Gather(table, ids)  a = MatMul(e, w)  y = LayerNormalization(a, scale) }"
+    weights = {"table": table, "w": normal(64, 64, scale=3), "scale": np.ones(64, "f")}
+    path, ids = saved(tmp_path, graph, weights=weights), np.array([[70, 80, 90, 99, 88, 77, 66, 1]])
+    assert is_close(run(in_float16(path)[0], ids=ids), run(path, ids=ids))
 
 
 def test_a_loop_body_and_a_function_are_converted(tmp_path, in_float16):

@@ -6,6 +6,7 @@ run one node at a time, and each result is stored in its own type, as on a GPU.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -39,7 +40,7 @@ class Float32Reference:
         self._peaks: dict[Value, float] = {}
         self._draws: dict[tuple[int, str], list[list[Any]]] = defaultdict(list)  # By run and node path.
         self.ran: set[str] = set()
-        traces = [self._trace(wide, index, self._record) for index in range(len(feeds))]
+        traces = [self._trace(wide, one, partial(self._record, index)) for index, one in enumerate(feeds)]
         if stop := next((trace.stop for trace in traces if trace.stop), None):
             raise UsageError(f"--float16: in float32, the model stops at {stop.node.path}: {stop.cause}")
         self._expected = [[tensor.data for tensor in trace.outputs] for trace in traces]
@@ -48,6 +49,10 @@ class Float32Reference:
                 raise UsageError(f"--float16 cannot measure {found.detail}; pass --inputs that give numbers")
         # Where the runtime refuses or changes even this model, a run of the whole file proves nothing.
         self._runs_whole = not self._as_users_do(wide).is_fault
+
+    def probe(self, feeds: Feeds) -> None:
+        """One more run, only for its magnitudes. It may stop early."""
+        self._trace(self._model, feeds, self._record_peaks)
 
     def peaks(self, model: Model) -> dict[Value, float]:
         """For the values of a model that has the same nodes, in any type."""
@@ -64,7 +69,7 @@ class Float32Reference:
         differences: list[Difference] = []
         for index, expected in enumerate(self._expected):
             self._left = {key: iter(draws) for key, draws in self._draws.items()}
-            trace = self._trace(model, index, self._draw_the_same)
+            trace = self._trace(model, self._feeds[index], partial(self._draw_the_same, index))
             if trace.stop:
                 return Difference("shape", detail=f"it stops at {trace.stop.node.path}")
             differences += self._of_outputs(expected, [tensor.data for tensor in trace.outputs])
@@ -72,15 +77,17 @@ class Float32Reference:
                 return worst(differences)
         return worst([*differences, self._as_users_do(model)] if self._runs_whole else differences)
 
-    def _trace(self, model: Model, index: int, observe: Callable[[int, Step], None]) -> Trace:
-        feeds = {v: self._feeds[index][v.name] for v in model.graph.inputs if v.name in self._feeds[index]}
-        tracer = Tracer(model, infer(model).infos, self._cpu)
-        return tracer.run(feeds, lambda step: observe(index, step), clip_overflow=False)
+    def _trace(self, model: Model, feeds: Feeds, observe: Callable[[Step], None]) -> Trace:
+        inputs = {value: feeds[value.name] for value in model.graph.inputs if value.name in feeds}
+        return Tracer(model, infer(model).infos, self._cpu).run(inputs, observe, clip_overflow=False)
 
     def _record(self, index: int, step: Step) -> None:
         self.ran.add(step.node.path)
         if step.node.is_random:
             self._draws[index, step.node.path].append([step.tensors[v].data for v in step.node.writes])
+        self._record_peaks(step)
+
+    def _record_peaks(self, step: Step) -> None:
         for value, tensor in step.tensors.items():
             if tensor.info.type in FLOATS and not (value.is_constant and value in self._peaks):
                 extent = weight_range(value, self._model.weights) if value.is_constant else tensor.info.range

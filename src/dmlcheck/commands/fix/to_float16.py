@@ -11,20 +11,23 @@ from collections.abc import Sequence
 from dmlcheck.commands.check.assemble import StageResults
 from dmlcheck.commands.fix.conversion import Conversion, Workbench, complete_runs
 from dmlcheck.commands.fix.float16_summary import already_float16, converted, is_real, not_converted
-from dmlcheck.commands.fix.loss import Float32Reference
+from dmlcheck.commands.fix.loss import Feeds, Float32Reference
 from dmlcheck.device.compare import Difference
 from dmlcheck.model.graph import Model, Node
 from dmlcheck.rules.numbers import FLOAT16_OVERFLOW
-from dmlcheck.rules.overflow import FLOAT16_MAX, exp_overflow, float16_sum_overflow
+from dmlcheck.rules.overflow import exp_overflow, float16_sum_overflow
 from dmlcheck.trace.search import Run
 from dmlcheck.transforms.apply import apply_edits
 from dmlcheck.transforms.edit import MARK, origin
 from dmlcheck.transforms.invariants import Invariants
-from dmlcheck.transforms.precision import Reasons, need_float32, too_large, worth_converting
+from dmlcheck.transforms.precision import LARGEST, Reasons, need_float32, worth_converting
 from dmlcheck.transforms.retype import can_retype, retype
 
 _OVERFLOWS = (FLOAT16_OVERFLOW.slug, float16_sum_overflow.slug, exp_overflow.slug)
-_MARGIN_IF_REAL, _MARGIN_IF_GENERATED = 4, 16  # How much larger than in the runs a value may yet become.
+# The largest traced value that may be float16. Generated inputs need a wide margin: pixels may really go to
+# 255, and in T5 a few tokens give values that are far larger than those of all the others.
+_LIMIT_IF_REAL, _LIMIT_IF_GENERATED = LARGEST, 256
+_SPECIAL_TOKENS = 4
 _TRIALS = 24  # In the search for the nodes that lose too much.
 
 
@@ -70,6 +73,18 @@ def _telling_runs(results: StageResults) -> list[Run]:
     return [run for run in runs if is_real(run) or not reached.issuperset(run.trace.ran)]
 
 
+def _with_special_tokens(run: Run) -> Feeds:
+    """The generated token ids, ending in the lowest ones. Those mark the start and the end of a text in most
+    vocabularies, and language models give them their largest values."""
+    special = {}
+    for value in run.inputs.generated:
+        ids = run.inputs.feeds[value]
+        if value.declared.type in ("int32", "int64") and ids.size and ids.max() >= _SPECIAL_TOKENS:
+            special[value.name] = ids.copy()
+            special[value.name].flat[-_SPECIAL_TOKENS:] = range(_SPECIAL_TOKENS)
+    return special
+
+
 class _Chooser:
     """Finds the nodes that need float32 in one model."""
 
@@ -84,6 +99,8 @@ class _Chooser:
         feeds = [{value.name: data for value, data in run.inputs.feeds.items()} for run in self._runs]
         bench.progress("measuring in float32", 0, 0)
         self._reference = Float32Reference(wide, feeds, bench.cpu)
+        if special := _with_special_tokens(self._runs[0]):
+            self._reference.probe(feeds[0] | special)
         if halves:
             bench.discard(wide)
 
@@ -114,15 +131,13 @@ class _Chooser:
         ]
 
     def _first_choice(self) -> Reasons:
-        peaks = self._reference.peaks(self._model)
-        limit = FLOAT16_MAX / (_MARGIN_IF_REAL if all(map(is_real, self._runs)) else _MARGIN_IF_GENERATED)
+        limit = _LIMIT_IF_REAL if all(map(is_real, self._runs)) else _LIMIT_IF_GENERATED
         if self._mends:
             paths = _overflowing(self._results)
             reasons = {node: "they overflow" for node in self._nodes if node.path in paths}
-            reasons |= too_large(self._invariants, peaks, limit)
         else:
             reasons = {n: "no input made them run" for n in self._nodes if n.path not in self._reference.ran}
-            reasons |= need_float32(self._invariants, peaks, limit)
+        reasons |= need_float32(self._invariants, self._reference.peaks(self._model), limit)
         return {node: reasons[node] for node in self._nodes if node in reasons}
 
     def _candidate(self, kept: Reasons) -> Model:
