@@ -19,6 +19,7 @@ from dmlcheck.model.user_inputs import UserInputs
 from dmlcheck.text import shell_word
 from dmlcheck.transforms.edit import Edit, Patch
 from dmlcheck.transforms.invariants import Invariants
+from dmlcheck.transforms.keep_on_cpu import chained_nodes
 
 RULE = "freeze"
 _MEASURES = ("Shape", "Size")
@@ -79,6 +80,7 @@ class _Fixed:
         self._invariants = invariants
         self._shapes = {value for value in invariants.values if invariants[value].sizes is not None}
         self._contents = {value for value in invariants.values if value.is_constant}
+        self._on_cpu = chained_nodes(invariants.model)  # These only pretend to compute shapes.
         self._from_shapes: set[Value] = set()
         self._visit(invariants.model.graph)
         for node in invariants.model.nodes:
@@ -125,6 +127,8 @@ class _Fixed:
 
     def _shaping(self, node: Node) -> Sequence[int] | None:
         """The inputs whose contents decide the node's output shapes. None if that is not known."""
+        if node.op == "Compress" and node in self._on_cpu:
+            return None
         infos = [self._invariants[value] for value in (*node.reads, *node.writes)]
         if (
             node.bodies

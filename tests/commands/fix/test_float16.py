@@ -214,6 +214,17 @@ def test_the_npu_form_has_two_dimensional_convolutions_in_float16(tmp_path):
     assert again.read_bytes() == out.read_bytes()
 
 
+@pytest.mark.slow
+def test_a_node_that_was_kept_on_the_cpu_stays_there(tmp_path):
+    graph = "(float[n,4,6,6] x) => (y) { a = Tanh(x)  [conv] c = Conv(a, w)  y = Sigmoid(c) }"
+    path, kept, out = saved(tmp_path, graph, weights={"w": normal(8, 4, 3, 3)}), "kept.onnx", "out.onnx"
+    dmlcheck("fix", path, "-o", kept, "--on-cpu", "conv", cwd=tmp_path)
+    result = dmlcheck("fix", kept, "-o", out, "--freeze", "--dim", "n=1", "--float16", cwd=tmp_path)
+    assert "converted[float16]" in result.stdout
+    _, report = check_json(tmp_path / out, "--static")
+    assert [node["placement"] for node in report["nodes"] if node["name"] == "conv"] == ["cpu-shape"]
+
+
 TOKENS = np.random.default_rng(7).integers(1000, 20000, (2, 40))
 TEXT = {"input_ids": TOKENS, "attention_mask": np.tri(2, 40, 30, np.int64), "token_type_ids": TOKENS * 0}
 

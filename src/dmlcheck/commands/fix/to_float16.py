@@ -20,6 +20,7 @@ from dmlcheck.trace.search import Run
 from dmlcheck.transforms.apply import apply_edits
 from dmlcheck.transforms.edit import MARK, origin
 from dmlcheck.transforms.invariants import Invariants
+from dmlcheck.transforms.keep_on_cpu import chained_nodes
 from dmlcheck.transforms.precision import LARGEST, Reasons, need_float32, worth_converting
 from dmlcheck.transforms.retype import can_retype, retype
 
@@ -123,11 +124,12 @@ class _Chooser:
     def _able(self, old: str, new: str) -> list[Node]:
         """The nodes that have the old type, and a form in the new one."""
         types = {value: self._invariants[value].type for value in self._invariants.values}
+        on_cpu = chained_nodes(self._model)
         return [
             node
             for node in self._model.nodes
             if old in (own := {types[value] for value in (*node.reads, *node.writes)}) and "double" not in own
-            if can_retype(node, new, types.__getitem__)
+            if node not in on_cpu and can_retype(node, new, types.__getitem__)
         ]
 
     def _first_choice(self) -> Reasons:
