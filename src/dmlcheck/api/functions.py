@@ -50,10 +50,10 @@ def check(
     from dmlcheck.commands.check.checker import Checker
 
     with as_file(path, "the model") as file, Checker() as checker:
-        report = checker.check(file, options)
+        report = checker.check(file, options, name=label(path, "model"))
     if report.provider_error:
         raise ProviderUnavailable(report.provider_error)
-    return Report.of(replace(report, path=label(path, "model")))
+    return Report.of(report)
 
 
 def fix(

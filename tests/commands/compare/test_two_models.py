@@ -58,6 +58,10 @@ EQUAL = {
     "float16": (f"{F} {{ y = Tanh(x) }}", "(float16[n,6] x) => (float16[n,6] y) { y = Tanh(x) }"),
     "random": (noisy("Add"), noisy("Sum")),
     "same-unused-branch": (branch("q = Neg(x)"), branch("[other] q = Neg(x)")),
+    "label-without-softmax": tuple(
+        f"(float[1,6] x) => (int64[1,1] y) {{ t = {op}(x) y = ArgMax<axis=1>(t) }}"
+        for op in ("Softmax", "Identity")
+    ),
     "loop": (loop("Add"), loop("Sum")),
     "outputs-in-another-order": (
         "(float[3] x) => (float[3] y, float[3] z) { y = Neg(x) z = Sin(x) }",
@@ -129,6 +133,14 @@ DIFFERENT = {
         "Min",
         "Min",
     ),
+    "boundary": (
+        *(
+            f"(int64 x) => (bool y) <int64 k = {{500}}> {{ t = Neg(x) u = Neg(t) y = {op}(u, k) }}"
+            for op in ("Less", "LessOrEqual")
+        ),
+        "Less",
+        "LessOrEqual",
+    ),
     "large-floats": (
         f"{F} {{ y = Relu(x) }}",
         f"{F} <float l = {{0}}, float h = {{6}}> {{ y = Clip(x, l, h) }}",
@@ -147,6 +159,13 @@ TABLE = "(int64[1] x) => (float[1] y) <float[300] t = {%s}> { y = Gather(t, x) }
 UNKNOWN = {
     "all-nan": (*(f"{F} {{ e = {op}(x) t = Neg(e) y = Sqrt(t) }}" for op in ("Exp", "Cosh")), "all NaN"),
     "empty": (*(f"(float[0] x) => (float[0] y) {{ y = {op}(x) }}" for op in ("Sin", "Cos")), "empty"),
+    "same-label": (
+        *(
+            f"(float[1,6] x) => (int64[1,1] y) {{ t = {op}(x) y = ArgMax<axis=1>(t) }}"
+            for op in ("Softsign", "Atan")
+        ),
+        "hides that",
+    ),
     "unused-branch": (branch("q = Neg(x)"), branch("q = Sin(x)"), "no input ran it"),
     "unused-constant-branch": (
         *(branch(f"q = Constant<value = float[1,6] {{{k},0,0,0,0,0}}>()") for k in (1, 2)),
@@ -225,6 +244,16 @@ def test_nan_in_both_and_a_harmless_change_are_said(compare):
 def test_inputs_that_do_not_match_are_refused(compare, inputs):
     with pytest.raises(UsageError, match="the inputs do not match"):
         compare(f"{F} {{ y = Neg(x) }}", f"({inputs}) => (float y) {{ y = Constant<value_float=1.0>() }}")
+
+
+def test_a_changed_operator_within_the_tolerance_is_named(compare):
+    a, b = (
+        f"{F} <float k = {{0.002}}> {{ [f] s = {op}(x) t = Mul(s, k) y = Add(x, t) }}"
+        for op in ("Sin", "Cos")
+    )
+    result = compare(a, b, atol=0.1)
+    assert result.equal
+    assert "the models part at f in A and f in B" in result.notes[-1]
 
 
 def test_a_size_that_one_model_refuses_is_refused(compare):

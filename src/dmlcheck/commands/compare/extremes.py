@@ -4,7 +4,9 @@ Generated inputs are tame, so that models accept them. On small positive integer
 do int32 and int64. These sets add negative and large numbers, and those next to the models' own constants.
 """
 
+import re
 from collections.abc import Iterable, Iterator
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -17,7 +19,8 @@ from dmlcheck.trace.inputs import Inputs
 
 _FLOAT_FACTOR = 16
 _INTEGER_BITS = (4, 10, 40)
-_MEANINGFUL = ("mask", "position", "len")  # In a name: the integers have a meaning that limits them.
+_MOST_SETS = 8
+_MEANINGFUL = re.compile(r"(?i)mask|position|len(gth)?s?($|_)")  # Names that limit what integers make sense.
 
 
 def wider_feeds(inputs: Inputs, models: Iterable[Model], seed: int) -> Iterator[tuple[str, dict[Value, Any]]]:
@@ -36,13 +39,16 @@ def wider_feeds(inputs: Inputs, models: Iterable[Model], seed: int) -> Iterator[
         scaled = {value: data * _FLOAT_FACTOR for value, data in floats.items()}
         yield f"with floats {_FLOAT_FACTOR} times as large", feeds | scaled
     integers = {v: data for v, data in free.items() if data.dtype.kind in "iu" and _is_a_plain_number(v)}
-    if integers:
-        for bits in _INTEGER_BITS:
-            spread = {value: _spread(data, bits, rng) for value, data in integers.items()}
-            yield f"with integers of up to {bits} bits", feeds | spread
-        numbers = _near_constants(models)
-        near = {v: _fitted(np.resize(rng.permutation(numbers), d.shape), d) for v, d in integers.items()}
-        yield "with integers next to 0 and to the models' constants", feeds | near
+    if not integers:
+        return
+    fewest = max(min(data.size for data in integers.values()), 1)
+    for bits, sign in product(_INTEGER_BITS, (1, -1) if fewest < 8 else (1,)):
+        spread = {value: _spread(data, bits, sign, rng) for value, data in integers.items()}
+        yield f"with integers of up to {bits} bits", feeds | spread
+    numbers = _near_constants(models)
+    for start in range(0, len(numbers), fewest)[:_MOST_SETS]:
+        near = {v: _fitted(np.resize(numbers[start:], data.shape), data) for v, data in integers.items()}
+        yield "with integers next to the models' constants", feeds | near
 
 
 def binary_feeds(inputs: Inputs, seed: int) -> dict[Value, Any]:
@@ -57,7 +63,7 @@ def binary_feeds(inputs: Inputs, seed: int) -> dict[Value, Any]:
 
 def _is_a_plain_number(value: Value) -> bool:
     """Not an index, a size or a trip count."""
-    return not any(word in value.name.lower() for word in _MEANINGFUL) and not any(
+    return not _MEANINGFUL.search(value.name) and not any(
         index in shaping_inputs(node.op)
         or node.bodies
         or (index == 1 and node.op.startswith(("Gather", "Scatter")))
@@ -65,16 +71,14 @@ def _is_a_plain_number(value: Value) -> bool:
     )
 
 
-def _spread(like: Array, bits: int, rng: np.random.Generator) -> Array:
+def _spread(like: Array, bits: int, first_sign: int, rng: np.random.Generator) -> Array:
     top = min(bits, 8 * like.itemsize - 1)
-    signs = np.resize([-1, 1] if like.dtype.kind == "i" else [1], like.size)
-    return _fitted(
-        (2 ** rng.uniform(top - top / 3, top, like.size) * rng.permutation(signs)).reshape(like.shape), like
-    )
+    signs = np.resize([first_sign, -first_sign] if like.dtype.kind == "i" else [1], like.shape)
+    return _fitted(2 ** rng.uniform(top * 0.8, top, like.shape) * signs, like)
 
 
 def _near_constants(models: Iterable[Model]) -> list[int]:
-    """Zero, and each integer that only one of the models has, with its neighbours."""
+    """The single integers of both models and 0, each with its neighbours. Those of only one come first."""
     first, second = (
         {
             int(number)
@@ -82,10 +86,12 @@ def _near_constants(models: Iterable[Model]) -> list[int]:
             for value in node.reads
             if value.stored.count == 1 and "int" in (value.stored.type or "")
             for number in value.stored.numbers or ()
+            if abs(number) < 2**62
         }
         for model in models
     )
-    return sorted({0, *(n + step for n in first ^ second if abs(n) < 2**62 for step in (-1, 0, 1))})
+    ordered = (*sorted(first ^ second), 0, *sorted(first & second))
+    return list(dict.fromkeys(number + step for number in ordered for step in (0, -1, 1)))
 
 
 def _fitted(numbers: Any, like: Array) -> Array:

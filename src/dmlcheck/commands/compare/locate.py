@@ -29,10 +29,44 @@ def first_difference(
     a: Recording, b: Recording, outputs: Sequence[tuple[Value, Value]], rounding: float
 ) -> FirstDifference | None:
     """`outputs` are those that differ. Tensors that are less than `rounding` apart are taken as the same."""
+    pairs = [(a.latest.get(left), b.latest.get(right)) for left, right in outputs]
+    pairs = [(x, y) for x, y in pairs if not (x and y) or x.distance(y)]
+    return _parting(a, b, [x for x, _ in pairs if x], [y for _, y in pairs if y], rounding)
+
+
+def difference_behind(
+    a: Recording, b: Recording, outputs: tuple[Value, Value], gap: float, rounding: float
+) -> FirstDifference | None:
+    """For an output that agrees: where the models part, if the floats that it comes from are `gap` apart.
+
+    Two classifiers can give the same label for a few inputs, however different their scores are.
+    """
+    ends = [_last_floats(each.latest.get(value)) for each, value in zip((a, b), outputs, strict=True)]
+    in_a, in_b = ({*own} - {*_found_in(other, own, gap)} for own, other in zip(ends, (b, a), strict=True))
+    return _parting(a, b, in_a, in_b, rounding) if in_a and in_b else None
+
+
+def is_telling(tensor: Tensor) -> bool:
+    """Unlike a label, a comparison or a tensor of zeros, it does not match another by chance."""
+    low, high = tensor.info.range or (0, 0)
+    return tensor.is_float and (low < high or (tensor.info.count == 1 and low not in (0, 1, -1)))
+
+
+def _last_floats(output: Tensor | None) -> list[Tensor]:
+    if not output or is_telling(output):
+        return [output] if output else []
+    coarse = _upstream([output], lambda tensor: tensor.is_data and not is_telling(tensor))
+    reads = (read for tensor in coarse if tensor.writer for read in tensor.writer.reads)
+    return [read for read in reads if read.is_data and is_telling(read)]
+
+
+def _parting(
+    a: Recording, b: Recording, in_a: Iterable[Tensor], in_b: Iterable[Tensor], rounding: float
+) -> FirstDifference | None:
     found = None
     # Two like nodes only amplify a difference that was too small to see, so look again more closely.
     for limit in (rounding, rounding / 10, rounding / 100, 0.0):
-        left, right = _Alignment(a, b, limit).parting(outputs)
+        left, right = _Alignment(a, b, limit).parting(in_a, in_b)
         if left or right:
             details = tuple(differences(left, right, limit)) if left and right else ()
             here = FirstDifference(
@@ -93,15 +127,12 @@ class _Alignment:
 
     def __init__(self, a: Recording, b: Recording, limit: float) -> None:
         self._a, self._b, self._limit = a, b, limit
-        self._matched = {*self._found_in(b, a.tensors()), *self._found_in(a, b.tensors())}
-        # A shape, a comparison or a tensor of zeros can match by chance, and proves nothing.
-        proofs = [t for t in self._matched if t.is_data and t.is_float and _varies(t)]
+        self._matched = {*_found_in(b, a.tensors(), limit), *_found_in(a, b.tensors(), limit)}
+        proofs = [t for t in self._matched if t.is_data and is_telling(t)]
         self._harmless = _upstream(proofs, lambda tensor: True)
 
-    def parting(self, outputs: Sequence[tuple[Value, Value]]) -> Pair:
-        ends = [(self._a.latest.get(left), self._b.latest.get(right)) for left, right in outputs]
-        ends = [(x, y) for x, y in ends if not (x and y and self._agree(x, y))]
-        in_a, in_b = (self._suspects([end[side] for end in ends]) for side in (0, 1))
+    def parting(self, ends_a: Iterable[Tensor], ends_b: Iterable[Tensor]) -> Pair:
+        in_a, in_b = self._suspects(ends_a), self._suspects(ends_b)
         if not in_a or not in_b:
             return next(iter(in_a), None), next(iter(in_b), None)
         left = in_a[0]
@@ -114,20 +145,9 @@ class _Alignment:
     def _agree(self, a: Tensor, b: Tensor) -> bool:
         return a.distance(b) <= self._limit
 
-    def _found_in(self, other: Recording, tensors: Iterable[Tensor]) -> Iterator[Tensor]:
-        by_shape = defaultdict[object, list[Tensor]](list)
-        for tensor in other.tensors():
-            by_shape[tensor.info.shape].append(tensor)
-        sketches = {shape: np.array([t.sketch for t in group]) for shape, group in by_shape.items()}
-        for tensor in tensors:
-            if (shape := tensor.info.shape) in sketches:
-                nearest = np.square(sketches[shape] - tensor.sketch).sum(axis=1).argmin()
-                if self._agree(tensor, by_shape[shape][nearest]):
-                    yield tensor
-
-    def _suspects(self, ends: Sequence[Tensor | None]) -> list[Execution]:
+    def _suspects(self, ends: Iterable[Tensor]) -> list[Execution]:
         """The earliest first, and those that compute only constants or shapes last."""
-        tensors = _upstream(filter(None, ends), lambda t: t not in self._matched and t not in self._harmless)
+        tensors = _upstream(ends, lambda t: t not in self._matched and t not in self._harmless)
         writers = {tensor.writer for tensor in tensors if tensor.writer}
         return sorted(writers, key=lambda each: (not each.writes[0].is_data, each.position))
 
@@ -149,7 +169,7 @@ class _Alignment:
 
     def _are_rewired(self, a: Tensor, b: Tensor) -> bool:
         """Both models compute both tensors, so the fault is in which one is read."""
-        return a.is_float and all(t in self._matched and _varies(t) for t in (a, b))
+        return all(t in self._matched and is_telling(t) for t in (a, b))
 
     def _idle_before(self, late: Execution, rival: Execution, rivals: Recording) -> Execution | None:
         """A node that feeds `late`, reads what `rival` reads, and has no counterpart among `rivals`."""
@@ -161,9 +181,16 @@ class _Alignment:
         return None
 
 
-def _varies(tensor: Tensor) -> bool:
-    low, high = tensor.info.range or (0, 0)
-    return low < high
+def _found_in(other: Recording, tensors: Iterable[Tensor], limit: float) -> Iterator[Tensor]:
+    by_shape = defaultdict[object, list[Tensor]](list)
+    for tensor in other.tensors():
+        by_shape[tensor.info.shape].append(tensor)
+    sketches = {shape: np.array([t.sketch for t in group]) for shape, group in by_shape.items()}
+    for tensor in tensors:
+        if (shape := tensor.info.shape) in sketches:
+            nearest = np.square(sketches[shape] - tensor.sketch).sum(axis=1).argmin()
+            if tensor.distance(by_shape[shape][nearest]) <= limit:
+                yield tensor
 
 
 def _upstream(tensors: Iterable[Tensor], follows: Callable[[Tensor], bool]) -> set[Tensor]:

@@ -1,13 +1,14 @@
 """Compares model B with model A: runs both on the same inputs, and says what was not tested."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from typing import Any
 
 from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.commands.compare.bench import Bench
 from dmlcheck.commands.compare.cases import Case, find_cases
 from dmlcheck.commands.compare.interface import match
-from dmlcheck.commands.compare.locate import first_difference, ref
+from dmlcheck.commands.compare.locate import difference_behind, first_difference, is_telling, ref
 from dmlcheck.commands.compare.outputs import compare_output, computes_in_half, merged
 from dmlcheck.commands.compare.recording import Recorder
 from dmlcheck.commands.compare.result import ComparedModel, FirstDifference, OutputResult
@@ -22,6 +23,7 @@ Outputs = Mapping[Value, Any]
 _PASS_INPUTS = "pass inputs that do with --inputs"
 # The relative distances below which two results, and two constants, differ only by rounding.
 _ROUNDING, _HALF_ROUNDING = (1e-4, 1e-6), (1e-2, 1e-3)
+_FAR_APART = {False: 5e-3, True: 5e-2}  # By whether a model computes in float16.
 
 
 class TwoModels:
@@ -54,6 +56,7 @@ class TwoModels:
         if compared and not self._differs and not self._failure:
             self._look_for_changed_nodes(cases)
             self._look_for_skipped_bodies(cases)
+            self._look_behind_the_outputs(cases)
         return ComparedModel(
             path=path,
             outputs=(*map(merged, zip(*compared, strict=True)), *self._interface.missing_outputs),
@@ -165,6 +168,24 @@ class TwoModels:
                 self._untested.append(f"at {what}. No input showed the effect; {_PASS_INPUTS}")
             elif not self._in_half:
                 self._notes.append(f"At {what}. The effect on the outputs is within the tolerance.")
+
+    def _look_behind_the_outputs(self, cases: Sequence[Case]) -> None:
+        rounding, remarks = self._result_rounding, []
+        for case, pair in product(cases, self._pairs):
+            is_coarse = pair[0] in case.a.latest and not is_telling(case.a.latest[pair[0]])
+            if not is_coarse and (remarks or self._in_half):
+                continue
+            gap = _FAR_APART[self._in_half] if is_coarse else rounding
+            if found := difference_behind(case.a, case.b, pair, gap, rounding):
+                places = (f"{node.path} in {side}" for node, side in ((found.a, "A"), (found.b, "B")) if node)
+                where = f"the models part at {' and '.join(places)}"
+                if is_coarse:
+                    self._untested.append(
+                        f"{where}. Output '{pair[0].name}' hides that; pass more --inputs"
+                    )
+                    return
+                remarks.append(f"The outputs differ by more than rounding usually does, and {where}.")
+        self._notes += [] if self._untested else remarks
 
     def _look_for_skipped_bodies(self, cases: Sequence[Case]) -> None:
         are_fixed = all(value.declared.sizes is not None for value in self._b.model.inputs)
