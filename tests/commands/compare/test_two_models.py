@@ -85,6 +85,11 @@ DIFFERENT = {
         "Sin",
         "Cos",
     ),
+    "partly-hidden-by-rounding": (
+        *(f"{F} {{ s = {op}(x) e = Exp(s) n = Neg(e) g = Sign(s) y = Add(n, g) }}" for op in ("Tanh", "Erf")),
+        "Tanh",
+        "Erf",
+    ),
     "reordered": (
         f"{F} {{ s = Sin(x) t = Abs(x) u = Tanh(t) y = Add(s, u) }}",
         f"{F} {{ t = Abs(x) u = Erf(t) s = Sin(x) y = Add(s, u) }}",

@@ -26,16 +26,16 @@ _PLAIN_ATTRIBUTES = {
 
 
 def first_difference(
-    a: Recording, b: Recording, outputs: Sequence[tuple[Value, Value]], rounding: float
+    a: Recording, b: Recording, outputs: Sequence[tuple[Value, Value]], limits: Sequence[float]
 ) -> FirstDifference | None:
-    """`outputs` are those that differ. Tensors that are less than `rounding` apart are taken as the same."""
+    """`outputs` are those that differ. Below each of `limits` in turn, a distance counts as none."""
     pairs = [(a.latest.get(left), b.latest.get(right)) for left, right in outputs]
     pairs = [(x, y) for x, y in pairs if not (x and y) or x.distance(y)]
-    return _parting(a, b, [x for x, _ in pairs if x], [y for _, y in pairs if y], rounding)
+    return _parting(a, b, [x for x, _ in pairs if x], [y for _, y in pairs if y], limits)
 
 
 def difference_behind(
-    a: Recording, b: Recording, outputs: tuple[Value, Value], gap: float, rounding: float
+    a: Recording, b: Recording, outputs: tuple[Value, Value], gap: float, limits: Sequence[float]
 ) -> FirstDifference | None:
     """For an output that agrees: where the models part, if the floats that it comes from are `gap` apart.
 
@@ -43,7 +43,7 @@ def difference_behind(
     """
     ends = [_last_floats(each.latest.get(value)) for each, value in zip((a, b), outputs, strict=True)]
     in_a, in_b = ({*own} - {*_found_in(other, own, gap)} for own, other in zip(ends, (b, a), strict=True))
-    return _parting(a, b, in_a, in_b, rounding) if in_a and in_b else None
+    return _parting(a, b, in_a, in_b, limits) if in_a and in_b else None
 
 
 def is_telling(tensor: Tensor) -> bool:
@@ -61,20 +61,25 @@ def _last_floats(output: Tensor | None) -> list[Tensor]:
 
 
 def _parting(
-    a: Recording, b: Recording, in_a: Iterable[Tensor], in_b: Iterable[Tensor], rounding: float
+    a: Recording, b: Recording, in_a: Iterable[Tensor], in_b: Iterable[Tensor], limits: Sequence[float]
 ) -> FirstDifference | None:
+    """Looks more closely until it finds two unlike nodes that read the same data.
+
+    Any other pair only amplifies a difference that was too small to see.
+    """
     found = None
-    # Two like nodes only amplify a difference that was too small to see, so look again more closely.
-    for limit in (rounding, rounding / 10, rounding / 100, 0.0):
-        left, right = _Alignment(a, b, limit).parting(in_a, in_b)
-        if left or right:
-            details = tuple(differences(left, right, limit)) if left and right else ()
-            here = FirstDifference(
-                ref(left.node) if left else None, ref(right.node) if right else None, details
-            )
-            if details or not (left and right):
+    for limit in limits:
+        alignment = _Alignment(a, b, limit)
+        left, right = alignment.parting(in_a, in_b)
+        if left and right:
+            here = FirstDifference(ref(left.node), ref(right.node), tuple(differences(left, right, limit)))
+            if here.details and alignment.are_counterparts(left, right):
                 return here
             found = found or here
+        elif left or right:
+            found = found or FirstDifference(
+                ref(left.node) if left else None, ref(right.node) if right else None
+            )
     return found
 
 
@@ -129,7 +134,11 @@ class _Alignment:
         self._a, self._b, self._limit = a, b, limit
         self._matched = {*_found_in(b, a.tensors(), limit), *_found_in(a, b.tensors(), limit)}
         proofs = [t for t in self._matched if t.is_data and is_telling(t)]
-        self._harmless = _upstream(proofs, lambda tensor: True)
+        # Rounding or slicing can hide a real difference. What a fusion leaves over has no unmatched twin.
+        in_a, in_b = ({_kind(t) for t in each.tensors() if t not in self._matched} for each in (a, b))
+        twins = in_a & in_b
+        leftovers = _upstream(proofs, lambda tensor: True) - self._matched
+        self._harmless = {t for t in leftovers if _kind(t) not in twins}
 
     def parting(self, ends_a: Iterable[Tensor], ends_b: Iterable[Tensor]) -> Pair:
         in_a, in_b = self._suspects(ends_a), self._suspects(ends_b)
@@ -142,12 +151,15 @@ class _Alignment:
             left, right = earlier
         return left, right
 
+    def are_counterparts(self, a: Execution, b: Execution) -> bool:
+        return self._likeness(a, b)[0] or not any(tensor.is_data for tensor in (*a.reads, *b.reads))
+
     def _agree(self, a: Tensor, b: Tensor) -> bool:
         return a.distance(b) <= self._limit
 
     def _suspects(self, ends: Iterable[Tensor]) -> list[Execution]:
         """The earliest first, and those that compute only constants or shapes last."""
-        tensors = _upstream(ends, lambda t: t not in self._matched and t not in self._harmless)
+        tensors = _upstream(ends, lambda tensor: tensor not in self._matched) - self._harmless
         writers = {tensor.writer for tensor in tensors if tensor.writer}
         return sorted(writers, key=lambda each: (not each.writes[0].is_data, each.position))
 
@@ -179,6 +191,10 @@ class _Alignment:
                 if not any(self._agree(tensor, result) for each in alike for result in each.writes):
                     return writer
         return None
+
+
+def _kind(tensor: Tensor) -> object:
+    return tensor.writer and tensor.writer.node.op, tensor.info.shape
 
 
 def _found_in(other: Recording, tensors: Iterable[Tensor], limit: float) -> Iterator[Tensor]:

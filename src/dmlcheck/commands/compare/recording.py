@@ -16,13 +16,12 @@ import numpy as np
 
 from dmlcheck import limits
 from dmlcheck.analysis.analyze import Analysis
+from dmlcheck.commands.compare.bench import Bench
 from dmlcheck.device.compare import is_float
 from dmlcheck.model.dependence import DATA
 from dmlcheck.model.graph import Graph, Node, Value
 from dmlcheck.model.tensor_info import TensorInfo
 from dmlcheck.model.weights import Array
-from dmlcheck.runtime.runner import Runner
-from dmlcheck.trace.stage import Progress
 from dmlcheck.trace.tracer import Step, Trace, Tracer
 from dmlcheck.trace.values import TracedTensor, float_range
 
@@ -91,11 +90,11 @@ class Recording:
 class Recorder:
     """Records runs of one model."""
 
-    def __init__(self, analysis: Analysis, cpu: Runner, progress: Progress, *, in_half: bool) -> None:
+    def __init__(self, analysis: Analysis, bench: Bench, *, in_half: bool) -> None:
         """`in_half` says that one of the compared models computes in float16."""
-        self.analysis, self.model, self._progress = analysis, analysis.model, progress
+        self.analysis, self.model, self._bench = analysis, analysis.model, bench
         self.in_half = in_half
-        self.tracer = Tracer(self.model, analysis.assumed.infos, cpu)
+        self.tracer = Tracer(self.model, analysis.assumed.infos, bench.cpu)
         self._largest = _LARGE if in_half else float(np.finfo(np.float64).max)
         self._weights: dict[Value, Tensor] = {}
 
@@ -104,6 +103,7 @@ class Recorder:
     ) -> Recording:
         """Random nodes give the numbers that they gave in `like`, so that chance is no difference."""
         recording, drawn = Recording(self.model.graph), Counter[Hashable]()
+        rng = np.random.default_rng([self._bench.tolerances.seed, 1])  # Not the numbers of the inputs.
         known = WeakKeyDictionary[TracedTensor, Tensor]()  # Follows a tensor into and out of a body.
 
         def read(value: Value, traced: TracedTensor) -> Tensor:
@@ -122,18 +122,17 @@ class Recorder:
             if node.is_random:
                 kind = _kind_of_draw(step, execution)
                 drawn[kind] += 1
-                own = [step.tensors[value].data for value in node.writes]
-                recording.draws[kind, drawn[kind]] = own
-                shared = (like or recording).draws.get((kind, drawn[kind]), own)
-                for value, data, mine in zip(node.writes, shared, own, strict=True):
-                    step.tensors[value] = TracedTensor.of(data.astype(mine.dtype))
+                key = kind, drawn[kind]
+                recording.draws[key] = (like.draws.get(key) if like else None) or _draw(step, rng)
+                for value, data in zip(node.writes, recording.draws[key], strict=True):
+                    step.tensors[value] = TracedTensor.of(np.asarray(data, step.tensors[value].array.dtype))
             for value in node.writes:
                 tensor = known[step.tensors[value]] = self._tensor(value, step.tensors[value], execution)
                 execution.writes.append(tensor)
             latest.update({**reads, **{tensor.value: tensor for tensor in execution.writes}})
             recording.entered.update(bodies)
             recording.executions.append(execution)
-            self._progress("tracing on the CPU", min(execution.position, total), total)
+            self._bench.progress("tracing on the CPU", min(execution.position, total), total)
 
         total = len(self.model.nodes)
         recording.trace = self.tracer.run(feeds, observe, clip_overflow=False, room=room)
@@ -158,6 +157,19 @@ def _entered(step: Step, seen: Mapping[Value, Tensor]) -> list[Graph]:
     if node.op == "If":
         return [node.bodies["then_branch" if step.tensors[node.reads[0]].array.item() else "else_branch"]]
     return [body for body in node.bodies.values() if any(v in seen for n in body.nodes for v in n.writes)]
+
+
+def _draw(step: Step, rng: np.random.Generator) -> list[Array]:
+    """onnxruntime seeds itself from the clock, so the usual distributions are drawn here, from --seed."""
+    node, own = step.node, [step.tensors[value].array for value in step.node.writes]
+    if node.op.startswith("RandomNormal"):
+        return [rng.normal(node.attribute("mean"), abs(node.attribute("scale")), own[0].shape)]
+    if node.op.startswith("RandomUniform"):
+        return [
+            node.attribute("low")
+            + (node.attribute("high") - node.attribute("low")) * rng.random(own[0].shape)
+        ]
+    return own
 
 
 def _kind_of_draw(step: Step, execution: Execution) -> Hashable:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.commands.compare.bench import Bench
@@ -21,9 +21,17 @@ from dmlcheck.runtime.messages import short_error
 Outputs = Mapping[Value, Any]
 
 _PASS_INPUTS = "pass inputs that do with --inputs"
-# The relative distances below which two results, and two constants, differ only by rounding.
-_ROUNDING, _HALF_ROUNDING = (1e-4, 1e-6), (1e-2, 1e-3)
-_FAR_APART = {False: 5e-3, True: 5e-2}  # By whether a model computes in float16.
+
+
+class _Rounding(NamedTuple):
+    """What rounding explains, as relative distances between tensors."""
+
+    of_constants: float
+    of_results: tuple[float, ...]  # From what it may explain to what it surely does.
+    at_most: float
+
+
+_SINGLE, _HALF = _Rounding(1e-6, (1e-4, 1e-5, 1e-6, 0), 5e-3), _Rounding(1e-3, (1e-2, 3e-3), 5e-2)
 
 
 class TwoModels:
@@ -33,10 +41,8 @@ class TwoModels:
         self._bench, self._interface = bench, match(a.model, b.model, a.user_inputs)
         halves = [computes_in_half(each.model, each.assumed.infos) for each in (a, b)]
         self._in_half, self._same_precision = any(halves), halves[0] == halves[1]
-        self._result_rounding, self._constant_rounding = _HALF_ROUNDING if self._in_half else _ROUNDING
-        self._a, self._b = (
-            Recorder(each, bench.cpu, bench.progress, in_half=self._in_half) for each in (a, b)
-        )
+        self._rounding = _HALF if self._in_half else _SINGLE
+        self._a, self._b = (Recorder(each, bench, in_half=self._in_half) for each in (a, b))
         self._random = random_values(a.model) | random_values(b.model)
         self._pairs = [(left, right) for left, right in self._interface.outputs if left and right]
         self._notes, self._untested = list(self._interface.notes), list[str]()
@@ -156,13 +162,13 @@ class TwoModels:
             differing = [
                 p for p, result in zip(self._pairs, results, strict=True) if result.verdict == "different"
             ]
-            self._first = first_difference(case.a, case.b, differing, self._result_rounding)
+            self._first = first_difference(case.a, case.b, differing, self._rounding.of_results)
         else:
             cause = self._bench.title if self._bench.device else "onnxruntime's graph optimisations"
             self._notes.append(f"Node by node on the CPU they agree, so the difference comes from {cause}.")
 
     def _look_for_changed_nodes(self, cases: Sequence[Case]) -> None:
-        for change in changed_nodes([(case.a, case.b) for case in cases], self._constant_rounding):
+        for change in changed_nodes([(case.a, case.b) for case in cases], self._rounding.of_constants):
             what = f"{change.a.path} in A and {change.b.path} in B, {change.detail}"
             if not change.had_effect:
                 self._untested.append(f"at {what}. No input showed the effect; {_PASS_INPUTS}")
@@ -170,19 +176,17 @@ class TwoModels:
                 self._notes.append(f"At {what}. The effect on the outputs is within the tolerance.")
 
     def _look_behind_the_outputs(self, cases: Sequence[Case]) -> None:
-        rounding, remarks = self._result_rounding, []
+        limits, remarks = self._rounding.of_results, list[str]()
         for case, pair in product(cases, self._pairs):
             is_coarse = pair[0] in case.a.latest and not is_telling(case.a.latest[pair[0]])
             if not is_coarse and (remarks or self._in_half):
                 continue
-            gap = _FAR_APART[self._in_half] if is_coarse else rounding
-            if found := difference_behind(case.a, case.b, pair, gap, rounding):
+            gap = self._rounding.at_most if is_coarse else limits[0]
+            if found := difference_behind(case.a, case.b, pair, gap, limits):
                 places = (f"{node.path} in {side}" for node, side in ((found.a, "A"), (found.b, "B")) if node)
                 where = f"the models part at {' and '.join(places)}"
                 if is_coarse:
-                    self._untested.append(
-                        f"{where}. Output '{pair[0].name}' hides that; pass more --inputs"
-                    )
+                    self._untested.append(f"{where}. Output '{pair[0].name}' hides that; pass more --inputs")
                     return
                 remarks.append(f"The outputs differ by more than rounding usually does, and {where}.")
         self._notes += [] if self._untested else remarks
