@@ -26,6 +26,8 @@ class GraphFusion:
         graph, placed = self._graph, self._graph.placement[node]
         if placed.where != "dml" or node.op in _NEVER_TAKEN:
             return False
+        if node.writes and not self._has_fixed_size(node.writes[0]):  # Settles most of a dynamic model.
+            return False
         if node.op in _TAKEN_WITH_TWO_INPUTS and len(node.inputs) != 2:
             return False
         home = graph.home(node.graph)
@@ -57,9 +59,8 @@ class GraphFusion:
         An unused node that reads from a used partition joins it, and is pruned without harm.
         """
         graph = self._graph
-        ends = [
-            node for node in graph.model.nodes if not any(v.consumers or v.is_output for v in node.writes)
-        ]
+        used = {v.producer for node in graph.model.nodes for v in node.writes if v.consumers or v.is_output}
+        ends = [node for node in graph.model.nodes if node not in used]
         if not any(self.takes(node) or node in graph.optimizations.removed for node in ends):
             return []
         unused: set[Node] = set()
@@ -79,8 +80,8 @@ class GraphFusion:
     @cached_property
     def _with_control_flow(self) -> set[Graph]:
         graph = self._graph
-        owners = [(node, graph.home(body)) for node in graph.model.nodes for body in node.bodies.values()]
-        return {graph.home(node.graph) for node, body in owners if body.owner is node}
+        kept = [body for body in graph.model.graphs if graph.home(body) is body]
+        return {graph.home(body.owner.graph) for body in kept if body.owner}
 
     def _is_alias(self, node: Node) -> bool:
         return node.output(0) in self._graph.optimizations.aliases

@@ -4,6 +4,7 @@ Nodes run one at a time, in the order of the file. A value lives from the node t
 node that reads it. No buffer is reused in place, and no operator's own workspace is counted.
 """
 
+from collections import Counter
 from collections.abc import Callable, Container, Mapping
 from functools import cache
 
@@ -15,9 +16,8 @@ from dmlcheck.model.tensor_info import TensorInfo, byte_size
 
 def weight_bytes(model: Model) -> int:
     """Of the initializers and Constant nodes of every graph."""
-    graphs = [model.graph, *(body for node in model.nodes for body in node.bodies.values())]
-    stored = (value.stored for graph in graphs for value in graph.initializers)
-    return sum(byte_size(info.type, info.count or 0) for info in stored)
+    stored = Counter(value.stored for graph in model.graphs for value in graph.initializers)
+    return sum(times * byte_size(info.type, info.count or 0) for info, times in stored.items())
 
 
 def traced_alive_bytes(

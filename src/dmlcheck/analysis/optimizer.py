@@ -12,6 +12,7 @@ NEVER_TAKEN = "in a branch that is never taken"
 
 _INT64_MAX = 2**63 - 1
 _NEUTRAL_OPERANDS = {"Add": 0, "Sub": 0, "Mul": 1, "Div": 1}
+_MAY_DO_NOTHING = frozenset((*_NEUTRAL_OPERANDS, "Cast", "Dropout", "Expand", "Identity", "Slice"))
 
 
 @dataclass
@@ -45,7 +46,11 @@ def _visit(graph: Graph, infos: TensorInfos, release: Release, result: Optimizat
         elif _folds(node, infos, release, result.constants):
             result.removed[node] = "constant: computed once, on the CPU"
             result.constants.update(node.writes)
-        elif (source := _passed_on(node, infos, result.constants)) and _removable(node, source):
+        elif (
+            node.op in _MAY_DO_NOTHING
+            and (source := _passed_on(node, infos, result.constants))
+            and _removable(node, source)
+        ):
             result.removed[node] = "removed: it changes nothing"
             result.aliases[node.writes[0]] = result.source(source)
 
