@@ -90,6 +90,15 @@ SHARED_SESSION = _observed(
     "nodes are judged by their runs alone. This is a warning if the device was lost or the process crashed.",
     advice="run the check again; if the failure comes back, free GPU memory or update the driver",
 )
+OLD_DIRECTML = _observed(
+    slug="old-directml",
+    effect="advice",
+    message="the application's DirectML.dll is too old for its onnxruntime",
+    why="Each release of onnxruntime is built for one version of DirectML. An older one refuses sound nodes, "
+    "or does not start. The predictions assume the right version.",
+    advice="ship the DirectML.dll that this onnxruntime needs; `dmlcheck doctor --app` says where to put it",
+    severity="warning",
+)
 PREDICTION_OVERRULED = _observed(
     slug="prediction-overruled",
     effect="advice",
@@ -102,7 +111,8 @@ TRACE_INCOMPLETE = _observed(
     effect="unchecked",
     message="the model did not run to its end on the CPU",
     why="No valid inputs were found, or the model fails on the CPU, or it reached a limit of dmlcheck. "
-    "DirectML is not the cause. The remaining nodes were only checked statically.",
+    "DirectML is not the cause. The remaining nodes are only checked statically, unless a device runs "
+    "the node that the CPU has no kernel for.",
     advice="pass real inputs with --inputs, or adjust the generated inputs with --dim, --shape and --value",
     severity="warning",
 )

@@ -11,6 +11,7 @@ from typing import Any
 from dmlcheck.errors import UsageError
 from dmlcheck.runtime.application import DIRECTML, RUNTIME, Application, below, named
 from dmlcheck.runtime.binaries import Binary, DamagedBinary, format_version, read_binary, read_shared_object
+from dmlcheck.runtime.directml_version import version_problem
 from dmlcheck.runtime.providers import DIRECTML as DIRECTML_PROVIDER
 from dmlcheck.runtime.worker.protocol import Libraries, LibraryFile
 
@@ -24,7 +25,7 @@ def locate(runtime: str) -> Libraries:
     if _is_dll(library.path) and not _ON_WINDOWS:
         cause = "is a Windows library, and cannot run here; add --static to predict for its release"
         raise refusal(library.path, cause)
-    directml = (application.directml(library) or _of_windows(DIRECTML)) if _ON_WINDOWS else None
+    directml = _directml(library, application) if _ON_WINDOWS else None
     return Libraries(_file(library), _file(_read(directml)) if directml else None, str(application.folder))
 
 
@@ -36,6 +37,20 @@ def declared_version(runtime: str) -> str:
             library.path, "does not say which release it is, and --static cannot load it; pass --ort"
         )
     return format_version(library.version)
+
+
+def directml_problem(runtime: str) -> str | None:
+    """What is wrong with the version of the DirectML.dll that the application gets. Raises UsageError."""
+    library, application = _find(runtime)
+    uses_directml = any(name.endswith("_DML") for name in library.exports)
+    if not uses_directml or not (path := _directml(library, application)):
+        return None
+    try:
+        version = read_binary(path).version
+    except DamagedBinary:  # Loading it says so.
+        return None
+    problem = version and version_problem(version, library.version)
+    return f"{path} is {format_version(version)}; {problem}" if problem else None
 
 
 def describe(environment: Mapping[str, Any], adapter: Mapping[str, Any]) -> dict[str, str]:
@@ -66,6 +81,10 @@ def _find(runtime: str) -> tuple[Binary, Application]:
         return _read(path), Application(path.parents[3] if is_packaged else path.parent)
     except OSError as error:
         raise refusal(error.filename or path, f"cannot be read: {error.strerror}") from None
+
+
+def _directml(library: Binary, application: Application) -> Path | None:
+    return application.directml(library) or (_of_windows(DIRECTML) if _ON_WINDOWS else None)
 
 
 def _system_runtime() -> Path:

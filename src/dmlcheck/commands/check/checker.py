@@ -18,6 +18,7 @@ from dmlcheck.analysis.releases import (
     releases_named,
 )
 from dmlcheck.commands.check.assemble import StageResults, assemble
+from dmlcheck.commands.check.old_directml import old_directml
 from dmlcheck.errors import ProviderUnavailable, UsageError
 from dmlcheck.model.graph import Model
 from dmlcheck.model.load import load
@@ -54,7 +55,7 @@ class Checker(ExitStack):
 
     def run_stages(self, model: Model, options: Options, progress: "Progress") -> StageResults:
         """Every stage that `options` allow and this machine can run."""
-        results = self.run_static(model, options)
+        results = replace(self.run_static(model, options), notes=old_directml(options.runtime))
         if options.static:
             return replace(results, skip_reason="--static")
         from dmlcheck.commands.check.on_adapters import on_other_gpus
@@ -64,18 +65,20 @@ class Checker(ExitStack):
         try:
             cpu = self.cpu(options)
             progress("loading on the CPU", 0, 1)
-            results = replace(results, environment=environment(cpu, None), notes=mixed_builds(cpu))
-            results = replace(results, load=load_on_cpu(results.analysis, cpu))
+            notes = (*results.notes, *mixed_builds(cpu))
+            results = replace(results, environment=environment(cpu, None), notes=notes)
             if reason := self._why_no_device(options):
+                results = replace(results, load=load_on_cpu(results.analysis, cpu))
                 traced = self.run_trace(results, options, progress, keep_outputs=False)
                 return replace(traced, skip_reason=reason)
-            # The device opens, and loads the whole model, while the CPU looks for inputs.
+            # The device opens, and loads the whole model, while the CPU loads it and looks for inputs.
             opening, session = self._start_device(model, options)
+            results = replace(results, load=load_on_cpu(results.analysis, cpu))
             results = self.run_trace(results, options, progress)
             opening.result()
         except ProviderUnavailable as error:
             provider_error = str(error) if options.names_provider else None
-            notes = results.notes if results.trace else (no_runtime(error),)
+            notes = results.notes if results.trace else (*results.notes, no_runtime(error))
             return replace(results, skip_reason=str(error), provider_error=provider_error, notes=notes)
 
         def on_another_gpu(gpu: Options) -> StageResults:

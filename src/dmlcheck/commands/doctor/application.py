@@ -5,10 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from dmlcheck.commands.doctor.checkup import Checkup, Item
-from dmlcheck.commands.doctor.versions import built_with, check_directml
+from dmlcheck.commands.doctor.versions import check_directml
 from dmlcheck.errors import UsageError
 from dmlcheck.runtime.application import DIRECTML, RUNTIME, Application, below
 from dmlcheck.runtime.binaries import ANY_CPU, Binary, DamagedBinary, format_version, read_binary
+from dmlcheck.runtime.directml_version import built_with
 
 PACKAGES = {RUNTIME: "Microsoft.ML.OnnxRuntime.DirectML", DIRECTML: "Microsoft.AI.DirectML"}
 BUILD_FOR_X64 = "In .NET, build for x64 or arm64 instead of Any CPU"
