@@ -103,6 +103,7 @@ def test_a_node_that_only_the_device_runs_is_not_compared_and_later_nodes_are(in
     assert states(report) == {"a": "passed", "own": "not-run", "d": "passed"}
     (finding,) = findings(report, "not-compared")
     assert ([node.name for node in finding.nodes], "--inputs" in finding.help) == (["own"], False)
+    assert (report.stages["trace"], report.stages["device"]) == ("partial", "done")
 
 
 def test_a_node_with_a_reference_is_compared_with_it_also_in_the_repro(inject, tmp_path):

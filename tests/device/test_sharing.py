@@ -55,6 +55,16 @@ def test_a_fault_in_the_last_of_many_alike_nodes_is_found(inject, alike, fault, 
     assert (on_device(report), not_passed(report)) == ([rule], {LAST: "failed"})
 
 
+def test_identical_nodes_that_go_to_the_cpu_are_refused_once(inject, tmp_path):
+    refusal = "fallback to CPU EP has been explicitly disabled"
+    refused = {"alone": True, "at": "create", "error": refusal}
+    sessions = inject(*({"nodes": [f"add{i}"], **refused} for i in range(COUNT)))
+    nodes = " ".join(f"[add{i}] v{i + 1} = Add(v{i}, v0)" for i in range(COUNT))
+    graph = f"(float[2] v0) => (y) <float[2] w={{1, 2}}> {{ {nodes} [with_weight] y = Add(v{COUNT}, w) }}"
+    assert not_passed(check(text_model(tmp_path, graph))) == {f"add{i}": "on-cpu" for i in range(COUNT)}
+    assert len(sessions()) <= 5
+
+
 def test_a_node_that_goes_to_the_cpu_takes_no_other_with_it(inject, alike):
     refusal = "fallback to CPU EP has been explicitly disabled"
     inject({"nodes": ["add17"], "alone": True, "at": "create", "error": refusal})

@@ -6,6 +6,7 @@ tensor. Its maximum would not do: masked attention has a maximum of 3.4e38 and a
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple, get_args
 
 import ml_dtypes
@@ -78,6 +79,8 @@ def compare(expected: Any, actual: Any, tolerance: Tolerance, noise: Array | Non
     if shapes.is_fault or not isinstance(expected, np.ndarray) or not expected.size:
         return shapes
     if is_float(expected):
+        if np.array_equal(expected, actual):  # As after each node that only moves elements.
+            return Difference("same", 0.0)
         with np.errstate(all="ignore"):
             return _compare_floats(expected, actual, tolerance, noise)
     wrong, largest = np.asarray(expected != actual), 0.0
@@ -96,12 +99,17 @@ def scale_of(expected: Array) -> float:
     """A typical magnitude. Zeros, and mask values even where they are most of the tensor, do not count."""
     flat = expected.reshape(-1)
     if flat.size > _SCALE_SAMPLE:
-        flat = flat[np.random.default_rng(0).integers(flat.size, size=_SCALE_SAMPLE)]
+        flat = flat[_sample_of(flat.size)]
     magnitudes = np.unique(np.abs(flat.astype(np.float64)))
     magnitudes = magnitudes[(magnitudes > 0) & (magnitudes < np.inf)]
     if not magnitudes.size:
         return 0.0
     return float(min(magnitudes[(magnitudes.size - 1) // 2], 100 * magnitudes[magnitudes.size // 10]))
+
+
+@lru_cache(64)
+def _sample_of(count: int) -> Array:
+    return np.random.default_rng(0).integers(count, size=_SCALE_SAMPLE)
 
 
 def _outline(data: Any) -> str:
@@ -129,8 +137,9 @@ def _compare_floats(expected: Array, actual: Array, tolerance: Tolerance, noise:
         want, got = (array.clip(-float(limits.max), float(limits.max)) for array in (want, got))
         allowed = tolerance.rtol * np.abs(want) + floor + (0 if noise is None else noise.reshape(-1)[part])
         ratios = np.where(known & ~new, np.abs(got - want) / allowed, 0)
-        compared, wrong = compared + known.sum(), wrong + (ratios > 1).sum()
-        first_broken, broken = first_broken if broken else start + int(new.argmax()), broken + int(new.sum())
+        compared, wrong = compared + np.count_nonzero(known), wrong + np.count_nonzero(ratios > 1)
+        first_broken = first_broken if broken else start + int(new.argmax())
+        broken += int(np.count_nonzero(new))
         if ratios.max() > ratio:
             ratio, worst_at = float(ratios.max()), start + int(ratios.argmax())
         typical = known & ~new & (np.abs(want) > scale / 2) & (np.abs(want) < 100 * scale)

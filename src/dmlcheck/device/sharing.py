@@ -17,6 +17,7 @@ from dmlcheck.device.sub_model import SubModelRun, prepare_run
 from dmlcheck.errors import ProviderUnavailable
 from dmlcheck.model.extract import Pieces
 from dmlcheck.model.graph import Node
+from dmlcheck.model.tensor_info import UNKNOWN
 from dmlcheck.runtime.providers import Settings
 from dmlcheck.runtime.runner import RunError, Runner
 from dmlcheck.trace.values import Tensors, from_wire
@@ -47,6 +48,7 @@ class SharedSessions:
         self._unfused = {node.graph for node in analysis.model.nodes if node.bodies}
         self._ran_well: dict[object, bool] = {}  # For each kind: whether its last trial alone did.
         self._settled: set[Node] = set()  # Other inputs would show nothing new, or put the GPU at risk.
+        self._left_to_cpu: set[object] = set()  # By `_placement_key`.
 
     def run(self, trials: Sequence[Trial]) -> None:
         """The first of each kind is alone, so a kernel that always fails never spoils a shared session."""
@@ -63,12 +65,17 @@ class SharedSessions:
         trial.results, trial.was_shared = None, False
         if trial.node in self._settled:
             return
+        if (key := self._placement_key(trial)) in self._left_to_cpu:
+            trial.failure = RunError("on-cpu", "onnxruntime left an identical node to the CPU")
+            return
         try:
             trial.results = self.prepare(trial).run(self._runner)
         except ProviderUnavailable as error:
             self._runner.lost = self._runner.lost or str(error)
         except RunError as failure:
             trial.failure = failure
+            if key and failure.kind == "on-cpu":
+                self._left_to_cpu.add(key)
             if failure.kind not in ("create-error", "run-error"):
                 self._settled.add(trial.node)
         self._ran_well[trial.kind] = trial.results is not None
@@ -77,6 +84,19 @@ class SharedSessions:
         base = self._runner.provider.unfused if trial.node.graph in self._unfused else Settings()
         settings = replace(base, optimise=False, device_only=True)
         return prepare_run(self._analysis, [trial.node], [trial.tensors], settings, prefix)
+
+    def _placement_key(self, trial: Trial) -> object:
+        """All but the names of a node's session, if its constants are small. Placement depends on no more."""
+        node, infos, parts = trial.node, self._analysis.assumed.infos, list[object]()
+        for value in (*node.inputs, *node.outputs):
+            real = trial.tensors[value].info if value in trial.tensors else UNKNOWN
+            is_constant = value in node.reads and value in self._analysis.optimizations.constants
+            if is_constant and real.items is None:
+                return None
+            declared = infos[value].shape if value else None
+            sizes = declared and tuple([size if isinstance(size, int) else None for size in declared])
+            parts.append(value and (real.type, real.shape, sizes, real.items if is_constant else None))
+        return node.op, node.settings, node.graph in self._unfused, len(node.inputs), *parts
 
     def _run_together(self, trials: list[Trial]) -> None:
         trials = [trial for trial in trials if trial.node not in self._settled]

@@ -87,15 +87,20 @@ def run_on_device(
     # Other findings say why the model was not run. None says what the device's error was.
     if comparison.gap and (outputs.failure or not (node_gaps or trace.stop_reason or runner.lost)):
         observations.append(_not_compared([], comparison.gap))
-    provider = runner.provider.key
+    provider, fell_short = runner.provider.key, trace.stop_reason and not _were_completed(trace.runs, runs)
     return DeviceRun(
         provider=provider,
         loaded=outputs.loaded,
         whole_passed=comparison.passed,
         nodes=isolation.results,
         observations=tuple(replace(o, finding=replace(o.finding, provider=provider)) for o in observations),
-        stop_reason=runner.lost or (trace.stop_reason and "the trace did not reach every node"),
+        stop_reason=runner.lost or ("the trace did not reach every node" if fell_short else None),
     )
+
+
+def _were_completed(on_cpu: Sequence[Run], continued: Sequence[Run]) -> bool:
+    """Whether the device took each run that had stopped on the CPU to its end."""
+    return any(run.trace.stop for run in on_cpu) and not any(run.trace.stop for run in continued)
 
 
 def _lacks_cpu_kernel(run: Run) -> bool:
