@@ -39,8 +39,9 @@ def run_alone(
     is_large = any((tensors[value].info.count or 0) > 2**18 for value in node.reads)
     reads = {value: tensors[value].info for value in node.reads}
     patch = patch or _reference(model, node, reads)
-    key = None if patch else _session_key(model, node, reads)
-    if saved := cpu.worker.saved.find(key, has_threads=is_large):
+    # A session for large values has a thread for each core, and keeps freed memory from being returned.
+    key = None if patch or is_large else _session_key(model, node, reads)
+    if saved := cpu.worker.saved.find(key):
         feeds = dict(zip(saved.inputs, (tensors[value].for_cpu for value in reads), strict=True))
         try:
             return dict(zip(node.writes, cpu.run(feeds, keep=keep, slot=saved.slot), strict=True))
@@ -59,7 +60,7 @@ def run_alone(
             if declared is reads or failure.kind != "create-error":
                 raise
     if key and declared is not reads:
-        cpu.save(cpu.worker.saved.add(key, [value.name for value in reads], has_threads=is_large))
+        cpu.save(cpu.worker.saved.add(key, [value.name for value in reads]))
     results = cpu.run({value.name: tensors[value].for_cpu for value in sub_model.inputs}, keep=keep)
     return dict(zip(sub_model.outputs, results, strict=True))
 
