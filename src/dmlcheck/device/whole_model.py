@@ -69,6 +69,7 @@ class WholeModel:
         self._analysis, self._tracer, self._tolerances = analysis, tracer, tolerances
         self._provider, self._without_kernel = provider, without_kernel
         self.runs = [run for run in runs if not run.trace.stop]
+        self._on_cpu: dict[Run, list[Any]] = {}
         self._noises: dict[Run, list[Array | None]] = {}
 
     def run(
@@ -121,6 +122,14 @@ class WholeModel:
             return ModelComparison(gap=gaps.Gap((reason,)))
         return ModelComparison()
 
+    def on_cpu(self, run: Run) -> list[Any]:
+        """The outputs of the whole model on the CPU, or those of the trace if it fails there."""
+        if run not in self._on_cpu:
+            rest = [run, *(other for other in self.runs if other is not run and other not in self._on_cpu)]
+            self._on_cpu[run] = [tensor.data for tensor in run.trace.outputs]
+            self._on_cpu.update(zip(rest, self.run(self._tracer.cpu, runs=rest).results, strict=False))
+        return self._on_cpu[run]
+
     def noise(self, run: Run, expected: list[Any]) -> list[Array | None]:
         """How far each output may move when the model only rounds differently."""
         if run not in self._noises:
@@ -152,8 +161,7 @@ class WholeModel:
         if not found.is_fault or is_explained:
             return found
         # The trace is not quite what the CPU makes of the whole model, least of all in float16.
-        on_cpu = self.run(self._tracer.cpu, runs=[run])
-        expected = on_cpu.results[0] if on_cpu.results else traced
+        expected = self.on_cpu(run)
         found = self._compare(run, expected, actual, ())
         if found.kind != "values" or self._tolerances.are_explicit:
             return found

@@ -51,6 +51,7 @@ class _Pass:
         self._undecided: set[Key] = set()
         self._errors: dict[Key, str] = {}
         self._seen: set[Node] = set()
+        self.hit_nodes: set[Node] = set()
 
     def examine_inferred(self, analysis: Analysis) -> None:
         """Examines every node, with the shapes that `analysis` has for one set of inputs."""
@@ -92,6 +93,7 @@ class _Pass:
                 self._undecided.add((rule, node))
                 continue
             if result:
+                self.hit_nodes.add(node)
                 hit = _qualified(ctx, result, generated)
                 known = self._hits.get((rule, node))  # From another loop iteration, or another set of inputs.
                 if not known or (not hit.caveat and _severity(rule, known) != "error"):
@@ -126,6 +128,9 @@ class RuleEvaluator:
         """`generated` has the bits of `dependence` for what the user did not give."""
         for each in self._passes.values():
             each.examine_traced(node, infos, array_of, generated)
+
+    def has_hit(self, node: Node) -> bool:
+        return any(node in each.hit_nodes for each in self._passes.values())
 
     def results(self, infos: Mapping[Value, TensorInfo]) -> dict[Release, RuleResults]:
         return {release: each.results(infos) for release, each in self._passes.items()}

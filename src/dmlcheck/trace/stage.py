@@ -22,8 +22,10 @@ from dmlcheck.trace.non_finite import NonFiniteAnalysis
 from dmlcheck.trace.search import InputSearch, Run
 from dmlcheck.trace.tracer import Step, Trace, Tracer
 from dmlcheck.trace.tracker import NonFiniteTracker
+from dmlcheck.trace.waypoints import Waypoints
 
 _RECORDED_BYTES = 64 * 2**20
+_UNLESS_A_DEVICE = "the nodes after this one are run only if a device runs this one"
 
 Progress = Callable[[str, int, int], None]
 
@@ -76,7 +78,7 @@ def trace(
 
     def attempt(inputs: Inputs) -> Trace:
         evaluator, tracker = RuleEvaluator(analyses), non_finite.tracker()
-        done, recording = set[Node](), _Recording(keep_outputs)
+        done, recording, waypoints = set[Node](), _Recording(keep_outputs), Waypoints()
 
         def observe(step: Step) -> None:
             infos = {value: tensor.info for value, tensor in step.tensors.items()}
@@ -84,9 +86,14 @@ def trace(
             tracker.observe(step)
             done.add(step.node)
             recording.add(step)
+            if keep_outputs and (
+                evaluator.has_hit(step.node) or analysis.placement[step.node].where == "cpu"
+            ):
+                waypoints.add(step)  # `fix` may replace the node.
             progress("tracing on the CPU", len(done), len(model.nodes))
 
-        result = replace(tracer.run(inputs.feeds, observe, room=inputs.room), steps=recording.steps)
+        result = tracer.run(inputs.feeds, observe, room=inputs.room)
+        result = replace(result, steps=recording.steps, waypoints=waypoints.values)
         rules[id(result)], trackers[id(result)] = evaluator.results(result.infos), tracker
         return result
 
@@ -153,7 +160,7 @@ def _stopped(run: Run, timeout: float) -> Finding:
         message, advice = f"the trace stopped at dmlcheck's limit of {limit}", f"{advice}; {rest}"
     elif stop.is_unsupported:
         message = "this onnxruntime cannot run this node on the CPU"
-        advice = f"pass --python or --runtime with an onnxruntime that can; {rest}"
+        advice = f"pass --python or --runtime with an onnxruntime that can; {_UNLESS_A_DEVICE}"
     elif generated and run.inputs.generated_bits:
         names = ", ".join(f"'{value.name}'" for value in generated[:3])
         message = f"the model fails on the CPU with every value that dmlcheck generated for {names}"

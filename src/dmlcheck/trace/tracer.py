@@ -1,8 +1,8 @@
 """Runs a model on the CPU one node at a time, also inside its branches and loops."""
 
 from collections import ChainMap, defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,6 +55,7 @@ class Trace:
     seconds: Mapping[Node, float]  # In all rounds. Not of control flow, nor of repeated shape arithmetic.
     sizes: ValueSizes
     steps: Sequence[Step] | None = None  # All of them, if they were small enough to keep.
+    waypoints: Mapping[str, Any] = field(default_factory=dict)  # See `Waypoints`.
 
 
 class Tracer:
@@ -77,15 +78,17 @@ class Tracer:
         clip_overflow: bool = True,
         room: int = limits.TENSOR_BYTES,
         stand_in: Callable[[Node, Tensors], Tensors] | None = None,
+        left_out: Collection[Node] = (),
     ) -> Trace:
         """A node that fails stops only the nodes that need its results. `skip` is known to fail.
 
+        `feeds` may hold the results of nodes that are `left_out`.
         A node is not run if its result would take more than `room` bytes, and more than its inputs.
         `stand_in` gives the results of a node that the CPU has no kernel for. Such a step is not observed.
         After a float16 overflow it goes on from the largest finite value, since the CPU itself would not
         overflow. Without `clip_overflow` it goes on from infinity, as a GPU does.
         """
-        self._skip, self._clip_overflow, self._room = skip, clip_overflow, room
+        self._skipped, self._clip_overflow, self._room = {skip, *left_out}, clip_overflow, room
         self._observe, self._loops = observe, LoopStepper(self._graph)
         self._infos, self._ran = dict[Value, TensorInfo](), set[Node]()
         self._stand_in, self._seconds = stand_in, defaultdict[Node, float](float)
@@ -107,7 +110,7 @@ class Tracer:
         self._sizes.add(scope.maps[0])
         for node in graph.nodes:
             tensors = self._gather(node.reads, scope)
-            if tensors is not None and node.writes and node is not self._skip and not self._ended:
+            if tensors is not None and node.writes and node not in self._skipped and not self._ended:
                 self._step(node, tensors, scope)
             for value in node.reads + node.writes:
                 if last_reader[value] is node and value not in kept:

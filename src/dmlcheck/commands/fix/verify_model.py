@@ -38,9 +38,14 @@ class ModelVerifier:
 
     @property
     def feeds(self) -> list[dict[str, Any]]:
-        """If no run reached the end, those of the runs that stopped early: they reach some nodes."""
+        """If no run reached the end, those of the runs that stopped early: they reach some nodes.
+
+        Each has the inputs of the model, and the waypoints of its trace.
+        """
         runs = self._runs or [r for r in self._traced.runs if r.trace.stop and not r.trace.stop.is_final]
-        return [{value.name: data for value, data in run.inputs.feeds.items()} for run in runs]
+        return [
+            {**run.trace.waypoints, **{v.name: data for v, data in run.inputs.feeds.items()}} for run in runs
+        ]
 
     def compare(self, path: Path) -> OutputComparison:
         if not self._runs:
@@ -67,14 +72,10 @@ class ModelVerifier:
     def _original(self) -> WholeModel:
         return WholeModel(self._analysis, self._tracer, self._runs, self._tolerances)
 
-    @cached_property
-    def _results(self) -> list[list[Any]]:
-        return self._original.run(self._tracer.cpu).results
-
     def _difference(self, index: int, actual: list[Any]) -> Difference:
         """The trace stands in where the runtime refuses the original, or is misled by its declarations."""
-        traced = [tensor.data for tensor in self._runs[index].trace.outputs]
-        for expected in (*self._results[index : index + 1], traced):
+        run = self._runs[index]
+        for expected in (self._original.on_cpu(run), [tensor.data for tensor in run.trace.outputs]):
             pairs = zip(expected, actual, strict=True)
             found = worst([compare(e, a, tolerance_for(None, e, self._tolerances)) for e, a in pairs])
             if not found.is_fault:

@@ -27,6 +27,7 @@ from dmlcheck.trace.inputs import Inputs, NoInputs
 from dmlcheck.trace.search import InputSearch
 from dmlcheck.trace.tracer import Step, Trace, Tracer, run_alone
 from dmlcheck.trace.values import TracedTensor, from_wire
+from dmlcheck.trace.waypoints import run_again
 from dmlcheck.transforms.edit import Edit
 from dmlcheck.transforms.invariants import Invariants
 from dmlcheck.transforms.references import needs_reference, patch_with_references
@@ -62,14 +63,14 @@ class NodeVerifier:
             if step.node in self._edits:
                 self._compare(step.node, step.tensors)
                 if not step.node.graph.owner:  # In a subgraph it may come again, with other shapes.
-                    waiting.remove(step.node)
+                    waiting.discard(step.node)
                 progress(len(self._edits) - len(waiting), len(self._edits))
             if not waiting:
                 raise _AllSeen
 
-        by_value = {value: feeds[value.name] for value in self._model.graph.inputs if value.name in feeds}
+        infos = self._analysis.assumed.infos
         with contextlib.suppress(_AllSeen):
-            Tracer(self._model, self._analysis.assumed.infos, self._cpu).run(by_value, observe)
+            run_again(Tracer(self._model, infos, self._cpu), self._edits, feeds, infos, observe)
 
     def compare_the_rest_alone(self, invariants: Invariants) -> None:
         """A node that no run reached is extracted, and gets generated inputs of its own."""
