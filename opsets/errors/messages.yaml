@@ -36,7 +36,7 @@ old-winml-ir:
   steps: [winml-limits, lower-ir, newer-winml]
 ir-version:
   title: the model is too new for this runtime
-  patterns: ['(?P<detail> unsupported model ir version (?: : \d{1,2} , max supported ir version: \d{1,2} )? )']
+  patterns: ['(?P<detail> unsupported model ir version (?: : \d{1,2} , max supported ir version: 1?\d )? )']
   stage: load
   meaning: The runtime refuses this IR version on every execution provider. DirectML is not the cause.
   steps: [lower-ir]
@@ -175,7 +175,7 @@ not-loaded:
     - failed loading bundled directml
     - initialization routine failed .{0,300}? onnxruntime
   stage: install
-  meaning: A DLL is missing, or is built for another architecture. The model is not the cause.
+  meaning: Windows could not load a DLL that the runtime needs. The model is not the cause.
   guess: true
   steps: [check-installation, visual-c]
 older-runtime:
@@ -318,9 +318,9 @@ slow:
   asked_as: '(?:.* )?(?:slow|slower|slowly|slowness|performance)(?: .*)?'
   guess: true
   steps:
-    - text: Dynamic dimensions prevent graph fusion, and each new size compiles the kernels again. If your sizes
-        are fixed, run `dmlcheck fix $model -o fixed.onnx --freeze`, and pass them with `--dim` or `--shape`.
     - text: Nodes may fall back to the CPU, which copies their data each time. `dmlcheck $model$ort` lists them.
+    - text: Dynamic dimensions prevent graph fusion, and each new size compiles the kernels again. If your sizes
+        are fixed, write them into the model with `--freeze` and `--dim`. `dmlcheck fix --help` has an example.
     - text: The program may use the wrong adapter. On a laptop, `device_id` 0 is often the integrated GPU.
         `dmlcheck doctor` lists the adapters, and shows whether DirectML works at all.
     - text: The first run compiles the kernels, so measure the later ones.

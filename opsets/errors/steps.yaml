@@ -126,7 +126,7 @@ remarks:
 programs:
   Python:
     clue: own-dll
-    patterns: [onnxruntime_pybind11_state, "traceback \\(most recent call last", site-packages, onnxruntime\.capi]
+    patterns: [onnxruntime_pybind11_state, '\.pyd!', "traceback \\(most recent call last", site-packages, onnxruntime\.capi]
   Node.js: {clue: own-dll, patterns: [onnxruntime-node, onnxruntime_binding]}
   .NET: {clue: system-dll, patterns: [microsoft\.ml\.onnxruntime, "\\[errorcode:"]}
   Java: {clue: system-dll, patterns: [ai\.onnxruntime\.]}

@@ -87,7 +87,7 @@ def test_a_harmless_warning_neither_hides_an_error_nor_counts_as_one(explain):
 
 @pytest.mark.parametrize(
     ("words", "first"),
-    [(["slow"], "--freeze"), (["wrong output"], "float16"), (["wrong", "output"], "float16")],
+    [(["slow"], "fall back"), (["wrong output"], "float16"), (["wrong", "output"], "float16")],
 )
 def test_a_fault_without_a_log_gets_first_steps(run, words, first):
     assert first in run("explain", *words).first_step

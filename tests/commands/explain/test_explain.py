@@ -178,3 +178,14 @@ def test_a_misspelt_subject_gets_a_suggestion(run, typo, meant):
     shown = run("explain", typo)
     assert shown.code == 2
     assert f"did you mean '{meant}'?" in shown.stderr
+
+
+def test_a_decoding_error_of_an_unknown_program_is_only_pointed_out(explain):
+    shown = explain(f'Traceback:\n  File "app.py", line 3, in run\nUnicodeDecodeError: {HIDDEN}')
+    assert shown.stdout.startswith(NOTHING)
+    assert "mbcs" in shown
+
+
+def test_a_number_does_not_run_into_the_next_line(explain):
+    shown = explain("Unsupported model IR version: 10, max supported IR version: 9\n2025-01-01 done")
+    assert "max supported IR version: 9\n" in shown.stdout

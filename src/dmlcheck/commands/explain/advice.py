@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from string import Template
 from typing import NamedTuple
 
-from dmlcheck.analysis.releases import abbreviate, releases
+from dmlcheck.analysis.releases import LAST_WHEEL, abbreviate, releases
 from dmlcheck.commands.explain import knowledge
 from dmlcheck.commands.explain.knowledge import Code, Message, Step
 from dmlcheck.commands.explain.logged_error import LoggedError
@@ -36,7 +36,7 @@ def advise(error: LoggedError, log: Log, origin: Origin, model: str | None = Non
     message = _best_message(error, code)
     meaning, steps = (message.meaning, message.steps) if message else _from_record(error, code, origin)
     clues = set(_clues(error, log, origin, code))
-    words = {"model": shell_word(model or ANY_MODEL), "ort": ort_flag(origin), "op": ""}
+    words = {"model": shell_word(model or ANY_MODEL), "ort": _ort_flag(origin), "op": ""}
     if error.node and error.node.op and not (error.node.is_fused_group or error.node.is_copy):
         words["op"] = op = error.node.op.removeprefix("Dml").removeprefix("Fused")
         from dmlcheck.commands.explain import operators
@@ -59,9 +59,11 @@ def advise(error: LoggedError, log: Log, origin: Origin, model: str | None = Non
     )
 
 
-def ort_flag(origin: Origin) -> str:
-    known = [str(each) for each in releases() if each.version in origin.versions] if origin.releases else []
-    return f" --ort {abbreviate(known)}" if known else ""
+def _ort_flag(origin: Origin) -> str:
+    """A line that fits many releases, the default among them, is no reason for a flag."""
+    known = [str(each) for each in releases() if each.version in origin.versions]
+    is_vague = len(known) > 2 and LAST_WHEEL in origin.versions
+    return f" --ort {abbreviate(known)}" if known and not is_vague else ""
 
 
 def _best_code(error: LoggedError) -> Code | None:

@@ -7,6 +7,8 @@ the raw bytes, which are the same in any encoding, wrapping or escaping.
 import re
 import string
 from collections.abc import Iterator
+from itertools import groupby
+from os.path import commonprefix
 
 from dmlcheck.commands.explain.knowledge import codes, messages
 
@@ -25,18 +27,19 @@ def excerpt(data: bytes) -> tuple[bytes, bool]:
     if len(data) <= LARGE:
         return data, False
     left = dict.fromkeys(keywords(), MOST_BLOCKS)
+    # One search for their common start rules out many keywords, such as all codes that start with 887A.
+    groups = [list(group) for _, group in groupby(sorted(left), lambda keyword: keyword[:3])]
+    by_stem = {commonprefix(group) or b"": group for group in groups}  # noqa: RUF071 (no paths)
     starts = range(0, len(data), BLOCK)
     kept = []
     for start in starts:
         letters = _letters(data[start : start + BLOCK + MARGIN // 4])
-        found = [keyword for keyword in left if keyword in letters]
-        for keyword in found:
-            left[keyword] -= 1
-            if not left[keyword]:
-                del left[keyword]
+        possible = (keyword for stem, group in by_stem.items() if stem in letters for keyword in group)
+        found = [keyword for keyword in possible if left[keyword] and keyword in letters]
+        left.update({keyword: left[keyword] - 1 for keyword in found})
         if found or start in (starts[0], starts[-1]):  # A log names versions first, and a failure last.
             kept.append(start)
-    return b"".join(_parts(data, kept)), left.keys() != keywords()
+    return b"".join(_parts(data, kept)), not all(left.values())
 
 
 def keywords() -> set[bytes]:

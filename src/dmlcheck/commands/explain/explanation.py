@@ -28,7 +28,7 @@ class Diagnosis:
 
 @dataclass(frozen=True)
 class Explanation:
-    """The result of `explain`. A log without a DirectML error has diagnoses only of its warnings."""
+    """The result of `explain`. A log without a DirectML error may have diagnoses of other messages."""
 
     diagnoses: tuple[Diagnosis, ...]
     log: Log | None = None  # None if only a code or a symptom was given.
@@ -49,8 +49,8 @@ def explain_symptom(symptom: Message, model: str | None = None, ort: str | None 
 def explain_log(log: Log, model: str | None = None, ort: str | None = None) -> Explanation:
     errors = [error for error in log.errors if error.concerns_directml]
     if not errors:
-        warnings = (diagnose(LoggedError(known_messages=(each,)), log, model, ort) for each in log.warnings)
-        return Explanation(tuple(warnings), log, ort=ort)
+        others = (LoggedError(known_messages=(each,)) for each in (*log.stray_messages, *log.warnings))
+        return Explanation(tuple(diagnose(each, log, model, ort) for each in others), log, ort=ort)
     diagnoses = [diagnose(error, log, model, ort) for error in errors[:MOST_ERRORS]]
     if checked := _checked(model, diagnoses):
         diagnoses = [_with_model(diagnosis, log, checked) for diagnosis in diagnoses]

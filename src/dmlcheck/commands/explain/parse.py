@@ -17,7 +17,7 @@ from dmlcheck.commands.explain.scan import LogFragment, find_fragments
 
 # Distances, in characters other than white space.
 HEADLINE = len("RuntimeError:HRESULT0x")  # A fragment this near the start is what the whole text is about.
-SHORT_PASTE = 300
+LONGEST_CODE = 60  # By its name.
 NESTED = len("Non-zerostatuscodereturnedwhile") + 4
 SAME_MESSAGE = 400
 SAME_ERROR = 4000  # Room for a traceback.
@@ -56,6 +56,7 @@ class Log:
     adapter: str = ""
     fell_back_to_cpu: bool = False
     stray_code: int | None = None  # A code in a text that has nothing to do with DirectML.
+    stray_messages: tuple[Message, ...] = ()  # Likewise.
     only_code: int | None = None  # If the text is a code and nothing else.
     is_empty: bool = False
     skips_repeats: bool = False  # It is large, and not every repeat of a message was read.
@@ -83,10 +84,10 @@ def read_log(raw: str) -> Log:
     found = find_fragments(text)
     warnings = [known for each in found for known in each.error.known_messages if known.harmless]
     fragments = [each for each in found if not any(known.harmless for known in each.error.known_messages)]
-    stray_code = None
+    stray = LoggedError()
     only_generic = fragments and all(fragment.generic for fragment in fragments)
-    if only_generic and not _is_headline(text, fragments[0]) and not text.find(TOPIC):
-        stray_code, fragments = fragments[0].error.code, []
+    if only_generic and fragments[0].start > HEADLINE and not text.find(TOPIC):
+        stray, fragments = fragments[0].error, []
     distinct: dict[object, LoggedError] = {}
     for error in _errors(_messages(fragments)):
         if error.concerns_directml or error.stage:
@@ -98,7 +99,7 @@ def read_log(raw: str) -> Log:
     known = (
         Program(name, row["clue"]) for name, row in programs().items() if any(map(text.find, row["patterns"]))
     )
-    only_code = parse_code(text.original) if len(text.text) <= SHORT_PASTE else None
+    only_code = parse_code(text.original) if len(text.text) <= LONGEST_CODE else None
     return Log(
         errors=tuple(distinct.values()),
         warnings=tuple(dict.fromkeys(warnings)),
@@ -107,17 +108,12 @@ def read_log(raw: str) -> Log:
         clues=frozenset(clue for clue, pattern in CLUES.items() if text.find(pattern)),
         adapter=text.quote(adapter, "name") if adapter else "",
         fell_back_to_cpu=fell_back,
-        stray_code=stray_code,
+        stray_code=stray.code,
+        stray_messages=stray.known_messages,
         only_code=only_code,
         is_empty=not text.text,
         recognised=len(found) + fell_back + bool(only_code),
     )
-
-
-def _is_headline(text: NormalizedText, fragment: LogFragment) -> bool:
-    """Whether the whole text is about this fragment: it comes first, or ends a paste of a line or two."""
-    is_whole_message = fragment.error.known_messages and len(text.text) <= SHORT_PASTE
-    return fragment.start <= HEADLINE or bool(is_whole_message and not text.find(r"traceback | file \""))
 
 
 def _messages(fragments: Iterable[LogFragment]) -> list[LogFragment]:

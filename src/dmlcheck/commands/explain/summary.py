@@ -43,13 +43,25 @@ def _paragraphs(explanation: Explanation) -> Iterator[Paragraph]:
     log = explanation.log
     if log and not any(error.concerns_directml for error in log.errors):
         yield from map(_text, ["no DirectML error found", *_other_errors(log)])
-        for warning in explanation.diagnoses:
-            yield [Line(f"a harmless warning: {warning.advice.title}", lead_style="bold")]
-            yield [*_text(f"Nothing failed. {warning.advice.meaning}"), *_steps(warning)]
+        yield from map(_no_error, explanation.diagnoses)
     else:
         yield from _errors(explanation)
     if log and log.skips_repeats:
         yield _text("The log is large. Where a message repeats often, only its first repeats were read.")
+
+
+def _no_error(diagnosis: Diagnosis) -> Iterator[Line]:
+    """A warning, or a message that any program can print."""
+    advice = diagnosis.advice
+    if diagnosis.error.known_messages[0].harmless:
+        yield Line(f"a harmless warning: {advice.title}", lead_style="bold")
+        yield Line(f"Nothing failed. {advice.meaning}")
+    else:
+        yield Line(
+            f"The text does not mention ONNX or DirectML. If it came from one of them, {advice.title}."
+        )
+        yield Line(advice.meaning)
+    yield from _steps(diagnosis)
 
 
 def _errors(explanation: Explanation) -> Iterator[Paragraph]:
