@@ -137,7 +137,8 @@ def _compare_floats(expected: Array, actual: Array, tolerance: Tolerance, noise:
         want, got = (array.clip(-float(limits.max), float(limits.max)) for array in (want, got))
         allowed = tolerance.rtol * np.abs(want) + floor + (0 if noise is None else noise.reshape(-1)[part])
         ratios = np.where(known & ~new, np.abs(got - want) / allowed, 0)
-        compared, wrong = compared + np.count_nonzero(known), wrong + np.count_nonzero(ratios > 1)
+        compared += int(np.count_nonzero(known))
+        wrong += int(np.count_nonzero(ratios > 1))
         first_broken = first_broken if broken else start + int(new.argmax())
         broken += int(np.count_nonzero(new))
         if ratios.max() > ratio:
