@@ -331,7 +331,7 @@ wrong-output:
   steps:
     - text: A float16 value may overflow, or a node may have a known fault. Run `dmlcheck $model$ort`, and pass
         real inputs with `--inputs`. On a PC with DirectML, it compares each node with the CPU.
-    - text: If that finds an overflow in float16, run `dmlcheck fix $model -o fixed.onnx --float16`.
+    - text: If that finds an overflow in float16, run `dmlcheck fix $model -o $output --float16`.
     - text: Graph fusion may be at fault. Set the session's config entry `ep.dml.disable_graph_fusion` to "1".
     - metacommands-off
     - driver

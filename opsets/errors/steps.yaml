@@ -6,7 +6,7 @@
 # node, fused-group, copy or optimizer-node; before-model or model-read; dxdispatch; genai; has-rules; debug-layer;
 # directml-has-it, directml-has-another-version or directml-lacks-it.
 #
-# $model is the model's path, $ort is the flag for the log's release, and $op is the operator.
+# $model and $output are paths, $ort is the flag for the log's release, and $op is the operator.
 
 steps:
   # The model
@@ -17,7 +17,7 @@ steps:
     never_with: [before-model]
   declared-shape:
     text: The model may declare a shape that is wrong for your inputs. The CPU accepts that, and DirectML does
-      not. Run `dmlcheck fix $model -o fixed.onnx$ort`, and pass the real input sizes with `--shape`.
+      not. Run `dmlcheck fix $model -o $output$ort`, and pass the real input sizes with `--shape`.
   on-cpu:
     text: The inputs may not fit the model, such as shapes that do not broadcast. Run the same inputs on the CPU
       provider. If that fails too, it prints the reason, and DirectML is not the cause.
@@ -53,7 +53,7 @@ steps:
     first_with: [lost node, lost fused-execution, lost allocation, lost genai]
   memory:
     text: The GPU may be out of memory. Use smaller inputs, or close other programs that use it. To halve the
-      model, run `dmlcheck fix $model -o fixed.onnx --float16`.
+      model, run `dmlcheck fix $model -o $output --float16`.
     never_with: [before-model]
   bound-output:
     text: The program may have bound an output with the wrong size, and then a correct node fails. Leave outputs

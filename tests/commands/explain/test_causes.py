@@ -94,6 +94,10 @@ def test_a_fault_without_a_log_gets_first_steps(run, words, first):
     assert "net.onnx" in run("explain", *words, "--model", "net.onnx").first_step
 
 
+def test_a_fixed_model_is_not_its_own_output(run):
+    assert "fix fixed.onnx -o fixed-again.onnx" in run("explain", "wrong output", "fixed.onnx")
+
+
 def test_the_tables_name_only_rules_that_exist():
     assert {slug for site in knowledge.sites().values() for slug in site.rules} <= set(catalogue())
 
@@ -125,6 +129,7 @@ def test_every_command_in_the_tables_runs_as_printed(run, tmp_path, monkeypatch)
     onnx.save(onnx.parser.parse_model((ROOT / "examples/healthy.onnxtxt").read_text()), "model.onnx")
     text = str([knowledge.table("steps"), knowledge.table("messages")])
     text = text.replace("$model", "model.onnx").replace("$ort", " --ort 1.18-1.19").replace("$op", "Conv")
+    text = text.replace("$output", "fixed.onnx")
     commands = set(re.findall(r"`dmlcheck ([^`]*)`", text))
     assert len(commands) > 8
     for command in sorted(commands):

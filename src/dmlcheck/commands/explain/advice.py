@@ -36,7 +36,12 @@ def advise(error: LoggedError, log: Log, origin: Origin, model: str | None = Non
     message = _best_message(error, code)
     meaning, steps = (message.meaning, message.steps) if message else _from_record(error, code, origin)
     clues = set(_clues(error, log, origin, code))
-    words = {"model": shell_word(model or ANY_MODEL), "ort": _ort_flag(origin), "op": ""}
+    words = {
+        "model": shell_word(model or ANY_MODEL),
+        "ort": _ort_flag(origin),
+        "op": "",
+        "output": output_for(model),
+    }
     if error.node and error.node.op and not (error.node.is_fused_group or error.node.is_copy):
         words["op"] = op = error.node.op.removeprefix("Dml").removeprefix("Fused")
         from dmlcheck.commands.explain import operators
@@ -46,7 +51,7 @@ def advise(error: LoggedError, log: Log, origin: Origin, model: str | None = Non
             clue, words["kernels"] = operators.kernel_facts(error.node.op, error.since)
             clues.add(clue)
         elif (found := operators.rules_for(op, origin)).rules:
-            words["rules"] = found.step(words["model"])
+            words["rules"] = found.step(words["model"], words["output"])
             clues.add("has-rules")
     remarks = (remark.text for remark in knowledge.remarks() if remark.is_possible(clues))
     possible = {step.text: step for step in steps if step.is_possible(clues)}.values()
@@ -57,6 +62,11 @@ def advise(error: LoggedError, log: Log, origin: Origin, model: str | None = Non
         tuple(Step(name=step.name, text=Template(step.text).substitute(words)) for step in ranked),
         is_guess=message.guess if message else len(ranked) > 1,
     )
+
+
+def output_for(model: str | None) -> str:
+    """`fix` never writes over its input."""
+    return "fixed-again.onnx" if model and model.lower().endswith("fixed.onnx") else "fixed.onnx"
 
 
 def _ort_flag(origin: Origin) -> str:

@@ -21,7 +21,7 @@ class OperatorRules(NamedTuple):
     rules: list[Rule]
     versions: Sequence[Version]  # That the log can be from. Empty if it can be from any.
 
-    def step(self, model: str) -> str:
+    def step(self, model: str, output: str) -> str:
         described, others = self.rules[:MOST_RULES], self.rules[MOST_RULES:]
         lines = [f"The {self.op} may break a known rule:"]
         lines += [f"- {r.slug} ({r.releases}): {r.message}. Cure: {r.advice}." for r in described]
@@ -33,7 +33,7 @@ class OperatorRules(NamedTuple):
         holds = [version for version in known if (fixable or self.rules)[0].releases.covers(version)]
         ort = f" --ort {spell(holds[-1])}" if holds else ""
         if fixable:
-            return "\n".join([*lines, f"`dmlcheck fix {model} -o fixed.onnx{ort}` rewrites such a node."])
+            return "\n".join([*lines, f"`dmlcheck fix {model} -o {output}{ort}` rewrites such a node."])
         return "\n".join([*lines, f"`dmlcheck {model}{ort}` shows whether it does."])
 
 

@@ -7,7 +7,7 @@ from dmlcheck.analysis.releases import Version, parse_version, releases
 from dmlcheck.commands.check.assemble import assemble
 from dmlcheck.commands.check.checker import Checker
 from dmlcheck.commands.explain import knowledge
-from dmlcheck.commands.explain.advice import Advice
+from dmlcheck.commands.explain.advice import Advice, output_for
 from dmlcheck.commands.explain.logged_error import LoggedError
 from dmlcheck.commands.explain.node_names import MatchedBy, find_nodes
 from dmlcheck.commands.explain.operators import can_throw_at
@@ -93,7 +93,8 @@ def refine_advice(advice: Advice, node: FailingNode, checked: CheckedModel) -> A
     steps = [step for step in advice.steps if step.name not in settled]
     if node.cause:
         ort = node.cause.releases[-1] if node.cause.releases else checked.report.ort
-        fix = f"Run `dmlcheck fix {shell_word(checked.report.path)} -o fixed.onnx --ort {ort}`."
+        path = checked.report.path
+        fix = f"Run `dmlcheck fix {shell_word(path)} -o {output_for(path)} --ort {ort}`."
         how = fix if node.cause.fixable else f"`dmlcheck explain {node.cause.rule}` says more."
         steps.insert(0, knowledge.Step(text=f"Solve the {node.cause.rule} finding above. {how}"))
     elif node.dynamic_output:
