@@ -24,10 +24,6 @@ def _device_nodes(count: int, folder: Path) -> Command:
     return [models.chain(count, folder / "model.onnx"), "--provider", "webgpu", "--require", "device"]
 
 
-def _dimensions(count: int, folder: Path) -> Command:
-    return [models.unsized(count, folder / "model.onnx"), *TRACE]
-
-
 def _models(count: int, folder: Path) -> Command:
     first = models.chain(20, folder / "model0.onnx")
     for i in range(1, count):
@@ -60,11 +56,10 @@ def _rewrites(count: int, folder: Path) -> Command:
 # What grows, the smaller count, and what makes the arguments. At the larger count, the start is a small part.
 CASES: dict[str, tuple[int, Callable[[int, Path], Command]]] = {
     "nodes, `--static`": (5_000, _nodes),
-    "nodes, traced": (1_000, _traced_nodes),
-    "nodes, on WebGPU": (200, _device_nodes),
-    "dimensions to solve": (100, _dimensions),
-    "models, `--static`": (100, _models),
-    "models, each with a section": (100, _sections),
+    "nodes, traced at sizes that are solved for": (400, _traced_nodes),
+    "nodes, on WebGPU": (100, _device_nodes),
+    "models, `--static`": (50, _models),
+    "models, each with a section": (50, _sections),
     "faulty nodes, each with an `ignore`": (2_000, _ignores),
     "faulty nodes in a baseline": (2_000, _baseline),
     "rewrites in `fix`": (100, _rewrites),

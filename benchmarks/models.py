@@ -49,7 +49,7 @@ def _repeated(block: str, blocks: int, path: Path, inputs: str, constants: str =
 
 
 def chain(nodes: int, path: Path) -> Path:
-    """Blocks of 20 nodes, with shape arithmetic, each kind of fusion, a fallback and an unused result.
+    """Blocks of 20 nodes, with shape arithmetic, each kind of fusion and an unused result.
 
     It runs only at a width of 8, which its input does not declare.
     """
@@ -68,13 +68,6 @@ def chain(nodes: int, path: Path) -> Path:
         f"uint8[8,8] weights = {{{','.join('1' * 64)}}}"
     )
     return _repeated(block, nodes // 20, path, "float[n,width] v0", constants)
-
-
-def unsized(dims: int, path: Path) -> Path:
-    """Each input has a dynamic dimension of its own, and only one size works."""
-    inputs = ", ".join(["float[1,3] v0", *(f"float[1,n{i}] x{i}" for i in range(dims))])
-    constants = f"float[5,3] weights = {{{','.join('1' * 15)}}}"
-    return _repeated("p{i} = MatMul(x{i}, weights)  {y} = Add({x}, p{i})", dims, path, inputs, constants)
 
 
 def faulty(nodes: int, path: Path) -> Path:
