@@ -60,8 +60,8 @@ CASES: dict[str, tuple[int, Callable[[int, Path], Command]]] = {
     "nodes, on WebGPU": (100, _device_nodes),
     "models, `--static`": (50, _models),
     "models, each with a section": (50, _sections),
-    "faulty nodes, each with an `ignore`": (2_000, _ignores),
-    "faulty nodes in a baseline": (2_000, _baseline),
+    "faulty nodes, each with an `ignore`": (500, _ignores),
+    "faulty nodes in a baseline": (500, _baseline),
     "rewrites in `fix`": (100, _rewrites),
 }
 
