@@ -1,7 +1,7 @@
 """Finds and reads the tables under opsets/.
 
-They are YAML, for the sake of comments, and each row is one line of JSON. So a check needs no YAML library,
-whose import and parsing would be a tenth of its time.
+They are YAML, for the sake of comments, and each row is one line of JSON. So a check does not import PyYAML,
+which with its parsing would take a tenth of the time of --static.
 """
 
 import json
@@ -19,14 +19,23 @@ FOLDER = _PACKAGE / "opsets" if (_PACKAGE / "opsets").is_dir() else _PACKAGE.par
 def table(name: str) -> dict[Any, Any]:
     """By key: its row, or the list of its rows."""
     return {
-        int(key) if key.isdigit() else key: rows(name, key) if text[0] == "\n" else json.loads(text)
+        int(key) if key.isdigit() else key: rows(name, key) if text[0] == "\n" else _row(name, key, text)
         for key, text in _entries(name).items()
     }
 
 
 def rows(name: str, op: str) -> list[Any]:
     """One operator's rows. A model needs a tenth of a table, so only those are parsed."""
-    return [json.loads(line.removeprefix("  - ")) for line in _entries(name).get(op, "").splitlines()[1:]]
+    return [_row(name, op, line.removeprefix("  - ")) for line in _entries(name).get(op, "").splitlines()[1:]]
+
+
+def _row(name: str, key: str, text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        raise ValueError(
+            f"opsets/{name}.yaml: a row of {key} is not one line of JSON: {text.strip()}"
+        ) from None
 
 
 @cache
