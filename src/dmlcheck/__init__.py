@@ -3,12 +3,16 @@
 The names in `__all__` are the whole public API. Every submodule is private.
 """
 
+from typing import TYPE_CHECKING
+
 from dmlcheck._version import __version__ as __version__
-from dmlcheck.api.functions import check, compare, fix
-from dmlcheck.api.results import Fixed, Report
-from dmlcheck.commands.compare.result import Comparison
 from dmlcheck.errors import DmlcheckError, FixRefused, ProviderUnavailable, UnreadableModel, UsageError
 from dmlcheck.results import Finding
+
+if TYPE_CHECKING:
+    from dmlcheck.api.functions import check, compare, fix
+    from dmlcheck.api.results import Fixed, Report
+    from dmlcheck.commands.compare.result import Comparison
 
 __all__ = [
     "Comparison",
@@ -24,3 +28,16 @@ __all__ = [
     "compare",
     "fix",
 ]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """Imports the API at its first use, so that the command starts without it."""
+        if name not in __all__:
+            raise AttributeError(f"module 'dmlcheck' has no attribute '{name}'")
+        from dmlcheck.api import functions
+
+        return getattr(functions, name)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -23,14 +23,19 @@ def count_partitions(placement: Mapping[Node, NodePlacement]) -> int:
     stretch: dict[Value, int] = {}  # How many times work has come back from the CPU before a value exists.
     partitions = set()
     for node, placed in placement.items():
-        number = max([stretch.get(value, 0) for value in node.reads], default=0)
+        number = 0
+        for value in node.reads:
+            if value in stretch:
+                number = max(number, stretch[value])
         # Even numbers are on DirectML, odd ones on the CPU.
         if placed.where == "dml":
             number += number % 2
             partitions.add((node.graph, number))
         elif placed.where == "cpu":
             number |= 1
-        stretch.update(dict.fromkeys(node.writes, number))
+        if number:
+            for value in node.writes:
+                stretch[value] = number
     return len(partitions)
 
 
@@ -38,14 +43,14 @@ def find_crossings(placement: Mapping[Node, NodePlacement], optimizations: Optim
     """In execution order. A value is copied once, however many nodes read the copy."""
     on_gpu: dict[Value, bool] = {}  # Of a graph input: where its first reader wants it.
     crossings: dict[Value, Crossing] = {}
-    source, constants = optimizations.source, optimizations.constants
+    aliases, constants = optimizations.aliases, optimizations.constants
     for node, placed in placement.items():
         where, kernel = placed.where, placed.kernel
         if where not in ("dml", "cpu", "cpu-shape"):
             continue
         cpu_inputs, cpu_outputs = (kernel.cpu_inputs, kernel.cpu_outputs) if kernel else ((), ())
         for index, operand in enumerate(node.inputs):
-            value = operand and source(operand)
+            value = operand and aliases.get(operand, operand)
             if value and value not in constants:
                 wants_gpu = where == "dml" and index not in cpu_inputs
                 if on_gpu.setdefault(value, wants_gpu) != wants_gpu:

@@ -33,7 +33,7 @@ def place(
         else:
             placed[node] = _FUSED_GELU if node in optimizations.gelu else finder.provider_for(node)
     if release.version >= (1, 14):
-        for graph in (model.graph, *(body for node in model.nodes for body in node.bodies.values())):
+        for graph in model.graphs:
             _keep_shapes_on_cpu(graph, infos, placed, optimizations)
     return placed, optimizations
 
@@ -99,12 +99,12 @@ def _keep_shapes_on_cpu(
 ) -> None:
     """Follows CPU values from Shape and Size, as GetCpuPreferredNodes does in the runtime."""
     on_cpu: set[Value] = set()
-    source, constants = optimizations.source, optimizations.constants
+    aliases, constants = optimizations.aliases, optimizations.constants
 
     def allows(value: Value | None, index: int, cpu_inputs: tuple[int, ...]) -> bool:
         if value is None:
             return False
-        value = source(value)
+        value = aliases.get(value, value)
         info = infos[value]
         if (info.type or "").startswith(("float16", "bfloat16", "float8", "float4")):
             return False
@@ -115,7 +115,7 @@ def _keep_shapes_on_cpu(
     for node in graph.nodes:
         placed = placement[node]
         kernel = placed.kernel
-        if placed.where != "folded" and not on_cpu.isdisjoint(map(source, node.reads)):
+        if placed.where != "folded" and not on_cpu.isdisjoint(map(aliases.get, node.reads, node.reads)):
             cpu_inputs = kernel.cpu_inputs if kernel else ()
             held = all(allows(value, index, cpu_inputs) for index, value in enumerate(node.inputs))
             # Without a kernel it is on the CPU in any case. If it is arithmetic too, nothing is lost.

@@ -63,7 +63,7 @@ class Commands(click.Group):
 
 def _tune_for_a_short_life() -> None:
     """A graph is millions of objects and no garbage: collecting would take a third of a static check."""
-    gc.set_threshold(200_000)
+    gc.set_threshold(400_000)
     atexit.register(gc.freeze)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start threads that we never use.
 

@@ -18,6 +18,7 @@ from dmlcheck.model.schemas import Schema, canonical, qualified, schema
 from dmlcheck.model.tensor_info import TensorInfo, parse_type
 from dmlcheck.model.weights import Weights
 
+_GRAPH = AttributeProto.GRAPH  # Protobuf is slow to look a constant up.
 _PATHS = "the paths of the nodes"
 
 
@@ -87,7 +88,7 @@ class _Builder:
             settings: list[bytes] = []
             captures: dict[Value, None] = {}
             for attribute in node.proto.attribute[:]:
-                if attribute.type != AttributeProto.GRAPH:
+                if attribute.type != _GRAPH:
                     settings.append(attribute.SerializeToString())
                     continue
                 self._budget.spend(len(node.path), _PATHS)

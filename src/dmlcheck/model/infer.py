@@ -66,9 +66,9 @@ class _Walker:
                     self.result.violations[node] = violation
                 if shape_error:
                     self.result.shape_errors[node] = shape_error
-            for output, info in zip(node.outputs, outputs, strict=False):
+            for index, output in enumerate(node.outputs):
                 if output:
-                    self._record(output, info)
+                    self._record(output, outputs[index])
         return [infos[value] for value in graph.outputs]
 
     def _record(self, value: Value, info: TensorInfo) -> None:

@@ -68,7 +68,7 @@ def node_errors(model: Model, inference: Inference) -> dict[Node, str]:
 
 
 def _types_differ(a: TensorInfo, b: TensorInfo) -> bool:
-    return a.type != b.type and a.is_tensor and b.is_tensor
+    return a.type is not None and a.type != b.type and a.is_tensor and b.is_tensor
 
 
 def _wrong_type(value: Value, real: TensorInfo) -> str:

@@ -120,12 +120,13 @@ class Skimmer:
 
     def _small_fields(self, window: bytes) -> int:
         """How many bytes at its start are whole small messages. Nearly every node is one."""
-        at, last = 0, len(window) - 3
+        at, size = 0, len(window)
+        last = size - 3
         while at < last and window[at] & 0x87 == _DELIMITED:  # A tag of one byte.
             length, header = window[at + 1], 2
             if length > 0x7F:
                 length, header = length & 0x7F | window[at + 2] << 7, 3
-            if length > LARGE or at + header + length > len(window):
+            if length > LARGE or at + header + length > size:
                 break
             at += header + length
         return at

@@ -71,9 +71,12 @@ class _Prover:
         return [self.infos[value] for value in graph.outputs]
 
     def _record(self, value: Value, info: TensorInfo) -> None:
-        types = (other.type for other in (info, value.declared, *self._invariants.seen(value)))
-        shape = info.shape and tuple(f"d{next(self._serials)}" if dim is None else dim for dim in info.shape)
-        self.infos[value] = TensorInfo(next(filter(None, types), None), shape, info.items)
+        type_, shape = info.type or value.declared.type, info.shape
+        if not type_:
+            type_ = next((other.type for other in self._invariants.seen(value) if other.type), None)
+        if shape and None in shape:
+            shape = tuple([f"d{next(self._serials)}" if dim is None else dim for dim in shape])
+        self.infos[value] = TensorInfo(type_, shape, info.items)
 
     def _operator(self, node: Node, inputs: Inputs) -> Iterator[TensorInfo]:
         for index, info in enumerate(self._infer_node(node, inputs).outputs):
@@ -125,9 +128,9 @@ class _Prover:
 
 def _as_the_kernel_gives(node: Node, inputs: Inputs, shape: Shape | None) -> Shape | None:
     """Takes back what ONNX infers, where the runtime can give something else."""
-    data, second, *_ = (info or UNKNOWN for info in (*inputs, None, None))
     if shape is None:
         return None
+    data, second, *_ = (info or UNKNOWN for info in (*inputs, None, None))
     if node.op == "Squeeze" and second.count == 0:  # Read as no axes at all.
         return None
     if node.op == "Slice" and _may_go_back_to_int_max(inputs):  # ONNX makes that empty.

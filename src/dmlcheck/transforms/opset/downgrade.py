@@ -7,6 +7,8 @@ A node goes down one version of its operator at a time. Each version must be kno
 one before (`unchanged.py`), or have an adapter (`adapters.py`).
 """
 
+from functools import cache
+
 from onnx import defs, helper
 
 from dmlcheck.model.expand import function_body
@@ -93,5 +95,6 @@ def _check_signature(g: NodeBuilder, old: defs.OpSchema) -> None:
                 raise NoRewrite(f"opset {g.opset} has no {g.node.op} for mixed types")
 
 
+@cache
 def _bare(type_: str) -> str:
     return type_.replace("tensor(", "").replace(")", "").replace(" ", "")
