@@ -1,4 +1,4 @@
-"""The memory figures, on models whose peak is worked out by hand."""
+"""The memory figures, on models whose peak is known."""
 
 import numpy as np
 import pytest

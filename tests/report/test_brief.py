@@ -1,7 +1,7 @@
 """What the text format shortens, and what it never does."""
 
 import pytest
-from report.samples import finding, gated, report
+from report.samples import finding, gated, node, report
 
 from dmlcheck.report import resources
 from dmlcheck.report.formats import render
@@ -64,6 +64,17 @@ def test_only_general_advice_is_counted_and_not_if_it_fails_the_gate():
     assert all(f"note[{each.rule}]" in text(one) for each in kept)
     assert "note[general]" in text(one, "verbose")
     assert "note[general]" in text(one, fail_on="note")
+
+
+def test_the_placement_is_left_out_only_where_it_needs_no_action():
+    on_directml = (node("a"), node("b", 1, placement="cpu-shape"))
+    healthy = report(note("general", "advice"), nodes=on_directml, inputs=("x float32[1]", "x float32[2]"))
+    assert text(healthy).splitlines()[2:] == [
+        "  Inputs: x float32[1]. -v also shows 1 note (general); the inputs of 1 more run."
+    ]
+    assert "Predicted placement" in text(healthy, "verbose")
+    assert "Predicted placement" in text(report(finding("a"), nodes=on_directml))
+    assert "1 unknown" in text(report(nodes=(node("a", placement="unknown"),)))
 
 
 @pytest.mark.parametrize(("share", "shown"), [(0, "0%"), (0.001, "1%"), (0.999, "99%"), (1, "100%")])

@@ -51,7 +51,7 @@ def test_a_stage_that_stopped_early_is_not_called_done():
 
 @pytest.mark.parametrize("name", sorted(set(FORMATS) - {"json"}))
 def test_a_shape_computation_is_not_shown_as_a_fallback(name, tmp_path):
-    result = run("--static", text_model(tmp_path, SHAPES), "--max-cpu-nodes=0", "--format", name)
+    result = run("--static", text_model(tmp_path, SHAPES), "--max-cpu-nodes=0", "-v", "--format", name)
     text = re.sub(r"<script>.*</script>|<style>.*</style>", "", result.stdout, flags=re.DOTALL)
     assert result.exit_code == 0
     assert "1 shape computation (on the CPU by design)" in text

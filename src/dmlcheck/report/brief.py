@@ -45,6 +45,12 @@ class Brief(NamedTuple):
             yield _by_release(report)
 
 
+def is_healthy(report: Report) -> bool:
+    """No error, no warning, and every node is where it belongs. Such a model gets the fewest lines."""
+    is_clean = all(finding.severity == "note" for finding in report.findings)
+    return is_clean and all(node.placement in ("dml", "cpu-shape", "folded") for node in report.nodes)
+
+
 def _is_fallback(finding: Finding) -> bool:
     return finding.effect == "cpu-fallback" and finding.severity == "warning"
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from dmlcheck.report import resources, wording
-from dmlcheck.report.brief import Brief
+from dmlcheck.report.brief import Brief, is_healthy
 from dmlcheck.report.gated import GatedReport
 from dmlcheck.report.narrow_table import ever_narrower
 from dmlcheck.results import Finding, Report
@@ -90,13 +90,12 @@ def _model(gated: GatedReport, detail: Detail, prefix: str) -> Iterator[Line]:
         yield Line("warning[cpu-fallback]", f": {prefix}{sentence}", STYLES["warning"], hang=2)
         yield Line()
     yield Line(wording.headline(report), lead_style=STYLES[report.directml_verdict])
-    facts = wording.coverage(gated)
+    facts = wording.coverage(gated, with_placement=verbose or not is_healthy(report))
     if verbose:
         facts += [f"Inputs: {inputs}" for inputs in report.inputs]
         facts += [f"{key}: {value}" for key, value in report.environment.items()]
-    else:
-        facts += [f"Inputs: {clip(inputs, 300)}" for inputs in report.inputs[:1]]
-        facts += _left_out(brief, report)
+    elif last := [*(f"Inputs: {clip(each, 300)}" for each in report.inputs[:1]), *_left_out(brief, report)]:
+        facts += [". ".join(last)] if is_healthy(report) else last
     for fact in facts[:1] if detail == "quiet" else facts:
         yield (
             Line("    ", fact, hang=None) if resources.is_command(fact, report) else Line("  ", fact, hang=4)

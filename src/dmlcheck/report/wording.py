@@ -100,7 +100,7 @@ def stages(report: Report) -> str:
     ) + ("" if report.provider in (None, "dml") else " It was not run on DirectML.")
 
 
-def coverage(gated: GatedReport) -> list[str]:
+def coverage(gated: GatedReport, *, with_placement: bool = True) -> list[str]:
     """The lines after the headline: what was checked, and what was not."""
     report = gated.report
     if report.error:
@@ -109,7 +109,7 @@ def coverage(gated: GatedReport) -> list[str]:
     return [
         stages(report) + undecided,
         *releases.coverage(report),
-        *_placement(report),
+        *(_placement(report) if with_placement else ()),
         *_measured(report),
         *_runtime(report.environment),
         *adapters.coverage(report),

@@ -24,7 +24,7 @@ class OperatorRules(NamedTuple):
     def step(self, model: str, output: str) -> str:
         described, others = self.rules[:MOST_RULES], self.rules[MOST_RULES:]
         lines = [f"The {self.op} may break a known rule:"]
-        lines += [f"- {r.slug} ({r.releases}): {r.message}. Cure: {r.advice}." for r in described]
+        lines += [f"- {r.slug} ({r.releases}): {r.message}. What to do: {r.advice}." for r in described]
         if others:
             lines.append(f"- also {', '.join(rule.slug for rule in others)}")
         fixable = [rule for rule in self.rules if rule.slug in OFFERS]

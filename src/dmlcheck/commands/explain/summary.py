@@ -76,7 +76,8 @@ def _errors(explanation: Explanation) -> Iterator[Paragraph]:
         ]
         certainty = [*_hanging("Certain: ", advice.meaning, "bold")]
         if advice.is_guess:
-            certainty.append(Line("A guess: ", "the cause. The steps start with the likeliest.", "bold"))
+            guess = "The cause is not known for sure. The steps start with the most likely one."
+            certainty += _hanging("A guess: ", guess, "bold")
         yield certainty
         if model and diagnosis.failing_node:
             yield from _failing_node(diagnosis.error.nodes[-1], diagnosis.failing_node, model)
