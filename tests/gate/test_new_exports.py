@@ -111,10 +111,39 @@ def test_what_no_longer_matches_is_named_and_the_command_drops_it():
     assert run(*FLAGS, *flags, path).stderr == ""
 
 
-def test_the_advice_says_if_an_update_would_accept_more():
+def test_the_printed_command_accepts_no_new_finding():
     record(broken(names=["kept", "fixed"]))
-    assert "also accepts" not in check("kept").stderr
-    assert "also accepts" in check("kept", "new").stderr
+    pruned = run_as_printed(check("kept", "new").stderr)
+    assert (pruned.exit_code, "matmul-rank at fixed" in pruned.stderr) == (1, True)
+    assert [check(*names).exit_code for names in (["kept"], ["kept", "new"], ["fixed"])] == [0, 1, 1]
+    assert check("kept").stderr == ""
+
+
+def test_pruning_keeps_one_entry_for_each_renumbered_node():
+    record(broken(names=["m_1", "m_2", "m_3"]))
+    assert check("m_7", "m_8", flags=["--prune-baseline"]).exit_code == 0
+    assert [check(*names).exit_code for names in (["m_7", "m_8"], ["m_7", "m_8", "m_9"])] == [0, 1]
+
+
+def test_pruning_leaves_what_this_run_cannot_judge():
+    record(broken(), broken("other.onnx"), "--ort", "1.20")
+    before = Path("baseline.json").read_bytes()
+    run(*FLAGS, "--prune-baseline", good("broken.onnx", 2))
+    run(*FLAGS, "--prune-baseline", "--ort", "1.20", write("broken.onnx", ""))
+    assert Path("baseline.json").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--static"], "--prune-baseline needs --baseline"),
+        (FLAGS, "does not exist"),
+        ([*FLAGS, "--update-baseline"], "cannot go with"),
+    ],
+)
+def test_pruning_needs_a_baseline_and_makes_none(flags, cause):
+    result = run(*flags, "--prune-baseline", broken())
+    assert (result.exit_code, cause in result.stderr, Path("baseline.json").exists()) == (2, True, False)
 
 
 def test_what_this_run_cannot_judge_is_not_named():

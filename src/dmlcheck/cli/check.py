@@ -14,7 +14,7 @@ from dmlcheck.gate import config as configuration
 from dmlcheck.gate.baseline import Baseline
 from dmlcheck.gate.policy import exit_code
 from dmlcheck.gate.run import Gate
-from dmlcheck.gate.stale import stale_warnings
+from dmlcheck.gate.stale import prune, stale_warnings
 from dmlcheck.options import Options
 from dmlcheck.report import wording
 from dmlcheck.report.gated import GatedReport
@@ -57,6 +57,7 @@ def check(
     config: Path | None,
     baseline: Path | None,
     update_baseline: bool,
+    prune_baseline: bool,
     skip_other_files: bool,
     **settings: Any,
 ) -> None:
@@ -68,12 +69,15 @@ def check(
     """
     if quiet and verbose:
         raise UsageError("--quiet cannot go with --verbose")
+    if update_baseline and prune_baseline:
+        raise UsageError("--prune-baseline cannot go with --update-baseline")
     detail: Detail = "quiet" if quiet else "verbose" if verbose else "normal"
     configured = configuration.load(config)
     streams.warn(*configured.warnings)
     baseline = baseline or configured.baseline
-    if update_baseline and not baseline:
-        raise UsageError("--update-baseline needs --baseline FILE, or `baseline` in the configuration")
+    if (update_baseline or prune_baseline) and not baseline:
+        flag = "--update-baseline" if update_baseline else "--prune-baseline"
+        raise UsageError(f"{flag} needs --baseline FILE, or `baseline` in the configuration")
     accepted = Baseline.read(baseline, for_update=update_baseline) if baseline else None
     gate = Gate(models, settings, configured, skip_other_files=skip_other_files)
     destinations = outputs.choose(format_name, output, also)
@@ -90,11 +94,13 @@ def check(
     numbers, total = itertools.count(1), len(gate.models)
     lists_values = any(each.format == "html" for each in destinations)
     with Checker(lists_values=lists_values) as checker, progress_bar("", quiet=quiet) as progress:
-        gated_reports = gate.run(check_model, accepted)
+        gated_reports = gate.run(check_model, accepted, prunes=prune_baseline)
     delivered = outputs.deliver(destinations, gated_reports, detail)
     _conclude(gated_reports, in_files=all(file for _, file in destinations), quiet=quiet)
     if baseline and update_baseline:
         streams.warn(*Baseline.update(baseline, [gated.report for gated in gated_reports], gate.missing))
+    elif baseline and prune_baseline:
+        streams.warn(*prune(baseline, [gated.report for gated in gated_reports], gate.missing))
     elif accepted:
         streams.warn(*stale_warnings(accepted, gated_reports, models, list(checking_flags(ctx))))
     ctx.exit(exit_code(gated_reports) if delivered else 2)

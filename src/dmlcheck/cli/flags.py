@@ -146,6 +146,7 @@ SECTIONS = {
         _repeated("--ignore", "RULE[:NODE]", "Ignore a rule (only at NODE, if given). Repeatable.", _ignores),
         flag("--baseline", "FILE", "Fail only on findings that are not in this file.", type=user_path),
         _switch("--update-baseline", "Record the current findings in the baseline."),
+        _switch("--prune-baseline", "Drop the entries that no longer match. Add none."),
         flag("--max-cpu-nodes", "N", "Fail if more nodes fall back to the CPU.", type=click.IntRange(0)),
         flag("--config", "FILE", "Default: the nearest dmlcheck.toml or pyproject.toml.", type=user_path),
     ],

@@ -98,6 +98,11 @@ class Baseline:
                 )
         return warnings
 
+    def drop(self, model: str, entries: AcceptedFindings) -> None:
+        for key in self._keys_of(model):
+            left = ((entry, paths - entries.get(entry, set())) for entry, paths in self.models[key].items())
+            self.models[key] = AcceptedFindings((entry, paths) for entry, paths in left if paths)
+
     def forget(self, deleted: Iterable[str]) -> list[str]:
         """Drops the entries of models that are gone. Gives warnings."""
         keys = sorted({key for model in deleted for key in self._keys_of(model)})

@@ -34,16 +34,17 @@ class Gate:
         self.missing = [path for path, why in self._why_missing.items() if not (why or os.path.lexists(path))]
         self.warnings = [*finder.warnings, *config.unused_sections(self._settings)]
 
-    def run(self, check: Check, baseline: Baseline | None) -> list[GatedReport]:
-        if baseline and baseline.for_update:  # Naming a model that is gone drops its entries.
-            reports = list(self._reports(check, skip=set(filter(baseline.accepted, self.missing))))
+    def run(self, check: Check, baseline: Baseline | None, *, prunes: bool = False) -> list[GatedReport]:
+        gone = set[str]()
+        if baseline and (baseline.for_update or prunes):  # Naming a model that is gone drops its entries.
+            gone = set(filter(baseline.accepted, self.missing))
+        reports = list(self._reports(check, skip=gone))
+        if baseline and baseline.for_update:
             baseline.record(reports)
-        else:
-            reports = list(self._reports(check))
         accepted = baseline.accepted if baseline else lambda _: None
         return [self._settings[each.path].policy.apply(each, accepted(each.path)) for each in reports]
 
-    def _reports(self, check: Check, skip: Container[str] = ()) -> Iterator[Report]:
+    def _reports(self, check: Check, skip: Container[str]) -> Iterator[Report]:
         """Whatever goes wrong with one model, the others are still checked."""
         misuses = []
         for path, settings in self._settings.items():

@@ -1,8 +1,10 @@
-"""Names the entries of a baseline that no longer match, with the command that drops them."""
+"""Names the entries of a baseline that no longer match, and drops them on request."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
+from dmlcheck import files
 from dmlcheck.gate.accepted import AcceptedFindings, Comparison
 from dmlcheck.gate.baseline import Baseline
 from dmlcheck.report.gated import GatedReport
@@ -25,12 +27,24 @@ def stale_warnings(
         yield f"{baseline.file}: it has entries of {model}, which does not exist"
     if unmatched or missing:
         models = [f"./{model}" if model.startswith("-") else model for model in (*arguments, *missing)]
-        command = " ".join(map(shell_word, ["dmlcheck", "check", *models, *flags, "--update-baseline"]))
+        command = " ".join(map(shell_word, ["dmlcheck", "check", *models, *flags, "--prune-baseline"]))
         if any(not entry.ort for left in unmatched.values() for entry in left):
             yield "some of the entries name no release, and may be for another --ort or --target"
-        if any(gated.unwaived for gated in gated_reports):
-            yield "an update also accepts this run's new findings, so first fix those that you do not accept"
         yield f"to drop the entries, run: {command}"
+
+
+def prune(file: Path, reports: Iterable[Report], deleted: Iterable[str]) -> list[str]:
+    """Drops those entries from the file as it is now, and adds none. Says what it dropped."""
+    with files.locked(file):
+        baseline, dropped = Baseline.read(file, for_update=True), []
+        for report in reports:
+            if not report.error and (left := _unmatched(baseline, report)):
+                baseline.drop(report.path, left)
+                dropped.append(f"{file}: dropped these entries of {report.path}: {_listed(left)}")
+        dropped += baseline.forget(deleted)
+        if dropped:
+            baseline.write()
+    return dropped
 
 
 def _unmatched(baseline: Baseline, report: Report) -> AcceptedFindings:
