@@ -15,6 +15,7 @@ from dmlcheck.rules import catalogue
 
 EXPECTED = yaml.safe_load((DATA / "logs" / "expected.yaml").read_text("utf-8"))
 PYD = "onnxruntime_pybind11_state.pyd"
+FUSION_FILES = ("AbiCustomRegistry", "DmlGraphFusionHelper")
 WRAPPINGS = {
     "as reported": str,
     "cut at 60": lambda log: "\r\n".join(re.findall(r".{1,60}", log)),
@@ -120,7 +121,40 @@ def test_another_error_is_found_amid_endless_repeats(explain):
     repeats = (node() + core()) * 4000
     shown = explain(repeats + node("Relu", "late") + core("887A0006", "") + repeats)
     assert "2 different errors" in shown
-    assert "only its first repeats" in shown
+    assert "Another error can be among the rest" in shown
+
+
+@pytest.mark.slow
+def test_the_same_code_at_other_nodes_is_not_taken_for_a_repeat(explain):
+    chatter = "10:11:12 a frame took 8 ms\n" * 3000
+    names = [*["first"] * 10, *(f"late_{number}" for number in range(10))]
+    assert "11 different errors" in explain("".join(node("Relu", name) + core() + chatter for name in names))
+
+
+def test_two_sessions_that_fail_at_different_sites_are_two_errors(explain):
+    one, other = (INIT + core().replace("MLOperatorAuthorImpl", file) for file in FUSION_FILES)
+    assert "2 different errors" in explain(one + other + one + other)
+
+
+@pytest.mark.parametrize("prefix", ["     | ", "// ", "# ", "E   ", "app-1  | ", "2026-01-02T10:11:12.123Z "])
+def test_a_prefix_on_each_wrapped_line_changes_nothing(explain, prefix):
+    log = node("Relu", "/encoder/layers.0/act/Relu") + core()
+    wrapped = "".join(f"{prefix}{line}\n" for line in re.findall(r".{1,40}", log))
+    assert explain(wrapped).stdout == explain(log).stdout
+
+
+@pytest.mark.slow
+def test_the_printed_fix_cures_both_releases_that_fit(explain, run, tmp_path, monkeypatch):
+    """From 1.21 the runtime turns this MatMul into a Gemm, so a fix for 1.21 alone changes nothing."""
+    monkeypatch.chdir(tmp_path)
+    graph = """<ir_version: 8, opset_import: ["": 13]> linear (float[2,2,2,3,2] x) => (y)
+        <float[2,2] w={1,2,3,4}, float[2] b={1,2}> { p = MatMul(x, w) y = Add(p, b) }"""
+    onnx.save(onnx.parser.parse_model(graph), "model.onnx")
+    shown = explain(node("MatMul", "linear") + re.sub(r"cpp\(\d+\)", "cpp(2494)", core()))
+    (command,) = re.findall(r"`dmlcheck (fix model[^`]*)` rewrites", " ".join(shown.stdout.split()))
+    assert run(*shlex.split(command)).code == 0
+    codes = [run("--static", "--ort", "1.20", name).code for name in ("model.onnx", "fixed.onnx")]
+    assert codes == [1, 0]
 
 
 @pytest.mark.slow

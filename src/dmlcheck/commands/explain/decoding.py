@@ -24,7 +24,10 @@ TYPOGRAPHY = str.maketrans(
 COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # As JSON, Rust, Python's repr and Markdown write them.
 ESCAPE = re.compile(r"\\(?:u([0-9a-cefA-CEF][0-9a-fA-F]{3})|([rn])|([\\'\"/_*\[\]]))")
-QUOTING = re.compile(r"^(?:>[ \t]*)+", re.MULTILINE)
+# What a reply, PowerShell 7, a comment, pytest, Docker Compose and a CI service put before every line.
+QUOTING = re.compile(
+    r"^(?:[ \t]*(?:>|\||//|\# |E {3}|[\w.-]+[-_]\d+ +\| |\d{4}-\d\d-\d\dT[\d:.]+Z ))+", re.MULTILINE
+)
 
 
 def readings(data: bytes, name: str) -> list[str]:

@@ -16,10 +16,13 @@ LARGE = 1 << 20  # A log up to this size is read whole.
 BLOCK = 1 << 15
 MARGIN = 1 << 12  # Around a block: room for the rest of a message, and for its traceback.
 MOST_BLOCKS = 8  # For each keyword. A loop can print one error without end.
+MOST_NODES = 64  # Each further node that fails is another error, so its block is read too.
 NOT_ALPHANUMERIC = bytes(set(range(256)) - set((string.ascii_letters + string.digits).encode()))
 LEADING_WORDS = re.compile(r"(?:\(\?P<\w+>)?((?:[\w ',:-]\??|\\\W|\[\\\\/\]\+)*)")
 # The parts of any error, whatever its code.
 FRAME = ("status message", "during initiali", "providers dml", "d3d12 error", "directml error", "caller 0000")
+OTHER_SIGNS = ("while running", "runtimeerror", "falling back to")
+NODE = re.compile(rb"whilerunning(.{1,600}?)statusmessage")
 
 
 def excerpt(data: bytes) -> tuple[bytes, bool]:
@@ -31,13 +34,16 @@ def excerpt(data: bytes) -> tuple[bytes, bool]:
     groups = [list(group) for _, group in groupby(sorted(left), lambda keyword: keyword[:3])]
     by_stem = {commonprefix(group) or b"": group for group in groups}  # noqa: RUF071 (no paths)
     starts = range(0, len(data), BLOCK)
-    kept = []
+    kept, nodes = [], set[bytes]()
     for start in starts:
         letters = _letters(data[start : start + BLOCK + MARGIN // 4])
         possible = (keyword for stem, group in by_stem.items() if stem in letters for keyword in group)
         found = [keyword for keyword in possible if left[keyword] and keyword in letters]
         left.update({keyword: left[keyword] - 1 for keyword in found})
-        if found or start in (starts[0], starts[-1]):  # A log names versions first, and a failure last.
+        new_nodes = set(NODE.findall(letters)) - nodes if len(nodes) < MOST_NODES else set()
+        nodes |= new_nodes
+        # A log names versions first, and a failure last.
+        if found or new_nodes or start in (starts[0], starts[-1]):
             kept.append(start)
     return b"".join(_parts(data, kept)), not all(left.values())
 
@@ -46,7 +52,7 @@ def keywords() -> set[bytes]:
     patterns = (pattern for message in messages().values() for pattern in message.patterns)
     words = [found[1] for pattern in patterns if (found := LEADING_WORDS.match(pattern))]
     words += [spelling for code in codes().values() for spelling in code.spellings]
-    return {_letters(each.encode()) for each in (*FRAME, *words)}
+    return {_letters(each.encode()) for each in (*FRAME, *OTHER_SIGNS, *words)}
 
 
 def _letters(data: bytes) -> bytes:

@@ -85,6 +85,11 @@ class LoggedError:
     def _stated_cause(self) -> Message | None:
         return next((known for known in self.known_messages if not known.weak), None)
 
+    def has_other_origin(self, later: "LoggedError") -> bool:
+        """Only whole messages tell: a debugger also shows each place that passes the error on."""
+        are_whole = self.stage and self.source and later.stage
+        return bool(are_whole and later.source and later.source.file not in self.files)
+
     def contradicts(self, other: "LoggedError") -> bool:
         pairs = [
             (self.recorded_code, other.recorded_code),
@@ -96,7 +101,9 @@ class LoggedError:
         ]
         if not self.recorded_code and not other.recorded_code:
             pairs.append((self.mentioned_code, other.mentioned_code))
-        return any(ours and theirs and ours != theirs for ours, theirs in pairs)
+        return self.has_other_origin(other) or any(
+            ours and theirs and ours != theirs for ours, theirs in pairs
+        )
 
     def joined(self, later: "LoggedError") -> "LoggedError":
         """This error, completed by a later message about it."""

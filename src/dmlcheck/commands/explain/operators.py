@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from dmlcheck.analysis.kernels import Kernel, history
-from dmlcheck.analysis.releases import LAST_WHEEL, Version, VersionRange, releases, spell
+from dmlcheck.analysis.releases import LAST_WHEEL, Version, VersionRange, abbreviate, releases, spell
 from dmlcheck.commands.explain.knowledge import Site, sites
 from dmlcheck.commands.explain.origin import Origin
 from dmlcheck.rules import catalogue
@@ -31,7 +31,9 @@ class OperatorRules(NamedTuple):
         # The rule may hold in only some of the releases, and the command must be given one of those.
         known = [each.version for each in releases() if each.version in self.versions]
         holds = [version for version in known if (fixable or self.rules)[0].releases.covers(version)]
-        ort = f" --ort {spell(holds[-1])}" if holds else ""
+        # Of two, either can be the user's. A cure for the newer may leave nodes that fail in the older.
+        wanted = holds if len(holds) == 2 else holds[-1:]
+        ort = f" --ort {abbreviate(list(map(spell, wanted)))}" if holds else ""
         if fixable:
             return "\n".join([*lines, f"`dmlcheck fix {model} -o {output}{ort}` rewrites such a node."])
         return "\n".join([*lines, f"`dmlcheck {model}{ort}` shows whether it does."])

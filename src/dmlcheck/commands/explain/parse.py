@@ -91,7 +91,9 @@ def read_log(raw: str) -> Log:
     distinct: dict[object, LoggedError] = {}
     for error in _errors(_messages(fragments)):
         if error.concerns_directml or error.stage:
-            identity = (error.code or error.known_messages, error.node, error.stage)
+            identity: object = (error.code or error.known_messages, error.node, error.stage)
+            if distinct.get(identity, error).has_other_origin(error):
+                identity = identity, error.source
             distinct[identity] = distinct.get(identity, error).joined(error)
     adapter = text.find(r"running on ' (?P<name> [^']{1,100} ) '")
     stated = {match["release"] for match in text.find_all(RELEASE)}

@@ -47,7 +47,10 @@ def _paragraphs(explanation: Explanation) -> Iterator[Paragraph]:
     else:
         yield from _errors(explanation)
     if log and log.skips_repeats:
-        yield _text("The log is large. Where a message repeats often, only its first repeats were read.")
+        yield _text(
+            "The log is large, and only the first repeats of each message were read. "
+            "Another error can be among the rest. A log of up to 1 MB is read whole."
+        )
 
 
 def _no_error(diagnosis: Diagnosis) -> Iterator[Line]:
