@@ -32,6 +32,7 @@ from dmlcheck.results import (
     ValueReport,
     verdict_of,
 )
+from dmlcheck.rules import observed
 from dmlcheck.rules.evaluate import RuleResults, rule_findings, undecided_nodes
 
 if TYPE_CHECKING:
@@ -201,7 +202,10 @@ def _is_verified(results: StageResults) -> bool:
         return False
     if any(f.severity != "note" and f.effect != "cpu-fallback" for f in results.own_findings):
         return False
-    placed = [node for node in analysis.model.nodes if analysis.on_directml(node) and not node.bodies]
+    if any(f.rule == observed.NOT_COMPARED.slug for f in results.own_findings):
+        return False  # Also for a node that passed on other inputs.
+    possible = (node for node in analysis.model.nodes if analysis.placement[node].where in ("dml", "unknown"))
+    placed = [node for node in possible if not node.bodies]
     return bool(placed) and all(node in run.nodes and run.nodes[node].state == "passed" for node in placed)
 
 
