@@ -51,6 +51,23 @@ def test_the_setting_that_helps_is_spelled_for_each_language(inject, tmp_path, c
 
 
 @pytest.mark.slow
+def test_metacommands_off_keeps_the_adapter_that_was_tried(inject, tmp_path):
+    inject({"nodes": ["b", "c"], "metacommands": True, "at": "create", "error": ERROR})
+    _, _, details = the_finding(check(text_model(tmp_path, CHAIN), device_id=1))
+    assert '{"device_id": "1", "disable_metacommands": "true"}' in details
+    assert '{ ["device_id"] = "1", ["disable_metacommands"] = "true" }' in details
+    assert '{{"device_id", "1"}, {"disable_metacommands", "true"}}' in details
+
+
+@pytest.mark.slow
+def test_a_setting_that_the_runtime_lacks_is_not_said_to_have_been_tried(inject, tmp_path):
+    inject({"nodes": ["b", "c"], "at": "create", "error": ERROR}, pretend="1.16.3")
+    _, _, details = the_finding(check(text_model(tmp_path, CHAIN)))
+    assert "did not help: graph fusion off, graph optimisations off" in details
+    assert "metacommands" not in details
+
+
+@pytest.mark.slow
 def test_a_fault_on_the_second_run_at_other_sizes_is_named_as_such(inject, tmp_path):
     inject({"nodes": ["d"], "at": "run", "after_runs": 1, "error": ERROR})
     finding, names, details = the_finding(check(text_model(tmp_path, CHAIN)))

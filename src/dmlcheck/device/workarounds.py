@@ -1,7 +1,9 @@
 """When the whole model fails and no single node does: finds a setting that helps, and the nodes at fault."""
 
+import json
 from dataclasses import replace
 
+from dmlcheck.analysis.releases import parse_version
 from dmlcheck.device.fault import Fault, Observation
 from dmlcheck.device.reduce import Group, Reducer
 from dmlcheck.device.whole_model import AS_USERS_DO, ModelComparison, WholeModel
@@ -11,6 +13,8 @@ from dmlcheck.runtime.providers import Settings
 from dmlcheck.runtime.runner import Runner
 from dmlcheck.trace.search import Run
 from dmlcheck.trace.stage import Progress
+
+_TAKES_OPTIONS = (1, 17)  # Before, the C API takes only an index for DirectML.
 
 
 def find_cause(
@@ -53,13 +57,14 @@ def find_cause(
         advice = "make a new session whenever the input shapes change, or pad the inputs to one shape"
 
     # Only a GPU is selected through provider options, and each slow try takes minutes.
-    takes_options = runner.adapter.get("kind", "gpu") == "gpu"
+    is_new_enough = parse_version(runner.environment["onnxruntime"]) >= _TAKES_OPTIONS
+    takes_options = runner.adapter.get("kind", "gpu") == "gpu" and is_new_enough
     usable = [pair for pair in runner.provider.workarounds.items() if takes_options or not pair[1].options]
     workarounds = dict(usable[:1] if is_slow else usable)
     progress("trying other settings", 0, len(workarounds))
     helpful = (name for name, settings in workarounds.items() if passes(replace(settings, threads=0), runs))
     if workaround := next(helpful, None):
-        lines += [f"it works with {workaround}:", *_spellings(workarounds[workaround])]
+        lines += [f"it works with {workaround}:", *_spellings(workarounds[workaround], runner)]
         advice = f"run with {workaround}, or {advice}"
     elif not runner.losses and not runner.lost:
         lines.append(f"these settings did not help: {', '.join(workarounds)}")
@@ -98,7 +103,7 @@ def _after_loss(fault: Fault, runner: Runner) -> Observation:
     why = runner.lost or "no node alone does this, and another try could reset the GPU"
     details = [fault.detail, f"the nodes at fault were not found: {why}"]
     for name, settings in list(runner.provider.workarounds.items())[:1]:
-        details += [f"it was not tried with {name}, which may help:", *_spellings(settings)]
+        details += [f"it was not tried with {name}, which may help:", *_spellings(settings, runner)]
     return Observation(
         rule.finding("device", message=message, effect=fault.rule.effect, details=tuple(details))
     )
@@ -114,7 +119,7 @@ def _reduction(group: Group | None, lost: str | None, has_inputs: bool) -> str:
     return f"a group of {count} fails; the search for a smaller one stopped: {lost or '--timeout ran out'}"
 
 
-def _spellings(settings: Settings) -> list[str]:
+def _spellings(settings: Settings, runner: Runner) -> list[str]:
     """The settings as each API wants them."""
     lines = []
     if not settings.optimise:
@@ -129,11 +134,14 @@ def _spellings(settings: Settings) -> list[str]:
             f'C#: options.AddSessionConfigEntry("{key}", "{value}");',
             f'C++: options.AddConfigEntry("{key}", "{value}");',
         ]
-    for key, value in settings.options.items():
+    if settings.options:  # Without its index, the provider would take the fastest adapter.
+        options = {"device_id": str(runner.adapter["device_id"]), **settings.options}
+        in_c_sharp = ", ".join(f'["{key}"] = "{value}"' for key, value in options.items())
+        in_cpp = ", ".join(f'{{"{key}", "{value}"}}' for key, value in options.items())
         lines += [
-            f'Python: providers=[("DmlExecutionProvider", {{"{key}": "{value}"}})]',
-            f'C#: options.AppendExecutionProvider("DML", '
-            f'new Dictionary<string, string> {{ ["{key}"] = "{value}" }});',
-            f'C++: options.AppendExecutionProvider("DML", {{{{"{key}", "{value}"}}}});',
+            f'Python: providers=[("DmlExecutionProvider", {json.dumps(options)})]',
+            f'C#: options.AppendExecutionProvider("DML", new Dictionary<string, string> {{ {in_c_sharp} }});',
+            f'C++: options.AppendExecutionProvider("DML", {{{in_cpp}}});',
+            "this call replaces the one that adds DirectML; in C#, it needs onnxruntime 1.21 or later",
         ]
     return lines
