@@ -61,7 +61,7 @@ def chain(nodes: int, path: Path) -> Path:
         w{i} = DequantizeLinear(weights, scale, zero)  product{i} = MatMul(dq{i}, w{i})
         r{i} = QuantizeLinear(product{i}, scale, zero)  dr{i} = DequantizeLinear(r{i}, scale, zero)
         sum{i} = Add(dr{i}, {x})  active{i} = Relu(sum{i})  unused{i} = Neg(active{i})
-        swish{i} = HardSwish(active{i})  {y} = Tanh(swish{i})
+        gate{i} = Sigmoid(active{i})  {y} = Mul(active{i}, gate{i})
     """
     constants = (
         "int64[1] first = {0}, int64[1] rest = {-1}, float scale = {0.125}, uint8 zero = {0}, "
