@@ -45,7 +45,36 @@ def chain(middle, weights=W):
     return f"{F} <{weights}> {{ [in] s = MatMul(x, w) [mid] t = {middle} [out] y = MatMul(t, w) }}"
 
 
+def rarely(node, constant=2):
+    """The node's result is used only for inputs above a million."""
+    return f"""{F} <float big = {{1e6}}, float k = {{{constant}}}>
+        {{ c = Greater(x, big) [rare] r = {node} s = Tanh(r) y = Where(c, s, x) }}"""
+
+
+def bounded(node):
+    return chain(node, f"{W}, float h = {{1e5}}, float z = {{0}}, float one = {{1}}")
+
+
 EQUAL = {
+    "float16-between-casts": (
+        f"{F} {{ e = Abs(x) y = Relu(e) }}",
+        f"{F} {{ h = Cast<to=10>(x) e = Abs(h) r = Relu(e) y = Cast<to=1>(r) }}",
+    ),
+    "split-for-slices": (
+        """(float[n,6] x) => (float[n,3] y) <int64[1] z = {0}, int64[1] h = {3}, int64[1] e = {6}, int64[1] a = {1}>
+        { l = Slice(x, z, h, a) r = Slice(x, h, e, a) y = Sub(l, r) }""",
+        "(float[n,6] x) => (float[n,3] y) { l, r = Split<axis=1>(x) y = Sub(l, r) }",
+    ),
+    "other-spelling": (bounded("Relu(s)"), bounded("Max(s, z)")),
+    "node-that-does-nothing": (bounded("Identity(s)"), bounded("Mul(s, one)")),
+    "added-barrier": (chain("Relu(s)"), chain("Relu(s) u = Max(t, t)").replace("MatMul(t", "MatMul(u")),
+    "swapped-summands": tuple(
+        f"{F} {{ s = Sin(x) c = Cos(x) y = Add({operands}) }}" for operands in ("s, c", "c, s")
+    ),
+    "factor-moved": tuple(
+        f"{F} <float j = {{{j}}}, float k = {{{k}}}> {{ s = Mul(x, j) t = Mul(x, k) y = Mul(s, t) }}"
+        for j, k in ((1, 4), (2, 2))
+    ),
     "renamed": (
         chain("Relu(s)"),
         f"(float[m,6] i) => (float[m,6] o) <{W}> {{ a = MatMul(i, w) c = Relu(a) o = MatMul(c, w) }}",
@@ -181,6 +210,43 @@ UNKNOWN = {
         *(f"{F} <float h = {{{h}}}> {{ y = Min(x, h) }}" for h in (1e3, 2e3)),
         "No input showed",
     ),
+    "operator-that-where-drops": (rarely("Sin(x)"), rarely("Cos(x)"), "the operator is Sin in A, and Cos"),
+    "nodes-that-where-drops": (
+        rarely("Sin(x)"),
+        rarely("Neg(x) q = Cos(r)").replace("Tanh(r", "Tanh(q"),
+        "Sin",
+    ),
+    "constant-that-where-drops": (rarely("Mul(x, k)"), rarely("Mul(x, k)", 3), "at rare in A and rare in B"),
+    "operator-with-the-same-results": (
+        bounded("Identity(s)"),
+        bounded("Min(s, h)"),
+        "Identity in A, and Min",
+    ),
+    "bound-that-is-not-reached": (bounded("Relu(s)"), bounded("Clip(s, z, h)"), "Relu in A, and Clip"),
+    "added-node": (
+        bounded("Relu(s)"),
+        bounded("Relu(s) [cap] u = Min(t, h)").replace("MatMul(t", "MatMul(u"),
+        "at cap in B, the other model has no such node",
+    ),
+    "removed-node": (
+        f"{F} <float h = {{1e5}}> {{ [cap] u = Min(x, h) y = Sin(u) }}",
+        f"{F} {{ y = Sin(x) }}",
+        "at cap in A",
+    ),
+    "float-boundary": (
+        *(
+            f"{F} <float k = {{0.3}}> {{ c = {op}(x, k) n = Neg(x) y = Where(c, x, n) }}"
+            for op in ("Less", "LessOrEqual")
+        ),
+        "Less in A, and LessOrEqual",
+    ),
+    "ties": (
+        *(
+            f"(float[n,6] x) => (int64[n,1] y) {{ y = ArgMax<axis=1, select_last_index={last}>(x) }}"
+            for last in (0, 1)
+        ),
+        "select_last_index",
+    ),
     "other-distribution": (noisy("Add"), noisy("Add", 2.0), "random"),
     "no-inputs-found": (
         *("(float[3] x) => (float y) <int64 i = {9}> { y = Gather(x, i) }",) * 2,
@@ -259,6 +325,13 @@ def test_a_changed_operator_within_the_tolerance_is_named(compare):
     result = compare(a, b, atol=0.1)
     assert result.equal
     assert "the models part at f in A and f in B" in result.notes[-1]
+
+
+def test_a_change_within_the_tolerance_of_float16_is_named(compare):
+    graph = "(float[n,6] x) => (float[n,6] y) <float k = {%s}> { h = Cast<to=10>(x) s = Cast<to=1>(h) y = Mul(s, k) }"
+    result = compare(graph % 2, graph % 2.02)
+    assert result.equal
+    assert "(2) in A differs from 'k' (2.02) in B. The effect" in result.notes[-1]
 
 
 def test_a_size_that_one_model_refuses_is_refused(compare):

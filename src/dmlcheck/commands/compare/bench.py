@@ -15,7 +15,7 @@ from dmlcheck.runtime.runner import RunError, Runner
 from dmlcheck.trace.loading import is_unsupported
 from dmlcheck.trace.stage import Progress
 from dmlcheck.trace.values import from_wire, to_wire
-from dmlcheck.transforms.references import with_references
+from dmlcheck.transforms.references import needs_reference, with_references
 
 
 class WholeRuns(NamedTuple):
@@ -35,6 +35,15 @@ class WholeRuns(NamedTuple):
         if not (failure := self.failure) or failure.killed or is_unsupported(str(failure)):
             return False
         return failure.kind not in ("hang", "slow") and failure.code not in ("no-memory", "unsupported-value")
+
+
+def reference_note(analysis: Analysis, name: str) -> str:
+    """Empty if the CPU runs the model as it is."""
+    ops = {node.op for node in analysis.model.nodes if needs_reference(node, analysis.assumed.infos)}
+    listed = ", ".join(sorted(ops))
+    return (
+        listed and f"The CPU cannot run {listed} in {name} exactly, so dmlcheck's reference stood in there."
+    )
 
 
 @dataclass(frozen=True)

@@ -22,11 +22,13 @@ from dmlcheck.model.dependence import DATA
 from dmlcheck.model.graph import Graph, Node, Value
 from dmlcheck.model.tensor_info import TensorInfo
 from dmlcheck.model.weights import Array
+from dmlcheck.trace.alone import run_alone
 from dmlcheck.trace.tracer import Step, Trace, Tracer
-from dmlcheck.trace.values import TracedTensor, float_range
+from dmlcheck.trace.values import TracedTensor, float_range, from_wire
 
-_WIDTH, _CHUNK = 64, 2**20
+_WIDTH, _CHUNK, _SMALL = 64, 2**20, 2**12
 _LARGE = 1e4  # Converters to float16 clip a mask's "minus infinity" to this.
+_TINY = 1e-6  # They raise smaller numbers to about this, or flush them to 0.
 _NAN = 1234.5  # Above the inverse hyperbolic sine of any float.
 
 
@@ -40,6 +42,7 @@ class Tensor:
     is_float: bool
     is_data: bool  # It depends on the contents of the model's inputs.
     writer: "Execution | None" = None
+    array: Array | None = None  # Kept if it is small, and computed only from constants and sizes.
 
     def distance(self, other: "Tensor") -> float:
         """Relative to their size. Integers are either the same or infinitely far apart."""
@@ -145,11 +148,34 @@ class Recorder:
             self._weights[value] = self._tensor(value, traced)
         return self._weights[value]
 
+    def run_alone(self, execution: Execution, data: Mapping[Tensor, Array]) -> Execution | None:
+        """The same node on other data. None if one of its other inputs was too large to keep."""
+        node, given, reads = execution.node, dict[Value, TracedTensor](), []
+        for value, tensor in zip(node.reads, execution.reads, strict=True):
+            if (array := data.get(tensor, tensor.array)) is not None:
+                given[value] = TracedTensor.of(array)
+            elif (stored := tensor.value.initializer) is not None:
+                given[value] = TracedTensor.of_initializer(stored, tensor.value.stored, self.model.weights)
+            else:
+                return None
+            reads.append(self._tensor(value, given[value]) if tensor in data else tensor)
+        results = run_alone(self.model, self._bench.cpu, node, given, keep=False)
+        writes = [self._tensor(value, TracedTensor.of(from_wire(results[value]))) for value in node.writes]
+        return Execution(node, execution.position, reads, writes)
+
     def _tensor(self, value: Value, traced: TracedTensor, writer: Execution | None = None) -> Tensor:
         array = _as_array(traced.data)
         largest = self._largest if is_float(array) else np.inf
         is_data = bool(self.analysis.dependence.contents[value] & DATA)
-        return Tensor(value, traced.info, _sketch(array, largest), is_float(array), is_data, writer)
+        kept = array if array.size <= _SMALL and (not is_data or _only_measures(writer)) else None
+        sketch = _sketch(array, largest, as_half=self.in_half and not is_data and is_float(array))
+        return Tensor(value, traced.info, sketch, is_float(array), is_data, writer, kept)
+
+
+def _only_measures(writer: Execution | None) -> bool:
+    if not writer or writer.node.is_random:
+        return False
+    return writer.node.op in ("Shape", "Size") or all(t.array is not None for t in writer.reads)
 
 
 def _entered(step: Step, seen: Mapping[Value, Tensor]) -> list[Graph]:
@@ -192,14 +218,18 @@ def _as_array(data: Any) -> Array:
     return np.concatenate([data.real, data.imag], axis=None) if data.dtype.kind == "c" else np.asarray(data)
 
 
-def _sketch(array: Array, largest: float) -> Array:
+def _sketch(array: Array, largest: float, *, as_half: bool) -> Array:
+    """`as_half` gives a constant the sketch of its conversion to float16."""
     flat, sketch, rng = array.reshape(-1), np.zeros(_WIDTH), np.random.default_rng(0)
     for start in range(0, flat.size, _CHUNK):
         part = flat[start : start + _CHUNK]
         rows = np.zeros((-(-part.size // _WIDTH), _WIDTH))
         rows.reshape(-1)[: part.size] = part
+        rows.clip(-largest, largest, out=rows)
+        if as_half:
+            rows[:] = np.where(abs(rows) < _TINY, 0, rows.astype(np.float16))
         # Compressed, so that a few huge numbers, as in a mask, do not hide all the others.
-        np.arcsinh(rows.clip(-largest, largest, out=rows), out=rows)
+        np.arcsinh(rows, out=rows)
         rows[np.isnan(rows)] = _NAN
         weights = rng.uniform(-0.5, 0.5, len(rows))
         sketch += (weights + np.copysign(0.5, weights)) @ rows

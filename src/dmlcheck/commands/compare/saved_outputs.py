@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from dmlcheck.analysis.analyze import Analysis
-from dmlcheck.commands.compare.bench import Bench
+from dmlcheck.commands.compare.bench import Bench, reference_note
 from dmlcheck.commands.compare.outputs import compare_output, computes_in_half, merged
 from dmlcheck.commands.compare.result import ComparedModel, OutputResult
 from dmlcheck.device.compare import is_float
@@ -41,10 +41,15 @@ def compare_with_saved(path: str, analysis: Analysis, expect: Data, bench: Bench
 
     sets = [(one.data, actual) for one, actual in zip(saved, runs.outputs, strict=False)]
     failure = f"The model fails on {bench.title}: {runs.cause}"
-    untested = [f"the model {runs.refusal}"] if runs.refusal else []
+    untested = [f"the model {runs.refusal}"] if runs.refusal and not in_half else []
     if runs.failure and not runs.model_is_at_fault:
         untested.append(f"the model could not be run on {bench.title}: {runs.cause}")
     unused = dict.fromkeys(label for one in saved for label in one.unused)
+    notes = [f"The model has no output for {', '.join(unused)} of --expect."] if unused else []
+    if runs.refusal and in_half:
+        notes.append(f"On the CPU, the model {runs.refusal}. Pass --provider to run it on a GPU.")
+    if not bench.device and (note := reference_note(analysis, "the model")):
+        notes.append(note)
     return ComparedModel(
         path=path,
         outputs=tuple(
@@ -52,7 +57,7 @@ def compare_with_saved(path: str, analysis: Analysis, expect: Data, bench: Bench
         ),
         failure=failure if runs.model_is_at_fault else None,
         untested=tuple(untested),
-        notes=(f"The model has no output for {', '.join(unused)} of --expect.",) if unused else (),
+        notes=tuple(notes),
         inputs=tuple(map(str, inputs)),
         ran_on=bench.title,
     )

@@ -5,17 +5,19 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from dmlcheck.analysis.analyze import Analysis
-from dmlcheck.commands.compare.bench import Bench
+from dmlcheck.commands.compare.bench import Bench, reference_note
 from dmlcheck.commands.compare.cases import Case, find_cases
 from dmlcheck.commands.compare.interface import match
 from dmlcheck.commands.compare.locate import difference_behind, first_difference, is_telling, ref
+from dmlcheck.commands.compare.lockstep import unlike_nodes
 from dmlcheck.commands.compare.outputs import compare_output, computes_in_half, merged
 from dmlcheck.commands.compare.recording import Recorder
 from dmlcheck.commands.compare.result import ComparedModel, FirstDifference, OutputResult
 from dmlcheck.commands.compare.untested import SkippedBodies, changed_nodes
 from dmlcheck.device.whole_model import WholeModel, random_values
-from dmlcheck.model.graph import Value
+from dmlcheck.model.graph import Node, Value
 from dmlcheck.model.weights import Array
+from dmlcheck.results import NodeRef
 from dmlcheck.runtime.messages import short_error
 
 Outputs = Mapping[Value, Any]
@@ -41,6 +43,7 @@ class TwoModels:
         self._bench, self._interface = bench, match(a.model, b.model, a.user_inputs)
         halves = [computes_in_half(each.model, each.assumed.infos) for each in (a, b)]
         self._in_half, self._same_precision = any(halves), halves[0] == halves[1]
+        self._b_is_half = halves[1]
         self._rounding = _HALF if self._in_half else _SINGLE
         self._a, self._b = (Recorder(each, bench, in_half=self._in_half) for each in (a, b))
         self._random = random_values(a.model) | random_values(b.model)
@@ -55,6 +58,9 @@ class TwoModels:
             self._notes.append("A model computes in float16, so the tolerance of float16 was used.")
         if self._random:
             self._notes.append("Random outputs were computed node by node, from the same random numbers.")
+        for side, each in (("A", self._a), ("B", self._b)):
+            if note := reference_note(each.analysis, side):
+                self._notes.append(note)
         # A model in float16 is not meant for the whole range of its original.
         seed, widens = self._bench.tolerances.seed, self._same_precision
         cases, self._untested = find_cases(self._a, self._b, self._interface, seed, widens=widens)
@@ -81,7 +87,9 @@ class TwoModels:
         b = bench.run(self._b.analysis, [*map(self._interface.feeds, feeds)], is_judged=True)
         if a.refusal or a.failure:
             self._notes.append(f"A {a.refusal or f'runs only node by node ({a.cause})'}.")
-        if b.refusal and not a.refusal:
+        if b.refusal and self._b_is_half:  # Such a model is for a GPU, where other optimisations run.
+            self._notes.append(f"On the CPU, B {b.refusal}. Pass --provider to run it on a GPU.")
+        elif b.refusal and not a.refusal:
             self._untested.append(f"B {b.refusal}")
         if b.model_is_at_fault and len(b.outputs) < len(a.outputs):
             case = cases[len(b.outputs)]
@@ -168,11 +176,16 @@ class TwoModels:
             self._notes.append(f"Node by node on the CPU they agree, so the difference comes from {cause}.")
 
     def _look_for_changed_nodes(self, cases: Sequence[Case]) -> None:
-        for change in changed_nodes([(case.a, case.b) for case in cases], self._rounding.of_constants):
-            what = f"{change.a.path} in A and {change.b.path} in B, {change.detail}"
+        runs, rounding = [(case.a, case.b) for case in cases], self._rounding
+        changes = [
+            *unlike_nodes((self._a, self._b), runs, self._pairs, rounding.of_results[0]),
+            *changed_nodes(runs, rounding.of_constants),
+        ]
+        for change in {(change.a, change.b): change for change in changes}.values():
+            what = f"{_places(change.a, change.b)}, {change.detail}"
             if not change.had_effect:
                 self._untested.append(f"at {what}. No input showed the effect; {_PASS_INPUTS}")
-            elif not self._in_half:
+            else:
                 self._notes.append(f"At {what}. The effect on the outputs is within the tolerance.")
 
     def _look_behind_the_outputs(self, cases: Sequence[Case]) -> None:
@@ -183,8 +196,7 @@ class TwoModels:
                 continue
             gap = self._rounding.at_most if is_coarse else limits[0]
             if found := difference_behind(case.a, case.b, pair, gap, limits):
-                places = (f"{node.path} in {side}" for node, side in ((found.a, "A"), (found.b, "B")) if node)
-                where = f"the models part at {' and '.join(places)}"
+                where = f"the models part at {_places(found.a, found.b)}"
                 if is_coarse:
                     self._untested.append(f"{where}. Output '{pair[0].name}' hides that; pass more --inputs")
                     return
@@ -205,6 +217,10 @@ class TwoModels:
         ]
         if a.digests and not places:
             self._notes.append("Some branches did not run. They are the same in both models.")
+
+
+def _places(a: Node | NodeRef | None, b: Node | NodeRef | None) -> str:
+    return " and ".join(f"{node.path} in {side}" for node, side in ((a, "A"), (b, "B")) if node)
 
 
 def _any_differs(results: Sequence[OutputResult]) -> bool:

@@ -13,14 +13,14 @@ from dmlcheck.commands.compare.recording import Execution, Recorder, Recording
 from dmlcheck.model.dependence import NOTHING, SIZES, shaping_inputs
 from dmlcheck.model.graph import Graph, Node, Value
 
-_SLIGHT = 0.05  # Nodes whose results are further apart than this are not each other's counterparts.
+SLIGHT = 0.05  # Nodes whose results are further apart than this are not each other's counterparts.
 
 
 class Change(NamedTuple):
-    """A node that both models have, with another constant or setting in B."""
+    """A node with another operator, constant or setting in B. A side is None if it has no node there."""
 
-    a: Node
-    b: Node
+    a: Node | None
+    b: Node | None
     detail: str
     had_effect: bool
 
@@ -42,15 +42,13 @@ def changed_nodes(runs: Sequence[tuple[Recording, Recording]], rounding: float) 
                 changes[right.node] = Change(
                     left.node, right.node, next(differences(left, right, rounding)), False
                 )
-    return [
-        c._replace(had_effect=effects[node] > 0) for node, c in changes.items() if effects[node] < _SLIGHT
-    ]
+    return [c._replace(had_effect=effects[node] > 0) for node, c in changes.items() if effects[node] < SLIGHT]
 
 
 def _read_the_same_data(a: Execution, b: Execution) -> bool:
     pairs = zip(a.reads, b.reads, strict=False)
     return len(a.reads) == len(b.reads) and all(
-        x.distance(y) < _SLIGHT for x, y in pairs if x.is_data or y.is_data
+        x.distance(y) < SLIGHT for x, y in pairs if x.is_data or y.is_data
     )
 
 
