@@ -203,3 +203,17 @@ def test_nodes_that_become_an_identity(rng, holds):
     holds("output-shape", graph, opset=rng.randint(7, 9), hide=["sizes"])
     graph = "(float[m,0] x, int64[0] lengths) => (y) { y = ReverseSequence(x, lengths) }"
     holds("reversesequence-empty", graph, hide=())
+
+
+@cases_for("empty-output")
+def test_an_empty_output_comes_from_the_cpu(rng, holds):
+    rows = rng.choice(["0,2", "2,0"])
+    outputs = listed(rng.sample(["y", "z"], 2))
+    branch = (
+        "() => (y1, z1) { y1 = Neg(a) z1 = %s(b) }"
+        if outputs == "y,z"
+        else "() => (z1, y1) { y1 = Neg(a) z1 = %s(b) }"
+    )
+    graph = f"""(float[{rows}] a, float[n,3] b, bool c) => (float[{rows}] y, float[n,3] z) {{
+        {outputs} = If(c) <then_branch = t {branch % "Sin"}, else_branch = e {branch % "Cos"}> }}"""
+    holds("empty-output", graph, hide=())

@@ -55,7 +55,9 @@ class Planner:
             for edit in self.rewrites():
                 if edit.subject not in untouched and self.is_usable(edit, dropped):
                     by_node.setdefault(edit.subject, edit)
-            edits = list(by_node.values())
+            # A patch has its own copy of a node's bodies, so it waits for the edits inside them.
+            owners = {n.path for e in by_node.values() for node in e.patches for n in _owners(node)}
+            edits = [edit for path, edit in by_node.items() if path not in owners]
         return self.declarations_first(edits, dropped)
 
     def declarations_first(self, edits: list[Edit], dropped: Container[Key]) -> list[Edit]:
@@ -116,6 +118,11 @@ class Planner:
             patches={node: patch},
             deletes=found.deletes,
         )
+
+
+def _owners(node: Node) -> Iterator[Node]:
+    while owner := node.graph.owner:
+        yield (node := owner)
 
 
 def _measured(edit: Edit) -> list[Value]:
