@@ -69,7 +69,10 @@ def fix(
         raise UsageError("pass -o OUT to name the fixed model, or pass --dry-run")
     configured = configuration.load(None)
     streams.warn(*configured.warnings)
+    # --freeze checks these names itself: a model that is frozen already has lost them.
+    dims = freeze and flags.pop("dims")
     options = configured.settings_for([path], flags)[path].options
+    options = replace(options, dims={**options.dims, **(dims or {})})
     if all(
         flags[name] is None for name in ("provider", "adapter", "device_id")
     ):  # Only flags ask for a device.

@@ -90,7 +90,7 @@ def test_the_function_returns_what_it_did_and_ignores_the_tolerances_of_a_gpu(tm
     path = text_model(tmp_path, "(float[n,5] x) => (y) { y = Gelu(x) }", 20)
     result = fix_model(str(path), tmp_path / "out.onnx", Options(atol=0, rtol=0))
     assert [applied.edit.description for applied in result.applied] == ["opset 19 (was 20)"]
-    assert (result.written, result.is_verified, result.outputs.kind) == (tmp_path / "out.onnx", True, "equal")
+    assert (result.written, result.not_compared, result.outputs.kind) == (tmp_path / "out.onnx", [], "equal")
     assert result.outputs.largest > 0
     assert capsys.readouterr().out == ""
     assert_same(path, result.written, {"n": 3})

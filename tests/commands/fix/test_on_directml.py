@@ -71,8 +71,38 @@ def test_a_lost_device_is_not_risked_again(inject, tmp_path):
     code, document, out = fix(path, "--provider", "dml")
     assert len(log.read_text().split()) == 2
     assert (code, document["passed_on_device"], list(changes(document))) == (1, None, ["c"])
+    assert document["not_run_on_device"]
     assert check_json(out, "--provider", "dml")[0] == 0
     assert len(log.read_text().split()) == 2
+    assert (
+        "with 1 change, untested on DirectML." in dmlcheck("fix", path, "-o", out, "--provider", "dml").stdout
+    )
+
+
+def test_a_node_stays_on_the_cpu_when_freezing_takes_it_out_of_its_branch(tmp_path):
+    graph = """(float[n,4] x) => (float[n,4] y) <int64 k = {4}> { s = Size(x) c = Greater(s, k)
+        y = If(c) <then_branch = t () => (float[n,4] a) { [inner] a = Tanh(x) },
+                   else_branch = e () => (float[n,4] b) { b = Neg(x) }> }"""
+    flags = "--freeze", "--dim", "n=3", "--on-cpu", "inner"
+    code, document, out = fix(text_model(tmp_path, graph), *flags)
+    assert (code, list(changes(document))) == (0, ["inner"])
+    assert "on purpose" in document["findings"][0]["help"]
+    code, document, again = fix(out, *flags)
+    assert (code, document["changes"], again.read_bytes()) == (0, [], out.read_bytes())
+    assert dmlcheck("fix", out, "--dry-run", "--freeze", "--dim", "n=5").returncode == 2
+
+
+def test_a_rewrite_that_met_only_its_reference_is_not_said_to_match_the_original(tmp_path):
+    graph = """(float[1,2,2,4] x, float[4] g, float[4] b, float[1,2,2,4] skip) => (float[1,2,2,4] y)
+        { [norm] y = com.microsoft.SkipGroupNorm<groups=2, activation=0>(x, g, b, skip) }"""
+    path = text_model(tmp_path, graph, domains=', "com.microsoft": 1')
+    _, document, out = fix(path)
+    assert document["compared_with_reference"] == ["norm"]
+    text = dmlcheck("fix", path, "--dry-run").stdout
+    assert "the original model was not run" in text
+    assert "match the original" not in text
+    assert "matched the original" not in text
+    assert "dmlcheck's reference stood in" in dmlcheck("compare", path, out).stdout
 
 
 GRID_SAMPLE = (

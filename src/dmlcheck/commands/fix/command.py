@@ -8,7 +8,7 @@ from dmlcheck.commands.check.checker import Checker
 from dmlcheck.commands.fix import save
 from dmlcheck.commands.fix.convert import convert
 from dmlcheck.commands.fix.driver import Fixer
-from dmlcheck.commands.fix.on_cpu import paths_named
+from dmlcheck.commands.fix.on_cpu import paths_after, paths_named
 from dmlcheck.commands.fix.result import FixResult
 from dmlcheck.errors import ProviderUnavailable, UsageError
 from dmlcheck.model.graph import Model
@@ -48,6 +48,7 @@ def fix_model(
             _open_providers(checker, options)
             wanted = {"freeze": freeze, "float16": float16, "allow_unproved": allow_unproved}
             converted = convert(model, checker, options, progress, staged.parent, **wanted)
+            cpu_paths = paths_after(model, cpu_paths, converted.model)
             result = Fixer(converted.model, checker, converted.options, progress, cpu_paths).run(staged)
         result = replace(result, conversions=converted.conversions)
         if dry_run or not output or any(result.obstacles(allow_unproved=allow_unproved)):

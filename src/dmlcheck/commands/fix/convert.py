@@ -40,7 +40,11 @@ def convert(
     """The result has its weights in `folder`. Raises UsageError if it cannot be made or measured."""
     conversions: list[Conversion] = []
     if freeze:
-        given = read_user_inputs(model, options.dims, options.shapes, options.values, options.inputs)
+        # A frozen model has lost the names of its dimensions. The same command is to work on it again.
+        shapes = [value.declared.sizes for value in model.inputs if value.declared.is_tensor]
+        sizes = set() if None in shapes else {size for shape in shapes for size in shape or ()}
+        dims = {name: size for name, size in options.dims.items() if size not in sizes}
+        given = read_user_inputs(model, dims, options.shapes, options.values, options.inputs)
         options = replace(options, dims={})
         bench = Workbench(checker, options, progress, folder)
         model, conversion = to_fixed_sizes(model, given, bench, allow_unproved=allow_unproved)

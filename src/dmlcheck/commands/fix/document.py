@@ -8,6 +8,7 @@ from dmlcheck.commands.fix.summary import help_for
 from dmlcheck.report import wording
 from dmlcheck.report.json import SCHEMA_VERSION, dumps
 from dmlcheck.results import Finding
+from dmlcheck.transforms.edit import origin
 from dmlcheck.transforms.plan import keys_of
 
 
@@ -27,8 +28,12 @@ def render(result: FixResult, path: str, obstacles: Sequence[str]) -> str:
             "findings": [_finding(f, result) for f in result.final.findings if f.severity != "note"],
             "comparison": outputs
             and {"result": outputs.kind, "largest_difference": outputs.largest, "inputs": outputs.inputs},
+            "compared_with_reference": [origin(node.path) for node in result.with_reference],
             "provider": result.provider,
             "passed_on_device": result.is_right_on_device if result.final.device else None,
+            "not_run_on_device": result.final.skip_reason
+            if result.provider and not result.final.device
+            else None,
             "environment": dict(result.final.environment),
         }
     )

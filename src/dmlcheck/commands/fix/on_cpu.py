@@ -11,7 +11,7 @@ from dmlcheck.model.graph import Call, Model, Node
 from dmlcheck.model.infer import infer
 from dmlcheck.transforms import forms
 from dmlcheck.transforms.apply import apply_edits
-from dmlcheck.transforms.edit import Edit
+from dmlcheck.transforms.edit import Edit, origin
 from dmlcheck.transforms.invariants import Invariants
 
 RULE = "on-cpu"
@@ -32,6 +32,17 @@ def paths_named(model: Model, names: Sequence[str]) -> list[str]:
         inside = [node.path for node in model.nodes if node.path.startswith(f"{found[0].path}/")]
         paths += [found[0].path] if isinstance(found[0], Node) else inside
     return list(dict.fromkeys(paths))
+
+
+def paths_after(original: Model, paths: Sequence[str], converted: Model) -> list[str]:
+    """A node has a new path once --freeze has taken it out of its If. One that was folded has none."""
+
+    def mark(node: Node) -> tuple[str, ...]:
+        return node.op, *(origin(value.name) for value in node.writes)
+
+    known = {node.path for node in converted.nodes}
+    moved = {mark(node) for node in original.nodes if node.path in paths and node.path not in known}
+    return [node.path for node in converted.nodes if node.path in paths or mark(node) in moved]
 
 
 def on_directml(results: StageResults, paths: Sequence[str]) -> list[Node]:

@@ -69,8 +69,9 @@ class FixResult:
         return [node for applied in self.applied for node in applied.not_compared]
 
     @property
-    def is_verified(self) -> bool:
-        return self.loads and not self.not_compared
+    def with_reference(self) -> list[Node]:
+        """The rewritten nodes that the CPU cannot run exactly. Our reference stood in for each."""
+        return [n for each in self.applied for n, c in each.comparisons.items() if c.has_reference]
 
     @property
     def is_right_on_device(self) -> bool:

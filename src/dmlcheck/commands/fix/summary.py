@@ -16,6 +16,7 @@ from dmlcheck.rules import catalogue
 from dmlcheck.rules.observed import NOT_REACHED
 from dmlcheck.text import clip
 from dmlcheck.transforms.edit import MARK, Edit, origin
+from dmlcheck.transforms.forms import FormEdit
 from dmlcheck.transforms.invariants import Invariants
 from dmlcheck.transforms.plan import keys_of
 
@@ -46,6 +47,8 @@ def lines(result: FixResult, path: str) -> Iterator[Line]:
     yield from map(Line, _on_device(result))
     changes = count(len(result.changes), "change") if result.changes else "no change"
     outcome = f"Wrote {result.written} with" if result.written else f"Nothing was written. {path} would get"
+    if result.provider and not result.final.device:
+        changes += f", untested on {PROVIDER_TITLES[result.provider]}"
     release = abbreviate(str(each.analysis.release) for each in result.final.by_release)
     target = result.final.analysis.target.name
     yield Line(f"{outcome} {changes}. Findings left: {tally(left) or 'no errors or warnings'}.")
@@ -62,6 +65,9 @@ def help_for(finding: Finding, result: FixResult) -> str:
     """Offers --on-cpu for a predicted fault, if there is a way. A device's fault has had that try."""
     if finding.effect == "cpu-fallback" and all(MARK in n.path and n.op == "Compress" for n in finding.nodes):
         return "`dmlcheck fix` added these nodes, to move work to the CPU; accept the cost of the copies"
+    moved = {each.edit.subject for each in result.applied if isinstance(each.edit, FormEdit)}
+    if finding.effect == "cpu-fallback" and finding.nodes and all(n.path in moved for n in finding.nodes):
+        return "`dmlcheck fix` moved this work to the CPU on purpose; accept the cost of the copies"
     is_node_fault = catalogue()[finding.rule].kind == "node" and finding.effect in _FAULTS
     if not is_node_fault or finding.stage == "device" or not finding.nodes:
         return finding.help
@@ -114,10 +120,12 @@ def _notes(group: Sequence[AppliedEdit]) -> Iterator[str]:
 
     comparisons = [comparison for each in group for comparison in each.comparisons.values()]
     not_compared = [node.path for each in group for node in each.not_compared]
+    has_reference = any(comparison.has_reference for comparison in comparisons)
     if gaps := [comparison.largest for comparison in comparisons if comparison.matched]:
-        yield f"{count(len(gaps), 'node')} matched the original (largest difference {max(gaps):.3g})"
-    if any(comparison.has_reference for comparison in comparisons):
-        yield "the CPU cannot run the original node exactly, so dmlcheck's reference for it was run instead"
+        rival = "dmlcheck's reference" if has_reference else "the original"
+        yield f"{count(len(gaps), 'node')} matched {rival} (largest difference {max(gaps):.3g})"
+    if has_reference:
+        yield "the CPU cannot run the original node exactly, so it was not run"
     if not_run := len(comparisons) - len(gaps) - len(not_compared):
         yield f"{count(not_run, 'node')} did not run; the operator is the same in both opsets"
     if not_compared:
@@ -134,6 +142,11 @@ def _comparison(result: FixResult) -> Iterator[str]:
     if result.converted_opset and result.loads:
         original = f"its conversion to opset {result.converted_opset}"
         yield "The installed onnxruntime cannot load the original model, so the original was not run."
+    if result.with_reference:
+        places = _listed([node.path for node in result.with_reference])
+        yield f"The CPU cannot run {places} exactly, so the original model was not run as it is."
+        yield "dmlcheck's reference stood in. A rewrite that is built like it can only be shown to run."
+        original = "those of the model with that reference,"
 
     matched = sum(comparison.matched for each in result.applied for comparison in each.comparisons.values())
     if outputs.kind == "equal" and result.converted_opset and not matched:
@@ -147,7 +160,7 @@ def _comparison(result: FixResult) -> Iterator[str]:
         yield f"Outputs were not compared: {outputs.detail.rstrip('.')}."
     yield from (f"  Inputs: {clip(inputs, 300)}" for inputs in outputs.inputs)
 
-    if matched and outputs.kind != "equal":
-        yield f"{count(matched, 'rewritten node')} matched the original on the CPU, each run alone."
+    if (exact := matched - len(result.with_reference)) and outputs.kind != "equal":
+        yield f"{count(exact, 'rewritten node')} matched the original on the CPU, each run alone."
     if result.not_compared:
         yield f"{count(len(result.not_compared), 'rewritten node')} could not be compared."
