@@ -65,6 +65,10 @@ EQUAL = {
         { l = Slice(x, z, h, a) r = Slice(x, h, e, a) y = Sub(l, r) }""",
         "(float[n,6] x) => (float[n,3] y) { l, r = Split<axis=1>(x) y = Sub(l, r) }",
     ),
+    "clip-in-two-nodes": tuple(
+        f"{F} <float z = {{0}}, float k = {{6}}> {{ {nodes} }}"
+        for nodes in ("y = Clip(x, z, k)", "t = Max(x, z) y = Min(t, k)")
+    ),
     "other-spelling": (bounded("Relu(s)"), bounded("Max(s, z)")),
     "node-that-does-nothing": (bounded("Identity(s)"), bounded("Mul(s, one)")),
     "added-barrier": (chain("Relu(s)"), chain("Relu(s) u = Max(t, t)").replace("MatMul(t", "MatMul(u")),
@@ -239,6 +243,10 @@ UNKNOWN = {
             for op in ("Less", "LessOrEqual")
         ),
         "Less in A, and LessOrEqual",
+    ),
+    "guard-against-nan": (
+        *(f"{F} <float z = {{0}}> {{ c = {op}(x) y = Where(c, z, x) }}" for op in ("IsNaN", "IsInf")),
+        "IsNaN in A, and IsInf",
     ),
     "ties": (
         *(

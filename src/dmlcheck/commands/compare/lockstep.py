@@ -40,20 +40,28 @@ def unlike_nodes(
         ends = [(a.latest[x], b.latest[y]) for x, y in outputs if x in a.latest and y in b.latest]
         for each in _walk([*ends, *_agreeing(a, b, limit)], limit):
             found[each.a and each.a.node, each.b and each.b.node].append(each)
-    busy = {e.node for run in runs for one in run for e in one.executions if not _passed_on(e, limit)}
     for nodes, seen in found.items():
         a_run, b_run, gap, _ = max(seen, key=lambda each: each.gap)
         details = differences(a_run, b_run, limit) if a_run and b_run else iter(())
         detail = next(details, "the other model has no such node")
-        if not (a_run and b_run) and not busy.isdisjoint(nodes) and gap <= limit:
-            continue  # Other inputs did exercise it.
         if gap > limit:
             if not all(each.is_hidden for each in seen):
                 yield Change(*nodes, detail, had_effect=True)
             elif gap > SLIGHT:
                 yield Change(*nodes, detail, had_effect=False)
+        elif any(_is_exercised(nodes, run, limit) for run in runs):
+            continue
         elif not behaves_alike(recorders, (a_run, b_run), SLIGHT):
             yield Change(*nodes, detail, had_effect=False)
+
+
+def _is_exercised(nodes: Sequence[Node | None], run: Sequence[Recording], limit: float) -> bool:
+    """Whether the nodes showed here what sets them apart. Other nodes have then made up for it."""
+    results = [one.latest.get(node.writes[0]) for node, one in zip(nodes, run, strict=True) if node]
+    first, last = results[0], results[-1]
+    if not first or not last:
+        return False
+    return first.distance(last) > limit if all(nodes) else not _passed_on(first.writer, limit)
 
 
 def _agreeing(a: Recording, b: Recording, limit: float) -> Iterator[Pair]:

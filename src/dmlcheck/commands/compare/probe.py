@@ -56,7 +56,9 @@ def _numbers(executions: Sequence[Execution], in_half: bool) -> Array:
     bounds = [tensor.info.range[0] for tensor in scalars if tensor.info.range]
     numbers = np.array([*_NUMBERS, *bounds, *(2 * bound for bound in bounds)], np.float64)
     numbers = numbers[abs(numbers) <= (max(_NUMBERS) if in_half else 1e30)]
-    return np.unique([numbers, -numbers])
+    # Other operators that agree on all numbers may still treat these in their own ways.
+    special = [np.nan, np.inf] if any(each.node.op in ("IsNaN", "IsInf") for each in executions) else []
+    return np.unique([*numbers, *-numbers, *special])
 
 
 def _fitted(tensors: Sequence[Tensor], arrays: Sequence[Array]) -> Iterator[tuple[Tensor, Array]]:
