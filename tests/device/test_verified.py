@@ -32,3 +32,15 @@ def test_a_node_that_may_be_on_directml_and_never_ran(inject, tmp_path):
     left = [(node.name, node.placement) for node in report.nodes if node.device != "passed" and node.name]
     assert left == [("unknown", "unknown")]
     assert report.verdict != "verified"
+
+
+@pytest.mark.parametrize(("rounds", "cut_short"), [(8, set()), (9, {"grow"})])
+def test_a_node_with_more_shapes_than_are_run(inject, tmp_path, rounds, cut_short):
+    graph = f"""(float[1] x) => (y) <int64 rounds={{{rounds}}}> {{
+        y = Loop(rounds, "", x) <body = step (int64 i, bool more, float[n] old) => (bool again, float[m] new)
+            {{ again = Identity(more) [grow] new = Concat<axis=0>(old, x) }}> }}"""
+    inject()
+    report = check(text_model(tmp_path, graph))
+    notes = [finding for finding in report.findings if finding.rule == "not-compared"]
+    assert {node.name for note in notes for node in note.nodes} == cut_short
+    assert (report.verdict == "verified") == (not cut_short)

@@ -64,6 +64,7 @@ class Isolation:
     def __init__(self, analysis: Analysis, cpu: Runner, runner: Runner, tolerances: Tolerances) -> None:
         self.results: dict[Node, NodeResult] = {}
         self.cases: dict[object, tuple[Node, SubModelRun]] = {}  # The first of each operator and cause.
+        self.cut_short: set[Node] = set()  # They had more input shapes than were run.
         self.sessions = SharedSessions(analysis, runner)
         self._analysis, self._cpu, self._runner, self._tolerances = analysis, cpu, runner, tolerances
         self._unsent: list[Trial] = []
@@ -84,7 +85,10 @@ class Isolation:
             return
         shapes, tried = tuple(step.tensors[value].info.shape for value in node.reads), self._shapes[node]
         result = self.results.setdefault(node, NodeResult())
-        if result.fault or shapes in tried or len(tried) == SHAPES_PER_NODE:
+        if result.fault or shapes in tried:
+            return
+        if len(tried) == SHAPES_PER_NODE:
+            self.cut_short.add(node)
             return
         tried.add(shapes)
         self._unsent.append(_trial(node, step.tensors))

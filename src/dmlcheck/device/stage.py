@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.device import gaps
 from dmlcheck.device.fault import Fault, Observation
-from dmlcheck.device.isolate import Isolation, NodeResult
+from dmlcheck.device.isolate import SHAPES_PER_NODE, Isolation, NodeResult
 from dmlcheck.device.reduce import Reducer
 from dmlcheck.device.tolerances import Tolerances
 from dmlcheck.device.whole_model import AS_USERS_DO, ModelComparison, Outputs, WholeModel
@@ -83,7 +83,7 @@ def run_on_device(
         observations.append(find_cause(comparison, whole, reducer, runner, progress))
     observations += _shared_failure(isolation.sessions.unexplained)
     node_gaps = list(_node_gaps(isolation.results))
-    observations += node_gaps
+    observations += [*node_gaps, *_untried_shapes(isolation)]
     # Other findings say why the model was not run. None says what the device's error was.
     if comparison.gap and (outputs.failure or not (node_gaps or trace.stop_reason or runner.lost)):
         observations.append(_not_compared([], comparison.gap))
@@ -189,6 +189,14 @@ def _node_gaps(results: Mapping[Node, NodeResult]) -> Iterator[Observation]:
     for advice, group in groups.items():
         lines = {error_signature(line): line for gap in group.values() for line in gap.details}
         yield _not_compared(list(group), gaps.Gap(tuple(lines.values()), advice))
+
+
+def _untried_shapes(isolation: Isolation) -> Iterator[Observation]:
+    passed = (node for node, result in isolation.results.items() if result.state == "passed")
+    if nodes := [node for node in passed if node in isolation.cut_short]:
+        message = f"only the first {SHAPES_PER_NODE} input shapes of each node were run alone on the device"
+        advice = "to try other shapes, pass inputs with which a loop starts at those shapes"
+        yield Observation(observed.NOT_COMPARED.finding("device", nodes, message=message, help=advice))
 
 
 def _not_compared(nodes: list[Node], gap: gaps.Gap) -> Observation:

@@ -144,7 +144,7 @@ NOT_COMPARED = _observed(
     effect="unchecked",
     message="the device's results could not be compared with the CPU's here",
     why="The CPU cannot run these nodes, or its result is all NaN, or the result depends on how an "
-    "application binds its buffers. The finding says which.",
+    "application binds its buffers, or they have too many input shapes. The finding says which.",
     advice="pass realistic inputs with --inputs",
 )
 OTHER_SIZES = _observed(
