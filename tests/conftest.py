@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from support import ROOT, missing
 
+from dmlcheck.runtime import resets
+
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 # A shell's background jobs ignore Ctrl-C, and so would the commands that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -35,6 +37,12 @@ def webgpu():
     if not python:
         missing("no WebGPU rig: docs/testing.md says how to set one up")
     return {"provider": "webgpu", "python": python}
+
+
+@pytest.fixture(autouse=True)
+def no_earlier_resets():
+    """Those that other tests injected were not real, so none needs to be waited for."""
+    resets.recent.clear()
 
 
 @pytest.fixture

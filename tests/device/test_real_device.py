@@ -4,6 +4,7 @@ All of it is injected into the real worker. None of this ran on DirectML.
 """
 
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import onnx
@@ -11,6 +12,7 @@ import pytest
 from support import check_json, dmlcheck, findings, named, text_model
 
 from dmlcheck import check
+from dmlcheck.runtime import resets
 
 pytestmark = pytest.mark.slow  # Each test starts workers of its own.
 
@@ -202,3 +204,14 @@ def test_a_hang_counts_as_a_loss(inject, chain):
     report = check(chain, timeout=2)
     assert (named(report, "device-hang", severity="error"), named(report, "device-lost")) == ({"b"}, {"c"})
     assert sessions()[-1]["names"] == ["Sqrt", "c"]
+
+
+def test_calls_from_python_wait_before_a_fifth_loss_in_a_minute(inject, chain, losses, monkeypatch):
+    fault, count = losses
+    inject({"nodes": ["c"], **fault})
+    waits = []
+    clock = SimpleNamespace(monotonic=lambda: 0, sleep=lambda seconds: waits.append((count(), seconds)))
+    monkeypatch.setattr(resets, "time", clock)
+    for _ in range(3):
+        assert named(check(chain), "device-lost") == {"c"}
+    assert waits[0] == (4, 60)

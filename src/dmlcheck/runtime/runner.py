@@ -14,6 +14,7 @@ from dmlcheck.analysis.releases import parse_version, spell
 from dmlcheck.errors import ProviderUnavailable, UsageError
 from dmlcheck.model.extract import Pieces
 from dmlcheck.options import DEFAULT_TIMEOUT
+from dmlcheck.runtime import resets
 from dmlcheck.runtime.client import Worker, WorkerDied
 from dmlcheck.runtime.messages import short_error
 from dmlcheck.runtime.providers import CPU, Provider, Settings
@@ -122,6 +123,8 @@ class Runner:
             raise ProviderUnavailable(f"{self.provider.title} is not tried again: {self.lost}")
         if self._opened and self._opened.alive:
             return
+        if self.provider is not CPU:
+            resets.wait_until_safe()
         for may_retry in (True, False):
             try:
                 self._select_provider()
@@ -196,7 +199,9 @@ class Runner:
             if not (after := self._probe_failure()):  # The work is asynchronous, so it can fail late.
                 return result
             failure = RunError(after.kind, f"afterwards, {after}", killed=after.killed)
-        self.losses += self._is_loss(failure)
+        if self._is_loss(failure):
+            self.losses += 1
+            resets.record()
         if self.losses >= _MOST_LOSSES:
             self.lost = "the device was lost twice, or did not answer"
         raise failure
