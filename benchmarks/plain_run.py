@@ -9,18 +9,20 @@ import numpy as np
 import onnxruntime as ort
 
 
-def contents(type_: str, shape: list[int]) -> np.ndarray:
-    """A single number is a setting, such as the speed of speech, so it is 1."""
+def contents(name: str, type_: str, shape: list[int]) -> np.ndarray:
+    """Kokoro's inputs decide the length of its speech. These give about a second for 16 tokens."""
     if "int64" in type_:
-        return np.ones(shape, np.int64)
-    return np.ones(1, np.float32) if shape == [1] else rng.standard_normal(shape, np.float32)
+        return rng.integers(1, 100, shape) if name == "input_ids" else np.ones(shape, np.int64)
+    if name == "speed":
+        return np.ones(shape, np.float32)
+    return rng.standard_normal(shape, np.float32) * np.float32(0.1 if name == "style" else 1)
 
 
 path, provider, *dims = sys.argv[1:]
 on_cpu, rng = ort.InferenceSession(path, providers=["CPUExecutionProvider"]), np.random.default_rng(0)
 sizes = {name: int(size) for name, size in (dim.split("=") for dim in dims)}
 feeds = {
-    info.name: contents(info.type, [sizes.get(dim, dim) for dim in info.shape])
+    info.name: contents(info.name, info.type, [sizes.get(dim, dim) for dim in info.shape])
     for info in on_cpu.get_inputs()
 }
 expected = on_cpu.run(None, feeds)
