@@ -1,6 +1,6 @@
 """Where a comparison runs whole models: from their files and optimised, as users do."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ from dmlcheck.device.tolerances import Tolerances
 from dmlcheck.device.whole_model import AS_USERS_DO
 from dmlcheck.model.extract import fits_protobuf, source
 from dmlcheck.model.graph import Value
+from dmlcheck.report.adapters import WARP_LIMITS
 from dmlcheck.runtime.messages import short_error
 from dmlcheck.runtime.providers import NO_OPTIMISATION
 from dmlcheck.runtime.runner import RunError, Runner
@@ -58,6 +59,15 @@ class Bench:
     @property
     def title(self) -> str:
         return (self.device or self.cpu).provider.title
+
+    @property
+    def notes(self) -> Iterator[str]:
+        """Where the judged models ran, once they have."""
+        adapter = self.device.adapter if self.device else {}
+        if name := adapter.get("name"):
+            yield f"{self.title} ran on {name}."
+        if adapter.get("kind") == "warp":
+            yield WARP_LIMITS
 
     def run(self, analysis: Analysis, feeds: Sequence[Mapping[Value, Any]], *, is_judged: bool) -> WholeRuns:
         runner = self.device if self.device and is_judged else self.cpu

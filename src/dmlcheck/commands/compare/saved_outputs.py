@@ -57,7 +57,7 @@ def compare_with_saved(path: str, analysis: Analysis, expect: Data, bench: Bench
         ),
         failure=failure if runs.model_is_at_fault else None,
         untested=tuple(untested),
-        notes=tuple(notes),
+        notes=(*notes, *bench.notes),
         inputs=tuple(map(str, inputs)),
         ran_on=bench.title,
     )

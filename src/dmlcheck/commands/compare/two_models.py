@@ -75,7 +75,7 @@ class TwoModels:
             first_difference=self._first,
             failure=self._failure,
             untested=tuple(dict.fromkeys(self._untested)),
-            notes=tuple(self._notes),
+            notes=(*self._notes, *self._bench.notes),
             inputs=tuple(case.label for case in cases),
             ran_on=self._bench.title,
         )

@@ -78,6 +78,7 @@ class Fixer:
             outputs=outputs,
             converted_opset=self._verifier.opset if is_converted else None,
             provider=self._device.runner.provider.key if self._device else None,
+            is_on_warp=self._device is not None and self._device.runner.adapter.get("kind") == "warp",
             still_on_directml=tuple(node.path for node in on_cpu.on_directml(result.final, self._cpu_paths)),
         )
 

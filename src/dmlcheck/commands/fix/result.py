@@ -52,6 +52,7 @@ class FixResult:
     ran_out_of_rounds: bool = False
     conversions: tuple[Conversion, ...] = ()  # Made first. All else is about the converted model.
     provider: str | None = None  # The one that was named: "dml" or "webgpu".
+    is_on_warp: bool = False  # The device was the software adapter of Windows.
     still_on_directml: tuple[str, ...] = ()  # The nodes of --on-cpu for which no way was found.
     written: Path | None = None
 

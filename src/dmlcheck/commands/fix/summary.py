@@ -9,6 +9,7 @@ from dmlcheck.commands.fix.driver import ROUNDS
 from dmlcheck.commands.fix.result import AppliedEdit, Change, FixResult
 from dmlcheck.commands.fix.search import device_faults
 from dmlcheck.model.tensor_info import shape_text
+from dmlcheck.report.adapters import WARP_LIMITS
 from dmlcheck.report.text import Line, block, finding_lines
 from dmlcheck.report.wording import count, tally
 from dmlcheck.results import PROVIDER_TITLES, Finding
@@ -97,6 +98,8 @@ def _on_device(result: FixResult) -> Iterator[str]:
     else:
         why = run.stop_reason or "`dmlcheck check` with the same flags says why"
         yield f"The whole model could not be compared on {place}: {why}."
+    if result.is_on_warp:
+        yield WARP_LIMITS
 
 
 def _block(title: str, verb: str, edits: Sequence[Edit], notes: Iterable[str]) -> list[Line]:
@@ -158,7 +161,7 @@ def _comparison(result: FixResult) -> Iterator[str]:
         yield "Outputs could not be compared: they are random, or too sensitive to rounding errors."
     else:
         yield f"Outputs were not compared: {outputs.detail.rstrip('.')}."
-    yield from (f"  Inputs: {clip(inputs, 300)}" for inputs in outputs.inputs)
+    yield from (f"  Inputs: {clip(inputs, 300)}" for inputs in dict.fromkeys(outputs.inputs))
 
     if (exact := matched - len(result.with_reference)) and outputs.kind != "equal":
         yield f"{count(exact, 'rewritten node')} matched the original on the CPU, each run alone."
