@@ -39,7 +39,7 @@ def unlike_nodes(
     for a, b in runs:
         ends = [(a.latest[x], b.latest[y]) for x, y in outputs if x in a.latest and y in b.latest]
         for each in _walk([*ends, *_agreeing(a, b, limit)], limit):
-            found[each.a and each.a.node, each.b and each.b.node].append(each)
+            found[each.a.node if each.a else None, each.b.node if each.b else None].append(each)
     for nodes, seen in found.items():
         a_run, b_run, gap, _ = max(seen, key=lambda each: each.gap)
         details = differences(a_run, b_run, limit) if a_run and b_run else iter(())
