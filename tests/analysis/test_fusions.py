@@ -1,6 +1,7 @@
 """Predicted fusions, against the model that the runtime saves where the same optimizer runs on the CPU."""
 
 import itertools
+import re
 from collections import Counter
 
 import onnx
@@ -87,6 +88,26 @@ def test_the_groups_are_the_quantized_operators_that_the_runtime_makes(tmp_path,
         if saved:
             made = [op.removeprefix("QLinear") for op in saved.elements() if op.startswith("QLinear")]
             assert made == [group.node.op for group in groups], graph
+
+
+@pytest.mark.parametrize(
+    "nodes", ["r = LeakyRelu(a)", "c = Add(a, a) r = Relu(c)", WEIGHT + "r = Conv(a, b)"]
+)
+def test_the_quantizers_of_com_microsoft_form_groups_too(tmp_path, nodes):
+    graph = QUANTIZED.format(t="uint8", zero=0, last="s, z", outputs="y", nodes=nodes)
+    graph = re.sub(r"\w*[Qq]uantizeLinear", r"com.microsoft.\g<0>", graph)
+    path = text_model(tmp_path, graph, domains=', "com.microsoft": 1')
+    (group,), saved = analysis_of(path, "1.23").fusions.groups, saved_operators(path)
+    assert saved is None if group.clip else saved[f"QLinear{group.node.op}"] == 1
+
+
+@pytest.mark.parametrize("shape", ["2,5,2", "n,5,2", "2", "5,2"])
+@pytest.mark.parametrize("bias", ["3", "1,3"])
+def test_a_reshape_that_the_runtime_adds_keeps_a_bias_from_its_activation(tmp_path, shape, bias):
+    nodes = "m = MatMul(x, w) p = Add(b, m) y = Relu(p)"
+    path = text_model(tmp_path, f"(float[{shape}] x, float[2,3] w, float[{bias}] b) => (p, y) {{ {nodes} }}")
+    assert bool(analysis_of(path).fusions.pairs) == (not saved_operators(path)["Reshape"])
+    assert analysis_of(path, "1.20").fusions.pairs
 
 
 @pytest.mark.parametrize(

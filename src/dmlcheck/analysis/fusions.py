@@ -95,7 +95,19 @@ class Fusions:
             return not is_npu or activation.op in _RELUS
         if first.op in _NORMALIZATIONS:
             return not is_npu
-        return first.op in ("Add", "Sum") and len(first.inputs) == 2 and activation.op in _RELUS
+        is_sum = first.op in ("Add", "Sum") and len(first.inputs) == 2
+        return is_sum and activation.op in _RELUS and not self._ends_in_reshape(first)
+
+    def _ends_in_reshape(self, add: Node) -> bool:
+        """From 1.21, a static MatMul that is not 2-D and its bias become Reshape, Gemm and Reshape."""
+        graph = self.graph
+        for index in (0, 1) if add.op == "Add" and graph.version >= (1, 21) else ():
+            product, bias = self._sole_source(add, index), add.input(1 - index)
+            if bias and product and product.op == "MatMul" and all(map(graph.is_static, product.reads)):
+                weights = graph.infos[product.reads[-1]].shape or ()
+                if len(weights) == 2 and graph.infos[bias].shape == weights[1:]:
+                    return graph.infos[bias].type in ("float", "float16")
+        return False
 
     def _merged_into(self, node: Node) -> Node:
         """The Conv, Gemm or MatMul that the basic optimizations merge the node into, else the node."""

@@ -21,6 +21,8 @@ GROUPED = {
 }
 # The runtime copies a per-tensor quantization to the other side of these.
 _MOVES_VALUES = ("MaxPool", "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze")
+_Q = ("QuantizeLinear", "com.microsoft::QuantizeLinear")
+_DQ = ("DequantizeLinear", "com.microsoft::DequantizeLinear")
 _RANGES = {"uint8": (0, 255), "int8": (-128, 127)}
 
 
@@ -34,7 +36,7 @@ class Group(NamedTuple):
 
 
 def find_groups(graph: OptimizedGraph) -> list[Group]:
-    if not any(node.op == "QuantizeLinear" for node in graph.model.nodes):
+    if not any(node.op in _Q for node in graph.model.nodes):
         return []
     ops = [op for op, releases in GROUPED.items() if releases.covers(graph.version)]
     return [group for node in graph.nodes_on_directml(*ops) if (group := _group_around(graph, node))]
@@ -88,21 +90,21 @@ def _group_around(graph: OptimizedGraph, node: Node) -> Group | None:
 
 
 def _dequantizer(graph: OptimizedGraph, node: Node, index: int) -> Node | None:
-    found = graph.producer(node, index, "DequantizeLinear", *_MOVES_VALUES)
-    if not found or found.op == "DequantizeLinear":
+    found = graph.producer(node, index, *_DQ, *_MOVES_VALUES)
+    if not found or found.op in _DQ:
         return found if found and found.input(1) else None
     while found and _moves_values(found):
         found = graph.producer(found, 0)
-    return found if found and found.op == "DequantizeLinear" and _is_per_tensor(graph, found) else None
+    return found if found and found.op in _DQ and _is_per_tensor(graph, found) else None
 
 
 def _quantizer(graph: OptimizedGraph, node: Node) -> Node | None:
-    found = graph.reader(node, "QuantizeLinear", *_MOVES_VALUES)
-    if not found or found.op == "QuantizeLinear":
+    found = graph.reader(node, *_Q, *_MOVES_VALUES)
+    if not found or found.op in _Q:
         return found if found and found.input(1) else None
     while found and _moves_values(found):
-        found = graph.reader(found, "QuantizeLinear", *_MOVES_VALUES)
-    return found if found and found.op == "QuantizeLinear" and _is_per_tensor(graph, found) else None
+        found = graph.reader(found, *_Q, *_MOVES_VALUES)
+    return found if found and found.op in _Q and _is_per_tensor(graph, found) else None
 
 
 def _moves_values(node: Node) -> bool:
