@@ -15,7 +15,8 @@ INTRODUCTION = """\
 the provider's source, its documentation and public reports. None has been run on DirectML by this project.
 
 A rule's error becomes a warning when the node is in a branch that may never run, when it is float64, which
-some adapters leave to the CPU, or when the condition holds only for generated inputs.
+some adapters leave to the CPU, or when the condition holds only for generated inputs. It stays an error if
+both branches have the fault, or if the model allows no other size.
 
 | Evidence | Meaning |
 | --- | --- |

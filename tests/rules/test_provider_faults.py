@@ -25,7 +25,7 @@ IN_LOOP = """(float[6] x, int64 n) => (y) <int64[1] a={-2147483648}, int64[1] b=
     ("rule", "graph", "opset", "options", "severity"),
     [
         ("output-shape", SLICE.format(6, INT_MIN, -1, 1), 13, {}, "error"),
-        ("output-shape", SLICE.format("n", INT_MIN, -1, 1), 13, {}, "warning"),
+        ("output-shape", SLICE.format("n", INT_MIN, -1, 1), 13, {}, "error"),
         ("output-shape", SLICE.format("n", INT_MIN, -1, 1), 13, {"dims": {"n": 1}}, None),
         ("output-shape", SLICE.format(2, 3, INT_MIN, 1), 13, {}, "warning"),
         ("output-shape", SLICE.format(0, -1, INT_MIN, -1), 13, {}, "warning"),

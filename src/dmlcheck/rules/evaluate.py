@@ -8,8 +8,8 @@ from functools import cache
 from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.analysis.releases import Release
 from dmlcheck.errors import UnreadableModel
-from dmlcheck.model.dependence import NOTHING
-from dmlcheck.model.graph import Node, Value
+from dmlcheck.model.dependence import NOTHING, SIZES
+from dmlcheck.model.graph import Graph, Node, Value
 from dmlcheck.model.tensor_info import TensorInfo
 from dmlcheck.model.weights import Array
 from dmlcheck.results import Finding, Severity, Stage
@@ -20,6 +20,9 @@ from dmlcheck.rules.observed import RULE_ERROR
 from dmlcheck.rules.rule import Hit, Rule, RuleKind
 
 Key = tuple[Rule, Node]
+
+GENERATED = "found with generated inputs; pass real ones with --inputs to confirm"
+IN_A_BRANCH = "it is in a branch that may never run"
 
 _CONSEQUENCES = {
     "throws": 'fails with 80070057 "The parameter is incorrect"',
@@ -193,7 +196,28 @@ def _merged_hits(
     for key, (stage, hit) in best.items():
         if placement[key[1]].where == "unknown":
             best[key] = stage, hit._replace(caveat="the node may not reach DirectML")
-    return {key: entry for key, entry in best.items() if placement[key[1]].where in ("dml", "unknown")}
+    best = {key: entry for key, entry in best.items() if placement[key[1]].where in ("dml", "unknown")}
+    errors = {key: hit for key, (_, hit) in best.items() if (hit.severity or key[0].severity) == "error"}
+    for key in _in_every_branch({key for key, hit in errors.items() if hit.caveat in ("", IN_A_BRANCH)}):
+        best[key] = best[key][0], best[key][1]._replace(caveat="")
+    return best
+
+
+def _in_every_branch(faults: set[Key]) -> set[Key]:
+    """Those that no input avoids, because the other branch of each If around them has the same fault."""
+    failing = {(rule, node.graph) for rule, node in faults}
+
+    def fails(rule: Rule, graph: Graph) -> bool:
+        return (rule, graph) in failing or any(all_fail(rule, node) for node in graph.nodes if node.bodies)
+
+    @cache
+    def all_fail(rule: Rule, owner: Node) -> bool:
+        return all(fails(rule, body) for body in owner.bodies.values())
+
+    def is_reached(rule: Rule, graph: Graph) -> bool:
+        return not graph.owner or (all_fail(rule, graph.owner) and is_reached(rule, graph.owner.graph))
+
+    return {(rule, node) for rule, node in faults if is_reached(rule, node.graph)}
 
 
 def _model_findings(rule: Rule, inferred: list[Analysis], traced: list[Analysis]) -> list[Finding]:
@@ -252,13 +276,23 @@ def _qualified(ctx: NodeContext, result: Hit | str | bool, generated: int) -> Hi
     inputs = [str(operand) for operand in ctx.gpu_inputs[: 2 if "MatMul" in ctx.node.op else 1]]
     detail = ", ".join(filter(None, (f"input {' and '.join(inputs)}" if inputs else "", hit.detail)))
     caveat = hit.caveat
-    if _may_not_run(ctx, generated):
-        caveat = caveat or "it is in a branch that may never run"
-    elif ctx.rests_on & generated:
-        caveat = caveat or "found with generated inputs; pass real ones with --inputs to confirm"
+    if ctx.rests_on & generated or (generated & SIZES and _has_guessed_rank(ctx)):
+        caveat = caveat or GENERATED
     elif any(operand.info.type == "double" for operand in ctx.gpu_inputs):
         caveat = caveat or "an adapter without float64 leaves the node to the CPU"
+    elif _may_not_run(ctx, generated):
+        caveat = caveat or IN_A_BRANCH
     return hit._replace(detail=detail, caveat=caveat)
+
+
+def _has_guessed_rank(ctx: NodeContext) -> bool:
+    """Whether the rank of an operand may follow from a model input whose rank we had to choose."""
+
+    def lacks_rank(values: Iterable[Value]) -> bool:
+        infos = (ctx.analysis.infos[value] for value in values)
+        return any(info.is_tensor and info.shape is None for info in infos)
+
+    return lacks_rank(ctx.node.reads) and lacks_rank(ctx.analysis.model.inputs)
 
 
 def _may_not_run(ctx: NodeContext, generated: int) -> bool:

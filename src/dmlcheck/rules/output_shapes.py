@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from dmlcheck.rules.context import NodeContext, Undecided, paired
 from dmlcheck.rules.rule import HELPER, Example, Hit, node_rule
-from dmlcheck.rules.windows import POOLS, pads_to_same, windows
+from dmlcheck.rules.windows import POOLS, fixed_axes_first, pads_to_same, windows
 
 INT_MAXIMA = (2**31 - 1, 2**63 - 1)
 _INT_MIN, _INT_MAX = -(2**31), 2**31 - 1
@@ -42,34 +42,53 @@ def _provider_span(size: int, start: int, end: int, step: int) -> int:
     return min(end, size) - max(start, 0)
 
 
+def _may_slice_wrongly(ctx: NodeContext) -> bool:
+    """Bounds that are computed at run time are taken to fit in 32 bits. A trace shows whether they do."""
+    starts, ends, steps = (ctx.has(i) and ctx.input(i).info.items for i in (1, 2, 4))
+    if ctx.has(4) and not all(isinstance(step, int) and step > 0 for step in steps or [None]):
+        return True
+    return any(isinstance(n, int) and n < _INT_MIN // 2 for n in (*(starts or ()), *(ends or ()))) or bool(
+        ctx.input(1).info.numbers and ctx.input(2).info.numbers
+    )
+
+
 def _slice(ctx: NodeContext) -> Iterator[Size]:
     if ctx.node.since < 10:
         starts, ends, axes, steps = ctx.required("starts"), ctx.required("ends"), ctx.attribute("axes"), None
-    else:
+    elif _may_slice_wrongly(ctx):
         starts, ends = ctx.input(1).numbers, ctx.input(2).numbers
         axes, steps = (ctx.input(index).numbers if ctx.has(index) else None for index in (3, 4))
+    else:
+        return
+    data, is_open = ctx.input(), False
     along = paired(axes or range(len(starts)), steps or [1] * len(starts))
     for (axis, step), (start, end) in paired(along, paired(starts, ends)):
         if step == 0 or (step < 0 and end in INT_MAXIMA):  # Invalid, and slice-backwards-to-int-max.
             continue
-        is_known = isinstance(ctx.input().dim(axis), int)
-        size = ctx.input().size(axis) if is_known else _ANY_SIZE
-        caveat = "" if is_known else f"these numbers are for an input of size {size}"
+        # From so low a start, the result is wrong at every size at which it should have elements.
+        at_any_size = start <= _INT_MIN
+        dim = None if data.info.shape is None else data.dim(axis)
+        size = (dim if at_any_size else data.size(axis)) if isinstance(dim, int) else _ANY_SIZE
+        what, caveat = f"axis {axis}", ""
+        if not isinstance(dim, int):
+            what += f" (if the input has size {size} there)"
+            caveat = "" if at_any_size else "this may depend on the size of the input"
+            is_open |= step < 0 and start < -1  # On a short axis, that is before the first element.
         if (span := _provider_span(size, start, end, step)) < _INT_MIN:
             span, caveat = span + 2**32, "a signed integer overflows, so this may depend on the compiler"
         first = max(start, -size)  # Unlike Python, ONNX starts a backward slice at element 0 at the earliest.
-        yield Size(
-            f"axis {axis}", _divide_up(max(span, 0), abs(step)), len(range(size)[first:end:step]), caveat
-        )
-        if size == 0 and step < 0 and start < 0 and ctx.analysis.is_static(ctx.input().value):
-            yield Size(f"axis {axis}", 0, 1, "this depends on the release of ONNX", _INFERRED)
+        yield Size(what, _divide_up(max(span, 0), abs(step)), len(range(size)[first:end:step]), caveat)
+        if size == 0 and step < 0 and start < 0 and ctx.analysis.is_static(data.value):
+            yield Size(what, 0, 1, "this depends on the release of ONNX", _INFERRED)
+    if is_open:
+        raise Undecided
 
 
 def _pool(ctx: NodeContext) -> Iterator[Size]:
     rounds_up, same, data = ctx.attribute("ceil_mode"), pads_to_same(ctx), ctx.input()
     misplaced = same and ctx.attribute("channels_last")
-    for w in windows(ctx) if rounds_up or misplaced else ():
-        if not misplaced and w.end + w.stride <= w.length:
+    for w in fixed_axes_first(ctx) if rounds_up or misplaced else ():
+        if w.stride == 1 if misplaced else w.end + w.stride <= w.length:
             continue
         size = data.size(w.axis)
         # The provider derives the padding as if the channels came first.
@@ -82,12 +101,24 @@ def _pool(ctx: NodeContext) -> Iterator[Size]:
             yield Size(f"axis {w.axis}", found, found - ((found - 1) * w.stride >= w.begin + size))
 
 
+def _shifted_windows(ctx: NodeContext) -> Hit | None:
+    """Padding that is derived from the wrong axis may give the right size, and still move every window."""
+    data, is_lower = ctx.input(), ctx.attribute("auto_pad") == "SAME_LOWER"
+    for w in (w for w in windows(ctx) if w.stride > 1):
+        found, expected = ((w.same_padding(data.size(w.axis + off)) + is_lower) // 2 for off in (1, 0))
+        if found != expected:
+            detail = f"the padding before axis {w.axis} is {found} on DirectML and {expected} on the CPU"
+            return Hit(detail, message="DirectML pads this pooling differently from the CPU")
+    return None
+
+
 def _conv_transpose(ctx: NodeContext) -> Iterator[Size]:
     if not pads_to_same(ctx) or ctx.attribute("output_shape"):
         return
     axes = [*windows(ctx)]
-    for w, extra in paired(axes, ctx.attribute("output_padding") or [0] * len(axes)):
-        if w.stride > 1 or extra:
+    extras = dict(paired(axes, ctx.attribute("output_padding") or [0] * len(axes)))
+    for w in fixed_axes_first(ctx):
+        if (extra := extras[w]) or w.stride > 1:
             size = ctx.input().size(w.axis)
             unpadded = (size - 1) * w.stride + w.length + extra
             found = unpadded - w.same_padding(size)
@@ -158,13 +189,13 @@ _ADVICE = {
     why="The execution provider computes output shapes with its own code. That code differs from ONNX for a "
     "Slice with bounds far outside the axis, and for pooling with auto_pad and either ceil_mode or "
     "channels_last. It also differs for the mask of Dropout, and for the present_value of "
-    "MultiHeadAttention. If onnxruntime knows the right shape at load time, the node fails with 80070057.",
+    "MultiHeadAttention. If onnxruntime knows the right shape at load time, the node fails with 80070057. "
+    "With channels_last, the padding can be wrong even where the shape is right.",
     advice="write the node without the unusual bound, attribute or output",
     effect="wrong-result",
     severity="error",
     evidence="source",
     source=HELPER,
-    by_value=True,
     example=Example(
         13,
         """(float[6] x) => (y) <int64[1] start={-9223372036854775808}, int64[1] end={-1}> {
@@ -176,4 +207,6 @@ def output_shape(ctx: NodeContext) -> Hit | None:
     if ctx.node.op in POOLS and not pads_to_same(ctx):  # That is pool-ceil-window-in-padding.
         return None
     hit = shape_mismatch(ctx)
+    if not hit and ctx.attribute("channels_last"):
+        hit = _shifted_windows(ctx)
     return hit and hit._replace(advice=_ADVICE[ctx.node.op])

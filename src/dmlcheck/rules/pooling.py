@@ -3,7 +3,7 @@
 from dmlcheck.rules.context import NodeContext
 from dmlcheck.rules.output_shapes import shape_mismatch
 from dmlcheck.rules.rule import HELPER, Example, Hit, node_rule
-from dmlcheck.rules.windows import POOLS, pads_to_same, windows
+from dmlcheck.rules.windows import POOLS, fixed_axes_first, pads_to_same
 
 
 @node_rule(
@@ -24,7 +24,7 @@ from dmlcheck.rules.windows import POOLS, pads_to_same, windows
     ),
 )
 def pool_window_too_large(ctx: NodeContext) -> str | None:
-    for w in () if pads_to_same(ctx) else windows(ctx):
+    for w in () if pads_to_same(ctx) else fixed_axes_first(ctx):
         if w.length > w.begin + w.end + 1 and w.length > ctx.input().size(w.axis) + w.begin + w.end:
             return f"the window has size {w.length} on axis {w.axis}"
     return None

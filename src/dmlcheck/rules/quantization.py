@@ -141,7 +141,9 @@ def matmulnbits_extra_inputs(ctx: NodeContext) -> bool:
 )
 def matmulnbits_batch_size(ctx: NodeContext) -> Hit | None:
     data = ctx.input()
-    count = math.prod(map(data.size, range(data.rank - 2))) * ctx.attribute("N", 0) * ctx.attribute("K", 0)
+    # A dynamic size is at least 1, so the others can settle it.
+    known = [data.size(axis) for axis in range(data.rank - 2) if isinstance(data.dim(axis), int)]
+    count = math.prod(known) * ctx.attribute("N", 0) * ctx.attribute("K", 0)
     if count < 2**32:
         return None
     return Hit(f"the dequantized weights have {count:,} elements", caveat="the real limit may be lower")

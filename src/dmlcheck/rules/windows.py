@@ -34,5 +34,12 @@ def windows(ctx: NodeContext) -> Iterator[Window]:
         yield Window(first + i, (kernel[i] - 1) * dilations[i] + 1, strides[i], pads[i], pads[count + i])
 
 
+def fixed_axes_first(ctx: NodeContext) -> list[Window]:
+    """A fault on an axis of fixed size holds for every input, so a dynamic axis must not hide it."""
+    shape = ctx.analysis.infos[ctx.input().value].shape or ()
+    fixed = {axis for axis, dim in enumerate(shape) if isinstance(dim, int)}
+    return sorted(windows(ctx), key=lambda window: window.axis not in fixed)
+
+
 def pads_to_same(ctx: NodeContext) -> bool:
     return bool(ctx.attribute("auto_pad", "").startswith("SAME"))

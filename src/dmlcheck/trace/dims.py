@@ -84,9 +84,13 @@ class DynamicDims:
         return self.moved(sizes, {n: s + (min(-(-s // 2), 8) if s % 32 else 32) for n, s in lengths.items()})
 
     def reaching(self, node: Node) -> list[str]:
-        """The dimensions of the inputs that can reach a node."""
+        """The dimensions of the inputs that can reach a node, and those that they are equal to."""
         inputs = inputs_reaching(node)
-        names = (name for value, own in self._of_input.items() if value in inputs for name in own)
+        names = [name for value, own in self._of_input.items() if value in inputs for name in own]
+        for name in names:  # It grows, since a leader may follow another.
+            terms = self._ties.get(name, ())
+            if len(terms) == 1 and isinstance(terms[0], str) and terms[0] not in names:
+                names.append(terms[0])
         return list(dict.fromkeys(names))
 
 

@@ -74,16 +74,26 @@ class Solver:
         waived: set[Node] = set()
         run = self._dry_run(sizes, waived)
         while (clash := run.clash) and sizes and self._may_go_on():
-            for moved in self.moves(sizes, clash, partial(self._infos_at, clash.node, waived)):
-                further = self._dry_run(moved, waived)
-                to_one = moved != sizes and moved == self._dims.at_batch(sizes, 1) and 2 in sizes.values()
-                if further.progress > run.progress or (to_one and further.progress == run.progress):
-                    sizes, run = moved, further
-                    break
-            else:
+            found = self._past(clash, sizes, run, waived)
+            is_exact = clash.demand.relation in ("equal", "broadcast")
+            if not found and is_exact and (wishes := _wishes(run) - waived):
+                found = self._past(clash, sizes, run, waived | wishes)  # A need comes before a preference.
+                waived |= wishes if found else set()
+            if not found:
                 waived.add(clash.node)
-                run = self._dry_run(sizes, waived)
+            sizes, run = found or (sizes, self._dry_run(sizes, waived))
         return self._plan(sizes, run, waived)
+
+    def _past(
+        self, clash: Clash, sizes: Sizes, run: DryRun, waived: set[Node]
+    ) -> tuple[Sizes, DryRun] | None:
+        """Sizes with which the dry run gets further."""
+        for moved in self.moves(sizes, clash, partial(self._infos_at, clash.node, waived)):
+            further = self._dry_run(moved, waived)
+            to_one = moved != sizes and moved == self._dims.at_batch(sizes, 1) and 2 in sizes.values()
+            if further.progress > run.progress or (to_one and further.progress == run.progress):
+                return moved, further
+        return None
 
     def as_they_are(self, sizes: Sizes, waived: Collection[Node] = ()) -> Plan:
         return self._plan(sizes, self._dry_run(sizes, waived), waived)
@@ -175,6 +185,12 @@ class Solver:
 
     def _may_go_on(self) -> bool:
         return self._nodes_left > 0 and time.monotonic() < self._deadline
+
+
+def _wishes(run: DryRun) -> set[Node]:
+    """The nodes that the dry run passed, and that prefer some sizes to others on which they also run."""
+    nodes = {value.producer for value in run.infos if value.producer}
+    return {node for node in nodes if any(d.relation == "preferably" for d in demands(node, run.infos))}
 
 
 def _root(excess: Callable[[int], int | None], near: int) -> int | None:

@@ -17,6 +17,7 @@ from dmlcheck.runtime.messages import short_error
 from dmlcheck.runtime.runner import Limit, Runner
 from dmlcheck.text import shell_word
 from dmlcheck.trace.dims import inputs_reaching
+from dmlcheck.trace.forced import confirmed
 from dmlcheck.trace.inputs import Inputs, NoInputs
 from dmlcheck.trace.non_finite import NonFiniteAnalysis
 from dmlcheck.trace.search import InputSearch, Run
@@ -118,9 +119,8 @@ def trace(
             findings.append(_stopped(stopped[node], cpu.timeout))
     if not stop_reason:
         findings += _gaps(analysis, runs, search.refused_batch)
-    return TraceResult(
-        tracer, tuple(runs), tuple(rules[id(r.trace)] for r in runs), tuple(findings), stop_reason
-    )
+    hits = tuple(confirmed(analyses, rules[id(run.trace)], run.sizes) for run in runs)
+    return TraceResult(tracer, tuple(runs), hits, tuple(findings), stop_reason)
 
 
 def _gaps(analysis: Analysis, runs: Sequence[Run], refused_batch: Run | None) -> Iterator[Finding]:
