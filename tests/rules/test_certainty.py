@@ -129,6 +129,7 @@ def test_channels_last_pooling_is_flagged_where_the_providers_pads_change_the_re
         _, predicted = pooled(data, f"{window}, pads=[{begin},{total - begin}]")
         path, right = pooled(data, f'{window}, auto_pad="{mode}"')
         differs = not np.array_equal(predicted, right)
-        assert severities(check(path, static=True), "output-shape") == ["error"] * differs, path.read_text()
-        only_values += differs and predicted.shape == right.shape
+        expected = ["warning" if predicted.shape == right.shape else "error"] * differs
+        assert severities(check(path, static=True), "output-shape") == expected, path.read_text()
+        only_values += expected == ["warning"]
     assert only_values

@@ -108,7 +108,8 @@ def _shifted_windows(ctx: NodeContext) -> Hit | None:
         found, expected = ((w.same_padding(data.size(w.axis + off)) + is_lower) // 2 for off in (1, 0))
         if found != expected:
             detail = f"the padding before axis {w.axis} is {found} on DirectML and {expected} on the CPU"
-            return Hit(detail, message="DirectML pads this pooling differently from the CPU")
+            message = "DirectML pads this pooling differently from the CPU"
+            return Hit(detail, "no run has confirmed that the values differ", message=message)
     return None
 
 
