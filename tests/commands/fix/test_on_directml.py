@@ -92,6 +92,17 @@ def test_a_node_stays_on_the_cpu_when_freezing_takes_it_out_of_its_branch(tmp_pa
     assert dmlcheck("fix", out, "--dry-run", "--freeze", "--dim", "n=5").returncode == 2
 
 
+def test_freezing_again_leaves_the_constants_of_a_cure(inject, tmp_path):
+    inject({"nodes": ["cut"], "at": "create", "error": INVALID})
+    graph = """(float[n,8] x) => (float[n,4] y) <int64[1] a = {1}, int64[1] b = {5}> {
+        [cut] y = Slice(x, a, b, a) }"""
+    flags = "--provider", "dml", "--freeze", "--dim", "n=3"
+    _, document, out = fix(text_model(tmp_path, graph), *flags)
+    assert changes(document) == {"cut": "a Gather of the positions that it selects"}
+    code, document, again = fix(out, *flags)
+    assert (code, document["changes"], again.read_bytes()) == (0, [], out.read_bytes())
+
+
 def test_a_rewrite_that_met_only_its_reference_is_not_said_to_match_the_original(tmp_path):
     graph = """(float[1,2,2,4] x, float[4] g, float[4] b, float[1,2,2,4] skip) => (float[1,2,2,4] y)
         { [norm] y = com.microsoft.SkipGroupNorm<groups=2, activation=0>(x, g, b, skip) }"""

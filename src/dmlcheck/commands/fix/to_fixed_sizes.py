@@ -7,6 +7,7 @@ from dmlcheck.model.graph import Model
 from dmlcheck.model.user_inputs import UserInputs
 from dmlcheck.report.wording import count
 from dmlcheck.transforms.apply import apply_edits
+from dmlcheck.transforms.edit import MARK
 from dmlcheck.transforms.freeze import RULE, folded, with_sizes
 from dmlcheck.transforms.inline import inlined
 from dmlcheck.transforms.invariants import Invariants
@@ -23,7 +24,8 @@ def to_fixed_sizes(
     assert results.trace
     if not allow_unproved:
         complete_runs(results, "--freeze has to run the model at these sizes", ", or pass --allow-unproved")
-    frozen = _simplified(Invariants(sized, [run.trace.infos for run in results.trace.runs]))
+    invariants = Invariants(sized, [run.trace.infos for run in results.trace.runs])
+    frozen = model if sized is model and _only_cures_are_left(invariants) else _simplified(invariants)
     if frozen is model:
         return model, Conversion(RULE, "the sizes are fixed already", changed=False)
 
@@ -35,6 +37,12 @@ def to_fixed_sizes(
     if outputs.kind == "different":
         raise UsageError(f"--freeze cannot be used on this model: {outputs.detail}")
     return frozen, _conversion(model, frozen, outputs)
+
+
+def _only_cures_are_left(invariants: Invariants) -> bool:
+    """Cures come after --freeze. The runtime folds their constants, so a second run need not."""
+    nodes = [*folded(invariants).patches, *inlined(invariants.model).patches]
+    return bool(nodes) and all(MARK in node.path for node in nodes)
 
 
 def _simplified(invariants: Invariants) -> Model:
