@@ -217,3 +217,12 @@ def test_an_empty_output_comes_from_the_cpu(rng, holds):
     graph = f"""(float[{rows}] a, float[n,3] b, bool c) => (float[{rows}] y, float[n,3] z) {{
         {outputs} = If(c) <then_branch = t {branch % "Sin"}, else_branch = e {branch % "Cos"}> }}"""
     holds("empty-output", graph, hide=())
+
+
+def test_an_if_with_an_empty_output_keeps_the_rewrites_inside_it(run_fixer, tmp_path):
+    branch = "() => (p, q) { p = Neg(a) q = MatMul(b, b) }"
+    graph = f"""(float[0,2] a, float[2,2,2,3,3] b, bool c) => (float[0,2] y, float[2,2,2,3,3] z) {{
+        y, z = If(c) <then_branch = t {branch}, else_branch = e {branch}> }}"""
+    result, out = run_fixer(path := text_model(tmp_path, graph))
+    assert [change.rule for change in result.changes] == ["matmul-rank", "matmul-rank", "empty-output"]
+    assert_same(path, out, {})

@@ -122,6 +122,7 @@ def test_the_one_changed_operator_in_a_renamed_minilm_with_external_data(tmp_pat
     assert (code, found["a"]["name"], found["b"]["name"]) == (1, original, changed.name)
 
 
+@pytest.mark.download
 def test_a_float16_model_that_the_cpu_cannot_optimise_is_still_judged():
     code, document = compare_json(real_model("minilm"), real_model("minilm-float16"))
     assert (code, document["models"][0]["untested"]) == (0, [])
