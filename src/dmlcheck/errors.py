@@ -33,14 +33,16 @@ def describe_bug(error: Exception) -> str:
     return f"a bug in dmlcheck ({type(error).__name__}: {error}); set DMLCHECK_DEBUG=1 to see the traceback"
 
 
-def unknown(kind: str, name: str, names: Iterable[str]) -> UsageError:
-    """The error for a misspelt name: suggests the nearest one, or lists what there is."""
+def unknown(kind: str, name: str, names: Iterable[str], *, otherwise: str = "") -> UsageError:
+    """The error for a misspelt name: suggests the nearest one, or else says `otherwise` or lists all."""
     import difflib
 
     choices = sorted(set(names))
     folded = {choice.lower(): choice for choice in choices}
     if nearest := difflib.get_close_matches(name.lower(), folded, n=1):
         hint = f"did you mean '{folded[nearest[0]]}'?"
+    elif otherwise:
+        hint = otherwise
     elif choices:
         hint = "choose from " + ", ".join(choices[:12]) + (", ..." if len(choices) > 12 else "")
     else:

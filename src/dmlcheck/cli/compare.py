@@ -45,7 +45,7 @@ def compare(
     format_name: str | None,
     **flags: Any,
 ) -> None:
-    """Say whether models give the same outputs, and where they part.
+    """Say whether models give the same outputs, and where they differ.
 
     Each model after A is compared with A, on the same inputs. Nodes are paired by their values, so their
     names and their order do not matter.

@@ -124,4 +124,5 @@ def _explain_topic(name: str, model: str | None, ort: str | None) -> None:
     else:
         codes = (code.name for code in knowledge.codes().values())
         symptoms = (name for name, message in knowledge.messages().items() if message.asked_as)
-        raise unknown("file, code, rule or operator", name, [*topics.topic_names(), *codes, *symptoms])
+        names = [*topics.topic_names(), *codes, *symptoms]
+        raise unknown("file, code, rule or operator", name, names, otherwise="see `dmlcheck explain --help`")

@@ -42,7 +42,7 @@ _FOR_A_DEVICE = ("adapter", "device_id", "python", "runtime", "atol", "rtol")
 )
 @click.option("--on-cpu", metavar="NODE", multiple=True, help="Keep this node off DirectML. Repeatable.")
 @click.option("--freeze", is_flag=True, help="Write the sizes of --dim and --shape into the model.")
-@click.option("--float16", is_flag=True, help="Convert what is safe to float16, and mend overflow.")
+@click.option("--float16", is_flag=True, help="Convert what is safe to float16, and repair overflow.")
 @click.option("--dry-run", is_flag=True, help="Only print what would change.")
 @click.option("--allow-unproved", is_flag=True, help="Write OUT even if it could not be loaded or compared.")
 @click.pass_context

@@ -1,1 +1,1 @@
-"""`dmlcheck compare`: whether models give the same outputs, and at which node they first part."""
+"""`dmlcheck compare`: whether models give the same outputs, and at which node they first differ."""

@@ -54,7 +54,7 @@ def _model(model: ComparedModel, reference: str) -> Iterator[Line]:
         sides = (("A", found.a), ("B", found.b))
         places = [f"{side}: {clip(node.path)} ({node.op})" for side, node in sides if node]
         yield from block(
-            "different", "the models first part here", places, found.details, _STYLES["different"]
+            "different", "the models first differ here", places, found.details, _STYLES["different"]
         )
         yield Line()
     headline = _HEADLINES[model.verdict].format(model.path, reference)

@@ -46,7 +46,7 @@ def converted(
 def not_converted(kept: Reasons, *, mends: bool) -> Conversion:
     if mends:
         note = "the inputs and outputs of the model, and of its subgraphs, keep their types"
-        return Conversion(NAME, "the overflow could not be mended", (note,), changed=False)
+        return Conversion(NAME, "the overflow could not be repaired", (note,), changed=False)
     return Conversion(NAME, "no node could be converted", tuple(_reasons(kept)), changed=False)
 
 
