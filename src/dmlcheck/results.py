@@ -74,6 +74,12 @@ class Finding:
     releases: tuple[str, ...] = ()  # Those of the releases asked for on which it holds, the oldest first.
     cost: Cost | None = field(default=None, compare=False)  # Of a fallback that was traced.
     locations: Mapping[str, SourceLine] = field(default_factory=dict, compare=False)  # By a node's path.
+    # By path, for each node of a fallback that holds on only some of `releases`.
+    node_releases: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
+
+    def releases_at(self, path: str | None) -> tuple[str, ...]:
+        """The releases on which it holds at that node."""
+        return self.node_releases.get(path or "", self.releases)
 
 
 class ValueReport(NamedTuple):

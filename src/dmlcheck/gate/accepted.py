@@ -138,10 +138,9 @@ class Comparison:
         return left
 
     def _kinds(self, finding: Finding, node: NodeRef | None) -> list[_Kind]:
-        stem = _stem(node.path if node else WHOLE_MODEL)
-        return [
-            _Kind(EntryKey.of(self._report, finding, node, ort), stem) for ort in finding.releases or [""]
-        ]
+        path = node.path if node else WHOLE_MODEL
+        stem, releases = _stem(path), finding.releases_at(path) or [""]
+        return [_Kind(EntryKey.of(self._report, finding, node, ort), stem) for ort in releases]
 
     def _is_for_this_run(self, then: EntryKey, now: EntryKey) -> bool:
         return then.ort in ("", now.ort) and then.target in ("", _target(self._report, then.stage))

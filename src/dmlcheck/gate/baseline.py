@@ -81,8 +81,9 @@ class Baseline:
             old = self.accepted(report.path)
             new = AcceptedFindings((entry, old[entry]) for entry in old if not entry.is_rechecked_by(report))
             for finding in report.findings:
-                for ort in set(checked_releases(report, finding.stage)).intersection(finding.releases):
-                    for node in finding.nodes or [None]:
+                checked = set(checked_releases(report, finding.stage))
+                for node in finding.nodes or [None]:
+                    for ort in checked.intersection(finding.releases_at(node.path if node else None)):
                         new.add(EntryKey.of(report, finding, node, ort), [node.path] if node else [])
             key = self._key(report.path)
             for earlier in self._keys_of(report.path):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dmlcheck._version import __version__
 from dmlcheck.report import wording
 from dmlcheck.report.gated import GatedReport, Waiver
-from dmlcheck.results import Finding, NodeRef, NodeReport, SourceLine
+from dmlcheck.results import Finding, NodeRef, NodeReport
 
 SCHEMA_VERSION = 1
 
@@ -62,7 +62,7 @@ def _finding(finding: Finding, waiver: Waiver | None) -> dict[str, object]:
         "effect": finding.effect,
         "evidence": finding.evidence,
         "source": finding.source,
-        "nodes": [_named_node(node, finding.locations.get(node.path)) for node in finding.nodes],
+        "nodes": [_named_node(node, finding) for node in finding.nodes],
         "message": wording.message(finding),
         "details": finding.details,
         "help": finding.help,
@@ -72,8 +72,10 @@ def _finding(finding: Finding, waiver: Waiver | None) -> dict[str, object]:
     }
 
 
-def _named_node(node: NodeRef, location: SourceLine | None) -> dict[str, object]:
-    return {**node._asdict(), **({"location": location._asdict()} if location else {})}
+def _named_node(node: NodeRef, finding: Finding) -> dict[str, object]:
+    location = finding.locations.get(node.path)
+    known = {"location": location and location._asdict(), "releases": finding.node_releases.get(node.path)}
+    return {**node._asdict(), **{key: value for key, value in known.items() if value}}
 
 
 def _node(node: NodeReport) -> dict[str, object]:

@@ -89,13 +89,18 @@ def test_the_table_of_several_models_has_their_clean_releases():
 
 
 def assert_same_as_each_alone(check, path, **options):
-    def facts(findings):
-        return sorted((f.rule, f.severity, f.message, f.nodes) for f in findings)
+    def nodes_in(finding, ort):
+        return sorted(node for node in finding.nodes if ort in finding.releases_at(node.path))
+
+    def facts(findings, ort):
+        return sorted(
+            (f.rule, f.severity, f.message, nodes_in(f, ort)) for f in findings if ort in f.releases
+        )
 
     together = check(path, **{**options, "ort": "all"})
     for each in together.releases:
         alone = check(path, **{**options, "ort": each.ort})
-        assert facts(f for f in together.findings if each.ort in f.releases) == facts(alone.findings), each
+        assert facts(together.findings, each.ort) == facts(alone.findings, each.ort), each
         assert (each,) == alone.releases
 
 
@@ -105,6 +110,26 @@ def test_all_releases_together_find_what_each_finds_alone(check):
         if rule.example:
             path = write(f"{rule.slug}.onnxtxt", rule.example.trigger)
             assert_same_as_each_alone(check, path, **{**rule.example.options, "static": True})
+
+
+def test_one_cause_of_fallbacks_is_one_finding_and_each_node_keeps_its_releases(check):
+    nodes = '[cast] c = Cast<to=10>(x) [pad] p = Pad(c, pads) [zoom] y = Resize(p, "", by)'
+    constants = "int64[2] pads={1,1}, float[1] by={2}"
+    path = text_model(19, f"(float[4] x) => (y) <{constants}> {{ {nodes} }}")
+    assert_same_as_each_alone(check, path, static=True)
+    _, (report,) = run_json(path, "--static", "--ort", "1.17-1.18")
+    (finding,) = (finding for finding in report["findings"] if finding["rule"] == "cpu-fallback")
+    assert finding["releases"] == ["1.17", "1.18"]
+    assert finding["details"][-1] == "nodes with this cause: 3 in 1.17, 2 in 1.18"
+    assert [node.get("releases") for node in finding["nodes"]] == [["1.17"], None, None]
+
+    gate = (path, "--static", "--fail-on", "warning", "--baseline", "known.json")
+    for ort in ("1.17", "1.18"):
+        run(*gate, "--ort", ort, "--update-baseline")
+    one_by_one = Path("known.json").read_text()
+    assert run(*gate, "--ort", "1.17-1.18").exit_code == 0
+    run(*gate, "--ort", "1.17-1.18", "--update-baseline")
+    assert Path("known.json").read_text() == one_by_one
 
 
 def test_the_rules_of_every_release_see_the_trace(check):

@@ -172,7 +172,8 @@ def _with_costs(findings: list[Finding], results: StageResults, costs: Costs) ->
 
     def with_cost(finding: Finding) -> Finding:
         own = results if str(results.analysis.release) in finding.releases else by_name[finding.releases[-1]]
-        return replace(finding, cost=costs.of_fallback([nodes[n.path] for n in finding.nodes], own.crossings))
+        paths = (n.path for n in finding.nodes if str(own.analysis.release) in finding.releases_at(n.path))
+        return replace(finding, cost=costs.of_fallback([nodes[path] for path in paths], own.crossings))
 
     return ranked(with_cost(f) if f.effect == "cpu-fallback" else f for f in findings)
 

@@ -16,7 +16,12 @@ Faults = set[tuple[Key, str]]  # Each with a release in which it holds.
 def predicted_faults(findings: Sequence[Finding]) -> Faults:
     """What is wrong with a model, apart from what a device showed. Notes and gaps in our checking are not."""
     faults = [f for f in findings if f.severity != "note" and f.effect != "unchecked" and f.stage != "device"]
-    return {((rule, origin(path)), ort) for f in faults for rule, path in keys_of(f) for ort in f.releases}
+    return {
+        ((rule, origin(path)), ort)
+        for f in faults
+        for rule, path in keys_of(f)
+        for ort in f.releases_at(path)
+    }
 
 
 def predicted_harm(edits: Sequence[Edit], before: Faults, after: Faults) -> Iterator[Harm]:
