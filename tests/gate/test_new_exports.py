@@ -173,3 +173,10 @@ def test_a_deleted_model_is_named_and_dropped_only_on_request():
     assert run_as_printed(result.stderr).exit_code == 0
     assert list(json.loads(Path("baseline.json").read_text())["models"]) == ["models/a.onnx"]
     assert run(*FLAGS, "--update-baseline", "models/mistyped.onnx").exit_code == 2
+
+
+def test_a_model_whose_accent_is_stored_apart_is_not_called_missing():
+    broken("models/e\u0301.onnx")
+    run(*FLAGS, "--update-baseline", "models")
+    result = run(*FLAGS, "models")
+    assert (result.exit_code, result.stderr) == (0, "")

@@ -291,7 +291,7 @@ SHAPED = "(float[1] x) => (y) <int64[2] s={100000,100000}> "
         (SHAPED + "{ [culprit] y = Expand(x, s) }", "limit of 4 GiB"),
         ("(float[100000,100000] x) => (y) { y = Neg(x) }", "above the limit"),
         ("(int8[20000,20000] a, int8[20000,20000] b) => (y) { y = Add(a, b) }", "above the limit"),
-        pytest.param("(int64[530000000] x) => (y) { y = Neg(x) }", "no memory", marks=WITH_CAP),
+        pytest.param("(int64[530000000] x) => (y) { y = Neg(x) }", "not enough memory", marks=WITH_CAP),
         (ENDLESS, "did not end within 1,000,000 rounds"),
         ("(int32[2] x) => (y) { z = Sub(x, x) [culprit] y = Div(x, z) }", ""),
         (

@@ -110,14 +110,16 @@ class Baseline:
         self.models.update((key, AcceptedFindings()) for key in keys)
         return [f"{self.file}: dropped the entries of {key}, which does not exist" for key in keys]
 
-    def missing_under(self, folders: Iterable[str]) -> list[str]:
+    def missing_under(self, folders: Iterable[str], found: Iterable[str]) -> list[str]:
         """The models that have entries and no file, as seen from the current folder."""
+        # A key spells an accent in one way, and the name of its file may not.
+        present = {key for model in found for key in self._keys_of(model)}
         tops = [Path(_location(os.path.realpath(folder))) for folder in folders]
         return [
             files.relative_path(self._folder / key, Path())
             for location, keys in self._keys.items()
             if any(map(Path(location).is_relative_to, tops))
-            for key in sorted(keys)
+            for key in sorted(keys - present)
             if self.models[key] and not os.path.lexists(self._folder / key)
         ]
 

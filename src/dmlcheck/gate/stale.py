@@ -20,7 +20,7 @@ def stale_warnings(
     """`arguments` and `flags` are those of this run. Only the same check can tell what is gone."""
     reports = [gated.report for gated in gated_reports if not gated.report.error]
     unmatched = {report.path: left for report in reports if (left := _unmatched(baseline, report))}
-    missing = baseline.missing_under(filter(os.path.isdir, arguments))
+    missing = baseline.missing_under(filter(os.path.isdir, arguments), (report.path for report in reports))
     for model, left in unmatched.items():
         yield f"{baseline.file}: these entries of {model} no longer match: {_listed(left)}"
     for model in missing:
