@@ -8,7 +8,7 @@ computes, so one rewrite serves fixed and dynamic sizes. Asking for what is not 
 import itertools
 import math
 import operator
-from collections import ChainMap
+from collections import ChainMap, deque
 from collections.abc import Sequence
 from copy import deepcopy
 from typing import Any
@@ -43,7 +43,9 @@ class NodeBuilder:
         self.nodes: Patch = []
         self.description = ""  # Set by a rewrite that has several ways, to say which it took.
         self._opsets = ChainMap({"": self.opset}, invariants.model.opsets)
-        self._infos = {value.name: invariants[value] for value in node.reads}
+        self._reads = {value.name: value for value in node.reads}
+        self._infos: dict[str, TensorInfo] = {}  # Of the added nodes' results.
+        self._not_inferred: deque[Node] = deque()  # Most rewrites never ask what they have added.
         self._computed: dict[bytes, str] = {}
         self._serials = itertools.count()
         self._is_kept = False
@@ -53,7 +55,14 @@ class NodeBuilder:
         return self.inputs[index] if index < len(self.inputs) else ""
 
     def info(self, name: str) -> TensorInfo:
-        return self._infos.get(name, UNKNOWN)
+        while name not in self._infos and name not in self._reads and self._not_inferred:
+            node = self._not_inferred.popleft()
+            infos = [self._known(value.name) if value else None for value in node.inputs]
+            self._infos[node.path] = NodeInference(self._opsets)(node, infos).outputs[0]
+        return self._known(name)
+
+    def known_type(self, name: str) -> str | None:
+        return self.invariants.type(self._reads[name]) if name in self._reads else self.info(name).type
 
     def shape(self, name: str) -> Shape:
         if (shape := self.info(name).shape) is None:
@@ -74,7 +83,7 @@ class NodeBuilder:
         return size
 
     def type(self, name: str) -> str:
-        if (type_ := self.info(name).type) is None or type_ not in ELEMENT_CODES:
+        if (type_ := self.known_type(name)) is None or type_ not in ELEMENT_CODES:
             raise NoRewrite(f"the type of '{name}' is not known")
         return type_
 
@@ -245,6 +254,9 @@ class NodeBuilder:
         suffixes = (f"{MARK}{word}_{serial}" for serial in self._serials)
         return next(s for s in suffixes if self.invariants.names.isdisjoint((path + s, label + s)))
 
+    def _known(self, name: str) -> TensorInfo:
+        return self.invariants[self._reads[name]] if name in self._reads else self._infos.get(name, UNKNOWN)
+
     def _on_axes(self, op_type: str, name: str, axes: Sequence[int]) -> str:
         if not axes:
             return name
@@ -266,6 +278,5 @@ class NodeBuilder:
                 [Value(n, graph) if n else None for n in names] for names in (proto.input, proto.output)
             )
             node.wire(inputs, outputs)
-            infos = [self.info(name) if name else None for name in proto.input]
-            self._infos[name] = NodeInference(self._opsets)(node, infos).outputs[0]
+            self._not_inferred.append(node)
         return name

@@ -23,7 +23,11 @@ class Invariants:
         self.model, self._seen = model, seen
 
     def __getitem__(self, value: Value) -> TensorInfo:
-        return self._proved[value]
+        return value.stored if value.is_constant else self._proved[value]
+
+    def type(self, value: Value) -> str | None:
+        """A type is the same in every run, so one that was seen saves the proof of the whole model."""
+        return next((info.type for info in self.seen(value) if info.type), None) or self[value].type
 
     def seen(self, value: Value) -> list[TensorInfo]:
         """What it was in each run."""

@@ -78,8 +78,8 @@ def expanded(node: Node, invariants: Invariants, opset: int) -> Patch:
 
 
 def _check_signature(g: NodeBuilder, old: defs.OpSchema) -> None:
-    outputs = [g.invariants[value].type if value else "" for value in g.node.outputs]
-    inputs = [g.info(name).type if name else "" for name in g.inputs]
+    outputs = [g.invariants.type(value) if value else "" for value in g.node.outputs]
+    inputs = [g.known_type(name) if name else "" for name in g.inputs]
     if len(inputs) < old.min_input:
         raise NoRewrite(f"opset {g.opset} has no {g.node.op} with so few inputs")
     bound: dict[str, str] = {}
