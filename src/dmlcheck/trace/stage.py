@@ -64,11 +64,17 @@ class _Recording:
 
 
 def trace(
-    analyses: Sequence[Analysis], cpu: Runner, seed: int, progress: Progress, keep_outputs: bool
+    analyses: Sequence[Analysis],
+    cpu: Runner,
+    seed: int,
+    progress: Progress,
+    keep_outputs: bool,
+    watch: Callable[[Inputs], Callable[[Step], None]] = lambda inputs: lambda step: None,
 ) -> TraceResult:
     """With `keep_outputs`, keeps what a comparison needs: the outputs, and the steps of a small trace.
 
     `analyses` are of one model in each release. The rules of all of them see each step.
+    `watch` gives a further observer for each set of inputs that is tried.
     """
     analysis, model = analyses[0], analyses[0].model
     tracer = Tracer(model, analysis.assumed.infos, cpu, keep_outputs=keep_outputs)
@@ -78,13 +84,14 @@ def trace(
     trackers: dict[int, NonFiniteTracker] = {}
 
     def attempt(inputs: Inputs) -> Trace:
-        evaluator, tracker = RuleEvaluator(analyses), non_finite.tracker()
+        evaluator, tracker, watcher = RuleEvaluator(analyses), non_finite.tracker(), watch(inputs)
         done, recording, waypoints = set[Node](), _Recording(keep_outputs), Waypoints()
 
         def observe(step: Step) -> None:
             infos = {value: tensor.info for value, tensor in step.tensors.items()}
             evaluator.examine_traced(step.node, infos, lambda v: step.tensors[v].array, inputs.generated_bits)
             tracker.observe(step)
+            watcher(step)
             done.add(step.node)
             recording.add(step)
             if keep_outputs and (

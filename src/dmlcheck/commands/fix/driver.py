@@ -16,6 +16,7 @@ from dmlcheck.analysis.releases import installed_release
 from dmlcheck.commands.check.assemble import StageResults
 from dmlcheck.commands.check.checker import Checker
 from dmlcheck.commands.fix import harm, on_cpu, save
+from dmlcheck.commands.fix.first_trace import first_trace
 from dmlcheck.commands.fix.on_device import DeviceChecks
 from dmlcheck.commands.fix.result import AppliedEdit, FixResult
 from dmlcheck.commands.fix.search import device_faults
@@ -51,11 +52,12 @@ class Fixer:
         self._cpu = checker.cpu(options)
         self._device = DeviceChecks(checker, options, progress) if options.names_provider else None
         self._cpu_paths = [node.path for node in model.nodes if node.path in cpu_paths]
-        self._original = self._check(model, trace=True)
+        self._loadable = installed_release(self._cpu.environment["onnxruntime"]).opset
+        static = self._check(model, trace=False)
+        self._original, self._compared = first_trace(static, self._cpu, self._loadable, progress)
         self._verifier = ModelVerifier(self._original, options.seed)
         self._dropped: dict[Key, harm.Harm] = {}
         self._original_faults = harm.predicted_faults(self._original.findings)
-        self._loadable = installed_release(self._cpu.environment["onnxruntime"]).opset
 
     def run(self, path: Path) -> FixResult:
         """Leaves the fixed model at `path`, and other files in its folder."""
@@ -154,8 +156,8 @@ class Fixer:
     def _verified(self, base: StageResults, invariants: Invariants, edits: list[Edit]) -> list[AppliedEdit]:
         """Drops each edit that changes the result of a node, and returns the others."""
         model, nodes = base.analysis.model, NodeVerifier(base.analysis, edits, self._cpu, self._options.seed)
-        for feeds in self._verifier.feeds if nodes.comparisons else ():
-            nodes.compare_in_place(feeds, partial(self._progress, "comparing nodes"))
+        for run, feeds in self._verifier.feeds.items() if nodes.comparisons else ():
+            nodes.compare_in_place(feeds, partial(self._progress, "comparing nodes"), self._compared.get(run))
         if model.opsets.get("", 0) <= self._loadable:
             nodes.compare_the_rest_alone(invariants)
         passed = []

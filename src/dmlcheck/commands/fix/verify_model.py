@@ -37,15 +37,16 @@ class ModelVerifier:
         self.opset = original.analysis.model.opsets.get("", 0)
 
     @property
-    def feeds(self) -> list[dict[str, Any]]:
+    def feeds(self) -> dict[Run, dict[str, Any]]:
         """If no run reached the end, those of the runs that stopped early: they reach some nodes.
 
         Each has the inputs of the model, and the waypoints of its trace.
         """
         runs = self._runs or [r for r in self._traced.runs if r.trace.stop and not r.trace.stop.is_final]
-        return [
-            {**run.trace.waypoints, **{v.name: data for v, data in run.inputs.feeds.items()}} for run in runs
-        ]
+        return {
+            run: {**run.trace.waypoints, **{v.name: data for v, data in run.inputs.feeds.items()}}
+            for run in runs
+        }
 
     def compare(self, path: Path) -> OutputComparison:
         if not self._runs:

@@ -7,7 +7,7 @@ model's outputs are random or amplify every rounding.
 import contextlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from onnx import ModelProto
@@ -56,11 +56,20 @@ class NodeVerifier:
         self._edits = {n: edit for edit in edits if not edit.deletes for n in edit.patches if not n.bodies}
         self.comparisons = dict.fromkeys(self._edits, NodeComparison())
 
-    def compare_in_place(self, feeds: Mapping[str, Any], progress: Callable[[int, int], None]) -> None:
-        waiting = set(self._edits)
+    def observe(self, step: Step) -> None:
+        """For a trace that is made anyway."""
+        if step.node in self._edits:
+            self._compare(step.node, step.tensors)
+
+    def compare_in_place(
+        self, feeds: Mapping[str, Any], progress: Callable[[int, int], None], earlier: Self | None = None
+    ) -> None:
+        """`earlier` has observed a trace on the same feeds. What matched there is not compared again."""
+        nodes = self._edits.keys() - (self._take_matches(earlier) if earlier else set())
+        waiting = set(nodes)
 
         def observe(step: Step) -> None:
-            if step.node in self._edits:
+            if step.node in nodes:
                 self._compare(step.node, step.tensors)
                 if not step.node.graph.owner:  # In a subgraph it may come again, with other shapes.
                     waiting.discard(step.node)
@@ -70,7 +79,20 @@ class NodeVerifier:
 
         infos = self._analysis.assumed.infos
         with contextlib.suppress(_AllSeen):
-            run_again(Tracer(self._model, infos, self._cpu), self._edits, feeds, infos, observe)
+            run_again(Tracer(self._model, infos, self._cpu), nodes, feeds, infos, observe)
+
+    def _take_matches(self, earlier: Self) -> set[Node]:
+        """Records, and returns, the nodes that matched the very same replacement."""
+        taken = set()
+        for node, edit in self._edits.items():
+            found, so_far = earlier.comparisons.get(node), self.comparisons[node]
+            if not found or not found.matched or so_far.fault:
+                continue
+            tried = earlier._edits[node]
+            if (tried.opsets, tried.patches[node]) == (edit.opsets, edit.patches[node]):
+                self.comparisons[node] = found._replace(largest=max(so_far.largest, found.largest))
+                taken.add(node)
+        return taken
 
     def compare_the_rest_alone(self, invariants: Invariants) -> None:
         """A node that no run reached is extracted, and gets generated inputs of its own."""
