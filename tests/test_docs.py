@@ -77,14 +77,14 @@ def test_each_program_runs(project, block):
     assert result.returncode == 0, result.stderr
 
 
-@pytest.mark.parametrize("block", blocks("toml"))
+@pytest.mark.parametrize("block", list(blocks("toml")))
 def test_each_configuration_is_accepted(project, block):
     (project / ("pyproject.toml" if "[tool." in block else "dmlcheck.toml")).write_text(block)
     result = dmlcheck("--static", "examples/healthy.onnxtxt", cwd=project)
     assert result.returncode == 0, result.stderr
 
 
-@pytest.mark.parametrize("block", blocks("yaml"))
+@pytest.mark.parametrize("block", list(blocks("yaml")))
 def test_each_yaml_snippet_parses(block):
     assert isinstance(yaml.safe_load(block), dict | list)
 

@@ -164,8 +164,9 @@ def test_einsum_in_pairs_of_empty_tensors(equation, rewritten, tmp_path):
 @cases_for("float16-sum-overflow")
 def test_a_float16_sum_in_float32(rng, holds):
     node = rng.choice(["ReduceL2<axes=[1]>(large)", "LayerNormalization(large, s)", "LpNormalization(large)"])
-    graph = f"""(float16[n,64] x, float16[64] s) => (y) <float offset={{200}}> {{
-        narrow = Cast<to=10>(offset) large = Add(x, narrow) y = {node} }}"""
+    # A power of two, so that the product is exact whether or not the CPU rounds it to float16.
+    graph = f"""(float16[n,64] x, float16[64] s) => (y) <float factor={{256}}> {{
+        narrow = Cast<to=10>(factor) large = Mul(x, narrow) y = {node} }}"""
     holds("float16-sum-overflow", graph, hide=["sizes"])
 
 
