@@ -3,6 +3,7 @@
 import re
 import shlex
 import sys
+from collections.abc import Sequence
 
 # CI runners obey `::command::` at the start of a line, and `##[command]` or `##vso[command]` anywhere in it.
 _RUNNER_COMMAND = re.compile(r"^(\s*):(?=:)|(#)#(?=(?:vso)?\[)", re.IGNORECASE)
@@ -26,6 +27,12 @@ def clip(text: str, limit: int = 200) -> str:
         return text
     half = (limit - 3) // 2
     return f"{text[:half]}...{text[-half:]}"
+
+
+def first_few(names: Sequence[str], most: int = 1) -> str:
+    """Such as "a, b, and 3 more"."""
+    more = len(names) - most
+    return ", ".join(map(clip, names[:most])) + (f", and {more:,} more" if more > 0 else "")
 
 
 def shell_word(text: str) -> str:

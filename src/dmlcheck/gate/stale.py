@@ -9,7 +9,7 @@ from dmlcheck.gate.accepted import AcceptedFindings, Comparison
 from dmlcheck.gate.baseline import Baseline
 from dmlcheck.report.gated import GatedReport
 from dmlcheck.results import Report
-from dmlcheck.text import clip, shell_word
+from dmlcheck.text import clip, first_few, shell_word
 
 _MOST_NODES = 3
 
@@ -58,9 +58,4 @@ def _listed(entries: AcceptedFindings) -> str:
     places: dict[str, set[str]] = {}
     for entry, paths in sorted(entries.items()):
         places.setdefault(entry.rule, set()).update(clip(path) if path else "the model" for path in paths)
-    return "; ".join(f"{rule} at {_first_few(sorted(paths))}" for rule, paths in places.items())
-
-
-def _first_few(paths: list[str]) -> str:
-    more = len(paths) - _MOST_NODES
-    return ", ".join(paths[:_MOST_NODES]) + (f", and {more:,} more" if more > 0 else "")
+    return "; ".join(f"{rule} at {first_few(sorted(paths), _MOST_NODES)}" for rule, paths in places.items())

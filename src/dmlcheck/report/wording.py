@@ -10,7 +10,7 @@ from typing import get_args
 from dmlcheck.report import adapters, code, releases, resources
 from dmlcheck.report.gated import GatedReport
 from dmlcheck.results import PROVIDER_TITLES, SEVERITIES, Finding, NodeRef, Report, Stage
-from dmlcheck.text import clip
+from dmlcheck.text import clip, first_few
 
 LONGEST_LINE = 2000
 WAIVERS = {"ignore": "ignored", "baseline": "in the baseline"}
@@ -44,9 +44,7 @@ def message(finding: Finding) -> str:
 
 
 def location(nodes: Sequence[NodeRef]) -> str:
-    if not nodes:
-        return "the model"
-    return clip(nodes[0].path) + (f", and {len(nodes) - 1:,} more" if len(nodes) > 1 else "")
+    return first_few([node.path for node in nodes]) if nodes else "the model"
 
 
 def notes(finding: Finding) -> list[str]:

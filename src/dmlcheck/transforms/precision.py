@@ -4,17 +4,16 @@ The magnitudes come from runs. But a run does not show everything: a mask may ha
 position may have been small. So some values need float32 for what they are, whatever a run showed.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from typing import TypeVar
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 import numpy as np
 
 from dmlcheck.model.dependence import shaping_inputs
 from dmlcheck.model.graph import Node, Value
+from dmlcheck.model.reachable import reachable
 from dmlcheck.transforms.invariants import Invariants
 from dmlcheck.transforms.retype import FLOATS
 
-T = TypeVar("T")
 Peaks = Mapping[Value, float]  # The largest finite magnitude that each value had.
 Reasons = dict[Node, str]
 
@@ -59,21 +58,12 @@ def worth_converting(nodes: Collection[Node]) -> set[Node]:
     def neighbours(node: Node) -> Iterator[Node]:
         return filter(chosen.__contains__, _touching(v for v in (*node.reads, *node.writes) if v.producer))
 
-    return _closure(useful, neighbours)
+    return reachable(useful, neighbours)
 
 
 def _touching(values: Iterable[Value]) -> Iterator[Node]:
     for value in values:
         yield from filter(None, [value.producer, *value.consumers])
-
-
-def _closure(start: Iterable[T], following: Callable[[T], Iterable[T]]) -> set[T]:
-    found, pending = set[T](), list(start)
-    while pending:
-        if (item := pending.pop()) not in found:
-            found.add(item)
-            pending.extend(following(item))
-    return found
 
 
 def _downstream(start: Iterable[Value], through: Collection[str]) -> set[Value]:
@@ -84,7 +74,7 @@ def _downstream(start: Iterable[Value], through: Collection[str]) -> set[Value]:
             pairs = zip(value.graph.outputs, owner.outputs, strict=False)
             yield from (output for result, output in pairs if output and result is value)
 
-    return _closure(start, following)
+    return reachable(start, following)
 
 
 def _upstream(start: Iterable[Value], invariants: Invariants) -> set[Value]:
@@ -96,7 +86,7 @@ def _upstream(start: Iterable[Value], invariants: Invariants) -> set[Value]:
     def following(value: Value) -> Iterable[Value]:
         return filter(can_be_exact, value.producer.reads if value.producer else ())
 
-    return _closure(filter(can_be_exact, start), following)
+    return reachable(filter(can_be_exact, start), following)
 
 
 def _exact_inputs(node: Node, invariants: Invariants) -> Iterable[Value]:

@@ -15,6 +15,7 @@ from onnx import AttributeProto
 from dmlcheck.commands.compare.recording import Execution, Recording, Tensor
 from dmlcheck.commands.compare.result import FirstDifference
 from dmlcheck.model.graph import Node, Value
+from dmlcheck.model.reachable import reachable
 from dmlcheck.results import NodeRef
 from dmlcheck.text import clip
 
@@ -211,12 +212,4 @@ def _found_in(other: Recording, tensors: Iterable[Tensor], limit: float) -> Iter
 
 def _upstream(tensors: Iterable[Tensor], follows: Callable[[Tensor], bool]) -> set[Tensor]:
     """The tensors, and those that they come from, as far as `follows` allows."""
-    found = set(waiting := list(tensors))
-    while waiting:
-        writer = waiting.pop().writer
-        new = {
-            tensor for tensor in (writer.reads if writer else ()) if tensor not in found and follows(tensor)
-        }
-        found |= new
-        waiting += new
-    return found
+    return reachable(tensors, lambda tensor: filter(follows, tensor.writer.reads if tensor.writer else ()))

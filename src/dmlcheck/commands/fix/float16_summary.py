@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from dmlcheck.commands.fix.conversion import Conversion
 from dmlcheck.model.dependence import DATA
-from dmlcheck.model.graph import Model, Node
+from dmlcheck.model.graph import Model
 from dmlcheck.report.wording import count
-from dmlcheck.text import clip
+from dmlcheck.text import clip, first_few
 from dmlcheck.trace.search import Run
 from dmlcheck.transforms.precision import Reasons
 
@@ -65,13 +65,10 @@ def _source(runs: Sequence[Run]) -> str:
 
 
 def _reasons(kept: Reasons) -> list[str]:
-    groups: dict[str, list[Node]] = {}
+    groups: dict[str, list[str]] = {}
     for node, why in kept.items():
-        groups.setdefault(why, []).append(node)
-    return [
-        f"float32 where {why}: {clip(first.path)}" + (f", and {len(others):,} more" if others else "")
-        for why, (first, *others) in groups.items()
-    ]
+        groups.setdefault(why, []).append(node.path)
+    return [f"float32 where {why}: {first_few(paths)}" for why, paths in groups.items()]
 
 
 def _file_size(model: Model) -> int:

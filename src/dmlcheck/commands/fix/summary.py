@@ -15,7 +15,7 @@ from dmlcheck.report.wording import count, tally
 from dmlcheck.results import PROVIDER_TITLES, Finding
 from dmlcheck.rules import catalogue
 from dmlcheck.rules.observed import NOT_REACHED
-from dmlcheck.text import clip
+from dmlcheck.text import clip, first_few
 from dmlcheck.transforms.edit import MARK, Edit, origin
 from dmlcheck.transforms.forms import FormEdit
 from dmlcheck.transforms.invariants import Invariants
@@ -109,8 +109,7 @@ def _block(title: str, verb: str, edits: Sequence[Edit], notes: Iterable[str]) -
 
 
 def _listed(paths: Sequence[str]) -> str:
-    first, *others = dict.fromkeys(map(origin, paths)) or [""]
-    return clip(first) + (f", and {len(others):,} more" if others else "")
+    return first_few(list(dict.fromkeys(map(origin, paths))))
 
 
 def _notes(group: Sequence[AppliedEdit]) -> Iterator[str]:

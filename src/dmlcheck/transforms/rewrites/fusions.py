@@ -16,11 +16,6 @@ _BEFORE_AN_ACTIVATION = (
 ).split()
 
 
-@rewrite("fused-gemm-without-bias", "a Gemm with a bias of zero", "Gemm")
-def gemm_with_bias(g: NodeBuilder) -> str:
-    return g.copy(*g.inputs[:2], g.constant([0], like=g.input(0)))
-
-
 @rewrite("fused-meanvariance", "ReduceMean and arithmetic", "MeanVarianceNormalization")
 def mean_variance(g: NodeBuilder) -> str:
     axes, is_half = g.node.attribute("axes"), g.info(g.input(0)).type == "float16"

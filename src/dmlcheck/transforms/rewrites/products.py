@@ -79,6 +79,7 @@ def matmul_vector(g: NodeBuilder) -> str:
     return g.squeeze(g.copy(a, g.unsqueeze(b, [1])), [-1 if g.opset >= 11 else g.rank(a) - 1])
 
 
+@rewrite("fused-gemm-without-bias", "a Gemm with a bias of zero", "Gemm")
 @rewrite("gemm-without-bias", "a Gemm with a bias of zero")
 def gemm_with_bias(g: NodeBuilder) -> str:
     return g.copy(*g.inputs[:2], g.constant([0], like=g.input(0)))
