@@ -22,11 +22,12 @@ def outputs(checker, tmp_path):
     return traced
 
 
-def test_alike_nodes_make_one_session(outputs, monkeypatch):
+@pytest.mark.parametrize("size", [1, 2**19])
+def test_alike_nodes_make_one_session(outputs, monkeypatch, size):
     made, create = [], Runner.create
     monkeypatch.setattr(Runner, "create", lambda *arguments: made.append(create(*arguments)))
-    graph = "(float[1] x) => (c) <float i={1}, float j={2}> { a = Sub(x, i) b = Sub(a, j) c = Sub(j, b) }"
-    assert (outputs(graph, [10]), len(made)) == ([[-5]], 1)
+    graph = "(float[n] x) => (c) <float i={1}, float j={2}> { a = Sub(x, i) b = Sub(a, j) c = Sub(j, b) }"
+    assert (outputs(graph, [10] * size), len(made)) == ([[-5] * size], 1)
 
 
 def test_a_value_that_is_read_twice_is_not_taken_for_two(outputs):
@@ -50,6 +51,17 @@ def test_more_kinds_of_nodes_than_slots_keep_their_results(outputs):
     nodes = " ".join(f"y{i} = LeakyRelu<alpha={alpha}.0>(x)" for i, alpha in enumerate(alphas))
     names = ", ".join(f"y{i}" for i in range(len(alphas)))
     assert outputs(f"(float[1] x) => ({names}) {{ {nodes} }}", [-1]) == [[-alpha] for alpha in alphas]
+
+
+def test_large_nodes_do_not_take_the_slots_of_small_ones(outputs):
+    small = " ".join(f"s{i} = LeakyRelu<alpha={i}.0>(one)" for i in range(40))
+    large = " ".join(
+        f"a{i} = LeakyRelu<alpha={i}.5>(x) l{i} = ReduceMax<keepdims=0>(a{i})" for i in range(40)
+    )
+    names = ", ".join(f"{kind}{i}" for kind in "slt" for i in range(40))
+    graph = f"(float[n] x) => ({names}) <float one={{-1}}> {{ {small} {large} {small.replace('s', 't')} }}"
+    expected = [-i - half for half in (0, 0.5, 0) for i in range(40)]
+    assert outputs(graph, [-1] * 2**19) == expected
 
 
 def test_an_error_names_the_node_that_failed(checker, tmp_path):

@@ -66,7 +66,8 @@ class Worker:
         self._send(self._libraries)
         self.run_seconds = 0.0  # Of the last run of a session, without the transfer of its values.
         self.dropped: deque[int] = deque()  # Kept values that nobody needs; sent with the next request.
-        self.saved = SavedSessions()
+        self.saved = SavedSessions(range(256))
+        self.saved_threaded = SavedSessions(range(256, 288))  # Few, since each has a thread for each core.
         self._environment: dict[str, Any] | None = None
         assert self._process.stderr
         self._log = WorkerLog(self._process.stderr)

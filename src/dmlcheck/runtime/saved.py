@@ -3,8 +3,6 @@
 from collections import OrderedDict
 from typing import NamedTuple
 
-_SLOTS = 256
-
 
 class SavedSession(NamedTuple):
     """Where the worker has a session, and the names of its inputs."""
@@ -16,7 +14,8 @@ class SavedSession(NamedTuple):
 class SavedSessions:
     """The sessions of one worker, by what they compute. The one that was unused for longest makes room."""
 
-    def __init__(self) -> None:
+    def __init__(self, slots: range) -> None:
+        self._slots = slots
         self._sessions = OrderedDict[object, SavedSession]()
 
     def find(self, key: object) -> SavedSession | None:
@@ -27,6 +26,6 @@ class SavedSessions:
     def add(self, key: object, inputs: list[str]) -> int:
         """Returns the slot to save the session in."""
         taken = len(self._sessions)
-        slot = self._sessions.popitem(last=False)[1].slot if taken == _SLOTS else taken
+        slot = self._sessions.popitem(last=False)[1].slot if taken == len(self._slots) else self._slots[taken]
         self._sessions[key] = SavedSession(slot, inputs)
         return slot

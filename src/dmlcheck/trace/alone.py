@@ -20,8 +20,7 @@ from dmlcheck.transforms.edit import NoRewrite
 from dmlcheck.transforms.invariants import Invariants
 from dmlcheck.transforms.references import needs_reference, patch_with_references, reference_patch
 
-# Weights are fed, and sessions take turns, so packing weights and keeping threads awake would gain nothing.
-_CONFIG = {"session.disable_prepacking": "1", "session.intra_op.allow_spinning": "0"}
+_CONFIG = {"session.disable_prepacking": "1"}  # Weights are fed, so packing them would gain nothing.
 _SMALL, _LARGE = (Settings(optimise=False, threads=threads, config=_CONFIG) for threads in (1, 0))
 _SAVED_ATTRIBUTE_BYTES = 4096
 
@@ -39,9 +38,9 @@ def run_alone(
     is_large = any((tensors[value].info.count or 0) > 2**18 for value in node.reads)
     reads = {value: tensors[value].info for value in node.reads}
     patch = patch or _reference(model, node, reads)
-    # A session for large values has a thread for each core, and keeps freed memory from being returned.
-    key = None if patch or is_large else _session_key(model, node, reads)
-    if saved := cpu.worker.saved.find(key):
+    key = None if patch else _session_key(model, node, reads)
+    sessions = cpu.worker.saved_threaded if is_large else cpu.worker.saved
+    if saved := sessions.find(key):
         feeds = dict(zip(saved.inputs, (tensors[value].for_cpu for value in reads), strict=True))
         try:
             return dict(zip(node.writes, cpu.run(feeds, keep=keep, slot=saved.slot), strict=True))
@@ -60,7 +59,7 @@ def run_alone(
             if declared is reads or failure.kind != "create-error":
                 raise
     if key and declared is not reads:
-        cpu.save(cpu.worker.saved.add(key, [value.name for value in reads]))
+        cpu.save(sessions.add(key, [value.name for value in reads]))
     results = cpu.run({value.name: tensors[value].for_cpu for value in sub_model.inputs}, keep=keep)
     return dict(zip(sub_model.outputs, results, strict=True))
 

@@ -1,4 +1,4 @@
-"""Makes the worker safe to kill, to crash and to orphan."""
+"""The worker as a process: safe to kill, to crash and to orphan, and small."""
 
 from __future__ import annotations
 
@@ -38,6 +38,12 @@ def die_with_parent() -> None:
         ctypes.CDLL(None).prctl(set_parent_death_signal, signal.SIGKILL)
     elif sys.platform != "win32":
         threading.Thread(target=_exit_when_orphaned, args=(os.getppid(),), daemon=True).start()
+
+
+def return_freed_memory() -> None:
+    """glibc keeps the gaps that freed tensors leave between saved sessions."""
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+        libc.malloc_trim(0)
 
 
 def _exit_when_orphaned(parent: int) -> None:

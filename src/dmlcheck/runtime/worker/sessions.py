@@ -18,13 +18,15 @@ from typing import Any
 
 import numpy as np
 
-from . import adapters, windows
+from . import adapters, process, windows
 from .backend import BASIC_OPTIMISATION, CPU, NO_OPTIMISATION, Backend, Session, SessionOptions, minor_release
 from .direct3d import Device
 from .library import Library
 from .protocol import Kept, Libraries, OnDisk, WorkerError, read_array, value_range
 
-_KEEP_ABOVE = 256 * 1024
+_KEEP_ABOVE, _HUGE = 256 * 1024, 16 * 2**20
+# Workers share the cores, so a thread that has no work must not keep one busy.
+_NO_SPINNING = {"session.intra_op.allow_spinning": "0"}
 
 
 class Sessions:
@@ -112,7 +114,7 @@ class Sessions:
             provider_options={**self._options.provider_options, **options},
             level=None if optimise else NO_OPTIMISATION,
             threads=threads,
-            config=config,
+            config={**_NO_SPINNING, **config},
             profile_prefix=str(Path(self._profile.name, "profile")) if self._profile else None,
         )
         self._session = self._backend.session(_source(model), chosen)
@@ -188,6 +190,8 @@ class Sessions:
     def _keep(self, value: Any) -> Any:
         if not isinstance(value, np.ndarray) or value.nbytes <= _KEEP_ABOVE or value.dtype.kind == "O":
             return value
+        if value.nbytes > _HUGE:
+            process.return_freed_memory()
         key = next(self._keys)
         self._kept[key] = value
         return Kept(key, value.dtype.str, list(value.shape), list(value_range(value) or ()) or None)
