@@ -75,6 +75,13 @@ class Analysis:
         shapes = (self.infos[value].shape or () for value in self.model.inputs)
         return {dim for shape in shapes for dim in shape if isinstance(dim, str)}
 
+    @cached_property
+    def declared_writers(self) -> set[Node]:
+        """The nodes that write a value whose declaration adds to inference, also through an Identity."""
+        writers = {value.producer for value in self.assumed.undeclared if value.producer}
+        sources = (value for node in writers if node.op == "Identity" for value in node.reads)
+        return writers | {value.producer for value in sources if value.producer}
+
     def per_input_set(self) -> "list[Analysis]":
         return [replace(self, infos=infos) for infos in self.infos_per_set] or [self]
 

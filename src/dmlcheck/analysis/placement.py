@@ -8,9 +8,12 @@ from dmlcheck.analysis.releases import Release
 from dmlcheck.model.expand import function_body
 from dmlcheck.model.graph import Graph, Model, Node, Value
 from dmlcheck.model.infer import infer
-from dmlcheck.model.tensor_info import type_name
+from dmlcheck.model.tensor_info import ELEMENT_CODES, type_name
 
 _SMALL_INITIALIZER = 100
+_SHORT_FLOATS = {
+    name for name in ELEMENT_CODES if name.startswith(("float16", "bfloat16", "float8", "float4"))
+}
 _EXTENSION_DOMAINS = ("ai.onnx.contrib::", "com.microsoft.extensions::")
 _SHAPE_COMPUTATION = NodePlacement("cpu-shape", "shape computation, kept on the CPU on purpose")
 _FUSED_GELU = NodePlacement(
@@ -101,23 +104,25 @@ def _keep_shapes_on_cpu(
     on_cpu: set[Value] = set()
     aliases, constants = optimizations.aliases, optimizations.constants
 
-    def allows(value: Value | None, index: int, cpu_inputs: tuple[int, ...]) -> bool:
-        if value is None:
-            return False
-        value = aliases.get(value, value)
-        info = infos[value]
-        if (info.type or "").startswith(("float16", "bfloat16", "float8", "float4")):
-            return False
-        if value in constants or value.initializer is not None:
-            return (info.count or 0) <= _SMALL_INITIALIZER
-        return (value.is_input and value.graph is graph) or (value in on_cpu and index not in cpu_inputs)
+    def is_held(node: Node, cpu_inputs: tuple[int, ...]) -> bool:
+        for index, operand in enumerate(node.inputs):
+            value = operand and aliases.get(operand, operand)
+            if not value or infos[value].type in _SHORT_FLOATS:
+                return False
+            if value in constants or value.initializer is not None:
+                if (infos[value].count or 0) > _SMALL_INITIALIZER:
+                    return False
+            elif (value not in on_cpu or index in cpu_inputs) and not (
+                value.is_input and value.graph is graph
+            ):
+                return False
+        return True
 
     for node in graph.nodes:
         placed = placement[node]
         kernel = placed.kernel
         if placed.where != "folded" and not on_cpu.isdisjoint(map(aliases.get, node.reads, node.reads)):
-            cpu_inputs = kernel.cpu_inputs if kernel else ()
-            held = all(allows(value, index, cpu_inputs) for index, value in enumerate(node.inputs))
+            held = is_held(node, kernel.cpu_inputs if kernel else ())
             # Without a kernel it is on the CPU in any case. If it is arithmetic too, nothing is lost.
             if held and (kernel or (placed.where == "cpu" and _is_arithmetic(node, infos))):
                 placement[node] = _SHAPE_COMPUTATION

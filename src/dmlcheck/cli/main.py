@@ -1,7 +1,5 @@
 """The `dmlcheck` command: imports only the subcommand that runs, and turns every failure into one line."""
 
-import atexit
-import gc
 import importlib
 import os
 import signal
@@ -44,7 +42,6 @@ class Commands(click.Group):
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
         streams.tolerate_any_text()
-        _tune_for_a_short_life()
         _clean_up_when_terminated()
         # `check` expands the globs that name models. click would also expand those that name nodes.
         return super().main(*args, **{**kwargs, "windows_expand_args": False})
@@ -59,13 +56,6 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> object:
         with _no_traceback():
             return super().invoke(ctx)
-
-
-def _tune_for_a_short_life() -> None:
-    """A graph is millions of objects and no garbage: collecting would take a third of a static check."""
-    gc.set_threshold(400_000)
-    atexit.register(gc.freeze)
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start threads that we never use.
 
 
 class Terminated(KeyboardInterrupt):

@@ -45,7 +45,7 @@ class SubModelRun:
         if not self.needs_reference:
             return self
         model = with_references(build(ModelProto.FromString(joined(self.sub_model.pieces)), Path()))
-        return replace(self, sub_model=replace(self.sub_model, pieces=[model.proto.SerializeToString()]))
+        return replace(self, sub_model=self.sub_model._replace(pieces=[model.proto.SerializeToString()]))
 
     def failure_on_cpu(self, cpu: Runner) -> RunError | None:
         try:

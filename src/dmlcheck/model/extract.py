@@ -6,8 +6,8 @@ so whoever joins the pieces gets the weights in, and this process never holds th
 
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from onnx import ModelProto, NodeProto, TensorProto, numpy_helper
 
@@ -23,8 +23,7 @@ _IR_VERSIONS = range(4, 11)
 _MODEL_GRAPH, _GRAPH_INITIALIZER, _TENSOR_RAW_DATA = 7, 5, 9
 
 
-@dataclass(frozen=True)
-class SubModel:
+class SubModel(NamedTuple):
     """Extracted nodes as a serialised model, with the values that are its inputs and outputs."""
 
     pieces: Pieces

@@ -77,7 +77,8 @@ def _wrong_type(value: Value, real: TensorInfo) -> str:
 
 def _declaration_error(node: Node, infos: TensorInfos) -> str | None:
     for value in node.writes:
-        if _types_differ(value.declared, infos[value]) and node.schema and node.schema.onnx:
+        is_wrong = value.declared.type and _types_differ(value.declared, infos[value])
+        if is_wrong and node.schema and node.schema.onnx:
             return _wrong_type(value, infos[value])
     return None
 

@@ -30,6 +30,7 @@ _CHILDREN = {
 }
 _ATTRIBUTE_LISTS = (7, 8, 9)
 _RAW_DATA, _TYPED_DATA, _EXTERNAL_DATA = 9, (4, 5, 6, 7, 10, 11), 13
+_IS_EXTERNAL = TensorProto(data_location=TensorProto.EXTERNAL).SerializeToString()
 
 
 class _Field(NamedTuple):
@@ -92,9 +93,8 @@ class Skimmer:
             else:
                 kept.append(self._read(field.start, field.end))
         if note:
-            entry = StringStringEntryProto(key=note[0], value=note[1])
-            stub = TensorProto(data_location=TensorProto.EXTERNAL, external_data=[entry])
-            kept.append(stub.SerializeToString())
+            entry = StringStringEntryProto(key=note[0], value=note[1]).SerializeToString()
+            kept += [field_header(_EXTERNAL_DATA, len(entry)), entry, _IS_EXTERNAL]
         return b"".join(kept)
 
     def _fields(self, position: int, end: int, *, small_too: bool = True) -> Iterator[_Field]:

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
+from typing import NamedTuple
 
 from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.analysis.releases import Release
@@ -32,8 +33,7 @@ _CONSEQUENCES = {
 }
 
 
-@dataclass(frozen=True)
-class RuleResults:
+class RuleResults(NamedTuple):
     """What the node rules found in one pass over the model: the static pass, or one trace."""
 
     hits: Mapping[Key, Hit]
@@ -162,8 +162,7 @@ def rule_findings(
         traced = [replace(analysis, infos={**analysis.infos, **t.infos}) for t in traces if rule.by_value]
         findings += _model_findings(rule, per_set, traced)
     findings += _rule_errors(static, traces)
-    written = (value for node in analysis.model.nodes for value in node.writes)
-    if not traces and any(analysis.infos[value].type == "float16" for value in written):
+    if not traces and any(value.producer for value, info in analysis.infos.items() if info.type == "float16"):
         findings.append(FLOAT16_NOT_CHECKED.finding("static"))
     return findings
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 from dmlcheck.analysis.analyze import Analysis
@@ -41,15 +42,14 @@ NodeCheck = Callable[[NodeContext], Hit | str | bool | None]
 ModelCheck = Callable[[Analysis], Iterable[Hit]]
 
 
-@dataclass(frozen=True)
-class Example:
+class Example(NamedTuple):
     """A tiny model, in ONNX text, that triggers a rule; and the edits that make it a harmless twin."""
 
     opset: int
     graph: str
     edits: Mapping[str, str]
     ir: int = 8
-    options: Mapping[str, Any] = field(default_factory=dict)  # For `check`.
+    options: Mapping[str, Any] = MappingProxyType({})  # For `check`.
 
     @property
     def trigger(self) -> str:

@@ -41,9 +41,9 @@ def declared_shape(ctx: NodeContext) -> Hit | None:
     analysis, assumed = ctx.analysis, ctx.analysis.assumed
     if ctx.node.bodies or not assumed.undeclared:
         return None
-    written = {output: _written_as(analysis, output) for output in ctx.node.writes}
-    if ctx.infos is assumed.infos and assumed.undeclared.keys().isdisjoint(written.values()):
+    if ctx.infos is assumed.infos and ctx.node not in analysis.declared_writers:
         return None
+    written = {output: _written_as(analysis, output) for output in ctx.node.writes}
     for output, value in written.items():
         real = ctx.infos[output].shape
         if not contradicts(assumed.infos[value].shape, real):

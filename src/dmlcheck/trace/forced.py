@@ -32,7 +32,7 @@ def confirmed(
         caveats = {key: hit.caveat for key, hit in always.hits.items() if hit.caveat in ("", IN_A_BRANCH)}
         doubted = (key for key, hit in traced.hits.items() if hit.caveat == GENERATED and key in caveats)
         surer = {key: traced.hits[key]._replace(caveat=caveats[key]) for key in doubted}
-        result[analysis.release] = replace(traced, hits={**traced.hits, **surer})
+        result[analysis.release] = traced._replace(hits={**traced.hits, **surer})
     return result
 
 

@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     from dmlcheck.trace.stage import TraceResult
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class StageResults:
     """What the stages returned for one model, and what follows from them. One that did not run is None.
 

@@ -140,7 +140,7 @@ def _with_patch(trial: SubModelRun, edit: Edit) -> SubModelRun:
     nodes = [new for old in model.graph.node for new in patches.get(tuple(old.output), [old])]
     model.graph.ClearField("node")
     model.graph.node.extend(nodes)
-    sub_model = replace(trial.sub_model, pieces=[model.SerializeToString(), *weights])
+    sub_model = trial.sub_model._replace(pieces=[model.SerializeToString(), *weights])
     return replace(trial, sub_model=sub_model, node_count=len(nodes))
 
 

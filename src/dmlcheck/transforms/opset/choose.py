@@ -94,9 +94,11 @@ class VersionChooser:
 
     def _lower(self) -> Iterator[Edit]:
         """The opsets at which DirectML gains the most nodes, and among equals the highest."""
+        paths = {path for _, path in self._found}
         wanted = {
             (rule, node.path): opsets
             for node in self._model.nodes
+            if node.path in paths
             for rule in _CURED_BY_LOWERING
             if (rule, node.path) in self._found and (opsets := self._good_opsets(rule, node))
         }
