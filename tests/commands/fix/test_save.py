@@ -17,6 +17,7 @@ def test_an_unchanged_model_keeps_its_bytes(tmp_path):
     model.graph.initializer.extend(
         [numpy_helper.from_array(large, "a"), onnx.helper.make_tensor("b", 1, [900], large)]
     )
+    model.graph.initializer[0].doc_string = "after the data"
     model.graph.node.insert(
         0, onnx.helper.make_node("Constant", [], ["c"], value=numpy_helper.from_array(large))
     )

@@ -4,11 +4,13 @@ Each tensor stays where it was: in the model file, or in external data, which is
 into one file beside the output.
 """
 
+import math
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +20,7 @@ from onnx import GraphProto, ModelProto, TensorProto, helper, numpy_helper
 from dmlcheck import files
 from dmlcheck.errors import UsageError
 from dmlcheck.model.graph import Model
-from dmlcheck.model.tensor_info import ELEMENT_CODES, dtype_of
+from dmlcheck.model.tensor_info import ELEMENT_CODES, byte_size, dtype_of
 from dmlcheck.model.weights import ByteRange, Weights, tensors
 from dmlcheck.model.wire import MESSAGE_SPAN, RAW_SPAN, field_header
 from dmlcheck.transforms.apply import SAVE_AS
@@ -129,22 +131,40 @@ def publish(staged: Path, out: Path) -> None:
 
 def _write_model(proto: ModelProto, weights: Weights, path: Path) -> None:
     """Gives the bytes that protobuf would, but holds only one of the main graph's initializers at a time."""
-    with tempfile.TemporaryFile(dir=path.parent) as initializers, path.open("wb") as file:
-        for tensor in proto.graph.initializer:
-            data = _with_data(tensor, weights).SerializeToString()
-            initializers.writelines((field_header(GraphProto.INITIALIZER_FIELD_NUMBER, len(data)), data))
-        del proto.graph.initializer[:]
-        for tensor in filter(_is_in_model_file, tensors(proto)):
-            tensor.CopyFrom(_with_data(tensor, weights))
-        graph_head, graph_tail = _split(proto.graph, GraphProto.INITIALIZER_FIELD_NUMBER)
-        head, tail = _split(proto, ModelProto.GRAPH_FIELD_NUMBER)
-        length = len(graph_head) + initializers.tell() + len(graph_tail)
-        if len(head) + length + len(tail) >= _LARGEST_MESSAGE:
-            raise EncodeError
+    initializers = [_serialised(deepcopy(tensor), weights) for tensor in proto.graph.initializer]
+    del proto.graph.initializer[:]
+    for tensor in filter(_is_in_model_file, tensors(proto)):
+        tensor.CopyFrom(_with_data(tensor, weights))
+    graph_head, graph_tail = _split(proto.graph, GraphProto.INITIALIZER_FIELD_NUMBER)
+    head, tail = _split(proto, ModelProto.GRAPH_FIELD_NUMBER)
+    length = len(graph_head) + sum(size for size, _ in initializers) + len(graph_tail)
+    if len(head) + length + len(tail) >= _LARGEST_MESSAGE:
+        raise EncodeError
+    with path.open("wb") as file:
         file.writelines((head, field_header(ModelProto.GRAPH_FIELD_NUMBER, length), graph_head))
-        initializers.seek(0)
-        shutil.copyfileobj(initializers, file)
+        for _, chunks in initializers:
+            file.writelines(chunks)
         file.writelines((graph_tail, tail))
+
+
+def _serialised(tensor: TensorProto, weights: Weights) -> tuple[int, Iterable[bytes]]:
+    """The length of an initializer's field, and its bytes, which are read only when they are written."""
+    span, type_ = weights.raw_span(tensor) if _is_in_model_file(tensor) else None, _new_type(tensor)
+    if span:
+        stub, size = deepcopy(tensor), span.length
+        stub.ClearField("external_data")
+        stub.ClearField("data_location")
+        if type_:
+            stub = TensorProto(dims=tensor.dims, data_type=ELEMENT_CODES[type_], name=tensor.name)
+            size = byte_size(type_, math.prod(tensor.dims))
+        head, tail = _split(stub, TensorProto.RAW_DATA_FIELD_NUMBER)
+        head += field_header(TensorProto.RAW_DATA_FIELD_NUMBER, size)
+        length, data = len(head) + size + len(tail), chain([head], _chunks(span, tensor, type_), [tail])
+    else:
+        length = _with_data(tensor, weights).ByteSize()
+        data = chain(_with_data(each, weights).SerializeToString() for each in [tensor])
+    header = field_header(GraphProto.INITIALIZER_FIELD_NUMBER, length)
+    return len(header) + length, chain([header], data)
 
 
 def _split(message: Message, number: int) -> tuple[bytes, bytes]:
