@@ -69,7 +69,7 @@ class WholeModel:
         self._analysis, self._tracer, self._tolerances = analysis, tracer, tolerances
         self._provider, self._without_kernel = provider, without_kernel
         self.runs = [run for run in runs if not run.trace.stop]
-        self._on_cpu: dict[Run, list[Any]] = {}
+        self.cpu_outputs: dict[Run, list[Any]] = {}  # As far as they are known.
         self._noises: dict[Run, list[Array | None]] = {}
 
     def run(
@@ -80,20 +80,12 @@ class WholeModel:
         session: Future[None] | None = None,
     ) -> Outputs:
         """`session` is the making of the session, if that was started in advance."""
-        results, loaded = [], False
-        try:
-            if session:
-                session.result()
-            else:
-                model = self._reference if runner is self._tracer.cpu else self._analysis.model
-                runner.create(source(model), settings)
-            loaded = True
-            for run in self.runs if runs is None else runs:
-                feeds = {value.name: to_wire(data) for value, data in run.inputs.feeds.items()}
-                results.append([from_wire(result) for result in runner.run(feeds, compiles=True)])
-        except RunError as failure:
-            return Outputs(results, failure, loaded)
-        return Outputs(results, None, loaded)
+
+        def create() -> None:
+            model = self._reference if runner is self._tracer.cpu else self._analysis.model
+            runner.create(source(model), settings)
+
+        return run_whole(runner, session.result if session else create, self.runs if runs is None else runs)
 
     def compare(
         self, outputs: Outputs, runs: Sequence[Run] | None = None, is_explained: bool = False
@@ -124,11 +116,19 @@ class WholeModel:
 
     def on_cpu(self, run: Run) -> list[Any]:
         """The outputs of the whole model on the CPU, or those of the trace if it fails there."""
-        if run not in self._on_cpu:
-            rest = [run, *(other for other in self.runs if other is not run and other not in self._on_cpu)]
-            self._on_cpu[run] = [tensor.data for tensor in run.trace.outputs]
-            self._on_cpu.update(zip(rest, self.run(self._tracer.cpu, runs=rest).results, strict=False))
-        return self._on_cpu[run]
+        if run not in self.cpu_outputs:
+            rest = [
+                run,
+                *(other for other in self.runs if other is not run and other not in self.cpu_outputs),
+            ]
+            self.cpu_outputs[run] = [tensor.data for tensor in run.trace.outputs]
+            self.cpu_outputs.update(zip(rest, self.run(self._tracer.cpu, runs=rest).results, strict=False))
+        return self.cpu_outputs[run]
+
+    @property
+    def runs_unchanged_on_cpu(self) -> bool:
+        """Whether the CPU gets the model itself, with no reference in place of a node."""
+        return self._reference is self._analysis.model
 
     def noise(self, run: Run, expected: list[Any]) -> list[Array | None]:
         """How far each output may move when the model only rounds differently."""
@@ -204,6 +204,19 @@ class WholeModel:
                 found = found._replace(kind="values")
             differences.append(found._replace(detail=f"output '{value.name}': {found.detail}"))
         return worst(differences)
+
+
+def run_whole(runner: Runner, make_session: Callable[[], None], runs: Sequence[Run]) -> Outputs:
+    results, loaded = [], False
+    try:
+        make_session()
+        loaded = True
+        for run in runs:
+            feeds = {value.name: to_wire(data) for value, data in run.inputs.feeds.items()}
+            results.append([from_wire(result) for result in runner.run(feeds, compiles=True)])
+    except RunError as failure:
+        return Outputs(results, failure, loaded)
+    return Outputs(results, None, loaded)
 
 
 def random_values(model: Model) -> set[Value]:

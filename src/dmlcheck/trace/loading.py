@@ -66,7 +66,7 @@ def load_on_cpu(analysis: Analysis, cpu: Runner) -> LoadResult:
             return LoadResult(_state(failure, analysis), version, short_error(reason))
         return LoadResult("loaded", version)
 
-    optimise = _folded_bytes(analysis) <= _FOLDED_BYTES
+    optimise = can_optimise(analysis)
     result = load(optimise=optimise)
     if result.state == "no-kernel" and fits_protobuf(analysis.model):
         referenced = with_references(analysis.model, analysis.assumed.infos)
@@ -136,10 +136,11 @@ def _state(failure: RunError, analysis: Analysis) -> LoadState:
     return state or "refused"
 
 
-def _folded_bytes(analysis: Analysis) -> int:
-    """How much the runtime would compute at load. A few bytes of a file can ask for any amount."""
+def can_optimise(analysis: Analysis) -> bool:
+    """Whether the runtime would compute little at load. A few bytes of a file can ask for any amount."""
     infos, constants = analysis.assumed.infos, analysis.optimizations.constants
-    return sum(byte_size(infos[v].type, infos[v].count or 0) for v in constants if v.producer)
+    folded = sum(byte_size(infos[v].type, infos[v].count or 0) for v in constants if v.producer)
+    return folded <= _FOLDED_BYTES
 
 
 def _refusal(result: LoadResult, quote: str, analysis: Analysis) -> Finding:

@@ -20,6 +20,7 @@ from dmlcheck.trace.dims import inputs_reaching
 from dmlcheck.trace.forced import confirmed
 from dmlcheck.trace.inputs import Inputs, NoInputs
 from dmlcheck.trace.non_finite import NonFiniteAnalysis
+from dmlcheck.trace.recall import Recall
 from dmlcheck.trace.search import InputSearch, Run
 from dmlcheck.trace.tracer import Step, Trace, Tracer
 from dmlcheck.trace.tracker import NonFiniteTracker
@@ -69,12 +70,16 @@ def trace(
     seed: int,
     progress: Progress,
     keep_outputs: bool,
+    *,
     watch: Callable[[Inputs], Callable[[Step], None]] = lambda inputs: lambda step: None,
+    found: Callable[[Run], None] = lambda run: None,
+    earlier: Sequence[Run] = (),
 ) -> TraceResult:
     """With `keep_outputs`, keeps what a comparison needs: the outputs, and the steps of a small trace.
 
     `analyses` are of one model in each release. The rules of all of them see each step.
-    `watch` gives a further observer for each set of inputs that is tried.
+    `watch` gives a further observer for each set of inputs that is tried. `found` gets each run that is kept.
+    For an edited model, `earlier` are the runs of the original: see `Recall`.
     """
     analysis, model = analyses[0], analyses[0].model
     tracer = Tracer(model, analysis.assumed.infos, cpu, keep_outputs=keep_outputs)
@@ -84,6 +89,12 @@ def trace(
     trackers: dict[int, NonFiniteTracker] = {}
 
     def attempt(inputs: Inputs) -> Trace:
+        recall = Recall.of(analysis, inputs.feeds, earlier)
+        if recall and recall.fits(result := observed_run(inputs, recall)):
+            return result
+        return observed_run(inputs, None)
+
+    def observed_run(inputs: Inputs, recall: Recall | None) -> Trace:
         evaluator, tracker, watcher = RuleEvaluator(analyses), non_finite.tracker(), watch(inputs)
         done, recording, waypoints = set[Node](), _Recording(keep_outputs), Waypoints()
 
@@ -100,8 +111,10 @@ def trace(
                 waypoints.add(step)  # `fix` may replace the node.
             progress("tracing on the CPU", len(done), len(model.nodes))
 
-        result = tracer.run(inputs.feeds, observe, room=inputs.room)
-        result = replace(result, steps=recording.steps, waypoints=waypoints.values)
+        recalled = recall.results if recall else None
+        result = tracer.run(inputs.feeds, observe, room=inputs.room, recalled=recalled)
+        seconds = {**recall.seconds, **result.seconds} if recall else result.seconds
+        result = replace(result, seconds=seconds, steps=recording.steps, waypoints=waypoints.values)
         rules[id(result)], trackers[id(result)] = evaluator.results(result.infos), tracker
         return result
 
@@ -109,7 +122,9 @@ def trace(
     runs: list[Run] = []
     findings, stop_reason = [], None
     try:
-        runs.extend(search.runs(analysis.user_inputs))
+        for run in search.runs(analysis.user_inputs):
+            runs.append(run)
+            found(run)
     except NoInputs as error:
         if len(runs) < len(analysis.user_inputs.sets):  # Other sizes and branches are only extras.
             stop_reason = str(error)

@@ -79,10 +79,12 @@ class Tracer:
         room: int = limits.TENSOR_BYTES,
         stand_in: Callable[[Node, Tensors], Tensors] | None = None,
         left_out: Collection[Node] = (),
+        recalled: Mapping[Node, Tensors] | None = None,
     ) -> Trace:
         """A node that fails stops only the nodes that need its results. `skip` is known to fail.
 
         `feeds` may hold the results of nodes that are `left_out`.
+        A node whose results are `recalled` is observed, but not run.
         A node is not run if its result would take more than `room` bytes, and more than its inputs.
         `stand_in` gives the results of a node that the CPU has no kernel for. Such a step is not observed.
         After a float16 overflow it goes on from the largest finite value, since the CPU itself would not
@@ -92,7 +94,7 @@ class Tracer:
         self._observe, self._loops = observe, LoopStepper(self._graph)
         self._infos, self._ran = dict[Value, TensorInfo](), set[Node]()
         self._stand_in, self._seconds = stand_in, defaultdict[Node, float](float)
-        self._sizes = ValueSizes()
+        self._sizes, self._recalled = ValueSizes(), recalled or {}
         self._stop: Stop | None = None
         self._ended = self._was_clipped = False
         inputs = {value: TracedTensor.of(data, value.declared.type) for value, data in feeds.items()}
@@ -152,6 +154,8 @@ class Tracer:
             self._ended = not self.cpu.alive or (limit == "result-size" and self._room < limits.TENSOR_BYTES)
 
     def _plain_node(self, node: Node, tensors: Tensors, scope: Scope) -> Tensors | None:
+        if node in self._recalled:
+            return self._recalled[node]
         if (key := _repeat_key(node, tensors)) in self._repeated:
             return dict(zip(node.writes, self._repeated[key], strict=True))
         self._refuse_huge(node, tensors)

@@ -3,7 +3,7 @@
 They are kept by name, since an edited model has the same values under the same names.
 """
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -49,7 +49,7 @@ def run_again(
         if value.name in known and infos[value].type in (None, _type_of(known[value.name]))
     }
     for given in (waypoints, {}):
-        left_out = set(graph.nodes) - _needed(nodes, given)
+        left_out = set(graph.nodes) - needed_for(nodes, given)
         # Where chance or rounding decides a size, new results may not fit the old ones.
         if not tracer.run(feeds | given, observe, left_out=left_out).stop or not given:
             return
@@ -59,7 +59,7 @@ def _type_of(data: Any) -> str | None:
     return ELEMENT_OF_DTYPE.get(np.asarray(data).dtype)
 
 
-def _needed(nodes: Collection[Node], given: Collection[Value]) -> set[Node]:
+def needed_for(nodes: Iterable[Node], given: Collection[Value]) -> set[Node]:
     """The nodes, the control flow around them, and all that computes their other inputs."""
     needed, waiting = set[Node](), list(nodes)
     while waiting:

@@ -28,10 +28,12 @@ from dmlcheck.results import Report
 from dmlcheck.rules.evaluate import run_rules
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from concurrent.futures import Future
 
     from dmlcheck.runtime.pool import WorkerPool
     from dmlcheck.runtime.runner import Runner
+    from dmlcheck.trace.search import Run
     from dmlcheck.trace.stage import Progress
 
 
@@ -95,12 +97,20 @@ class Checker(ExitStack):
         return StageResults(analysis, run_rules(analysis), for_others, options=options)
 
     def run_trace(
-        self, results: StageResults, options: Options, progress: "Progress", *, keep_outputs: bool = True
+        self,
+        results: StageResults,
+        options: Options,
+        progress: "Progress",
+        *,
+        keep_outputs: bool = True,
+        earlier: "Sequence[Run]" = (),
     ) -> StageResults:
         from dmlcheck.trace.stage import trace
 
         cpu, analyses = self.cpu(options), [results.analysis, *(other for other, _ in results.others)]
-        return replace(results, trace=trace(analyses, cpu, options.seed, progress, keep_outputs))
+        return replace(
+            results, trace=trace(analyses, cpu, options.seed, progress, keep_outputs, earlier=earlier)
+        )
 
     def releases(self, options: Options) -> list[Release]:
         """Those that --ort names, else the one in use, else the last on PyPI. The first is the main one."""
@@ -120,6 +130,15 @@ class Checker(ExitStack):
             if options.python and not options.names_provider:
                 raise UsageError(f"--python: {error}") from None
             raise
+
+    def spare_cpu(self, options: Options) -> "Runner":
+        """A second runner on the CPU, for work in the background. Its worker starts when it is first used."""
+        from dmlcheck.runtime.providers import CPU
+        from dmlcheck.runtime.runner import Runner
+
+        runner = self.enter_context(Runner(CPU, options.python, library=options.runtime))
+        runner.timeout = options.timeout
+        return runner
 
     def device(self, options: Options) -> "Runner":
         """The provider that `options` name. Raises ProviderUnavailable."""

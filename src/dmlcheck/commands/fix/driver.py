@@ -16,6 +16,7 @@ from dmlcheck.analysis.releases import installed_release
 from dmlcheck.commands.check.assemble import StageResults
 from dmlcheck.commands.check.checker import Checker
 from dmlcheck.commands.fix import harm, on_cpu, save
+from dmlcheck.commands.fix.early_runs import EarlyRuns
 from dmlcheck.commands.fix.first_trace import first_trace
 from dmlcheck.commands.fix.on_device import DeviceChecks
 from dmlcheck.commands.fix.result import AppliedEdit, FixResult
@@ -54,8 +55,9 @@ class Fixer:
         self._cpu_paths = [node.path for node in model.nodes if node.path in cpu_paths]
         self._loadable = installed_release(self._cpu.environment["onnxruntime"]).opset
         static = self._check(model, trace=False)
-        self._original, self._compared = first_trace(static, self._cpu, self._loadable, progress)
-        self._verifier = ModelVerifier(self._original, options.seed)
+        early = EarlyRuns(static.analysis, checker.spare_cpu(options))
+        self._original, self._compared = first_trace(static, self._cpu, early, self._loadable, progress)
+        self._verifier = ModelVerifier(self._original, options.seed, early)
         self._dropped: dict[Key, harm.Harm] = {}
         self._original_faults = harm.predicted_faults(self._original.findings)
 
@@ -66,8 +68,8 @@ class Fixer:
             harmful = list(self._harmful(result.applied, result.final))
             harmful = harmful or list(self._worse_on_device(result, path.parent))
             if not harmful:
-                loaded = self._write(result.final.analysis.model, path)
-                outputs = self._compare(path, loaded) if result.applied else None
+                save.write(result.final.analysis.model, path)
+                loaded, outputs = self._compare(path) if result.applied else (self._load(path), None)
                 if outputs is None or outputs.kind != "different":
                     break
                 harmful = [(self._first_to_differ(result.applied, path), outputs.detail)]
@@ -88,6 +90,13 @@ class Fixer:
         results = self._checker.run_static(model, self._options)
         return self._checker.run_trace(results, self._options, self._progress) if trace else results
 
+    def _traced_again(self, edited: StageResults) -> StageResults:
+        assert self._original.trace
+        runs = self._original.trace.runs
+        return self._checker.run_trace(
+            edited, self._options, self._progress, keep_outputs=False, earlier=runs
+        )
+
     def _rounds(self, folder: Path) -> FixResult:
         current, applied, rounds = self._original, list[AppliedEdit](), 0
         on_device: StageResults | None = None  # The latest.
@@ -102,7 +111,7 @@ class Fixer:
                 rounds += bool(passed)
                 current = self._after(current, [each.edit for each in passed]) if passed else current
             elif not current.trace:
-                current = self._check(current.analysis.model, trace=True)
+                current = self._traced_again(current)
             elif not self._device or current.device or any(self._harmful(applied, current)):
                 break
             elif checked := self._device.check(current.analysis.model, folder):
@@ -169,30 +178,32 @@ class Fixer:
                 passed.append(AppliedEdit(edit, model, own))
         return passed
 
-    def _write(self, model: Model, path: Path) -> LoadResult:
-        save.write(model, path)
+    def _load(self, path: Path) -> LoadResult:
         return load_on_cpu(self._check(load(path), trace=False).analysis, self._cpu)
 
     @cached_property
     def _original_loads(self) -> bool:
         return load_on_cpu(self._original.analysis, self._cpu).state == "loaded"
 
-    def _compare(self, path: Path, loaded: LoadResult) -> OutputComparison:
-        if loaded.state != "loaded":
-            is_harmed = loaded.state != "cut-short" and self._original_loads
-            detail = f"the fixed model does not load: {loaded.reason}"
-            return OutputComparison("different" if is_harmed else "not-run", detail)
+    def _compare(self, path: Path) -> tuple[LoadResult, OutputComparison]:
         self._progress("running both models", 0, 0)
         outputs = self._verifier.compare(path)
         # On Windows, a session keeps the files that it has mapped from being replaced.
         self._cpu.worker.call("release", self._options.timeout)
-        return outputs
+        version = self._cpu.environment["onnxruntime"]
+        loaded = LoadResult("loaded", version) if outputs.file_loads else self._load(path)
+        if loaded.state != "loaded":
+            is_harmed = loaded.state != "cut-short" and self._original_loads
+            detail = f"the fixed model does not load: {loaded.reason}"
+            outputs = OutputComparison("different" if is_harmed else "not-run", detail)
+        return loaded, outputs
 
     def _first_to_differ(self, applied: Sequence[AppliedEdit], path: Path) -> Edit:
         def differs(last: int) -> bool:
             base = applied[last].base
-            model = apply_edits(base, [each.edit for each in applied[: last + 1] if each.base is base])
-            return self._compare(path, self._write(model, path)).kind == "different"
+            edits = [each.edit for each in applied[: last + 1] if each.base is base]
+            save.write(apply_edits(base, edits), path)
+            return self._compare(path)[1].kind == "different"
 
         return applied[bisect.bisect_left(range(len(applied) - 1), True, key=differs)].edit
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from dmlcheck.commands.check.assemble import StageResults
+from dmlcheck.commands.fix.early_runs import EarlyRuns
 from dmlcheck.commands.fix.verify_nodes import NodeVerifier
 from dmlcheck.runtime.runner import Runner
 from dmlcheck.trace.inputs import Inputs
@@ -25,9 +26,14 @@ class FirstTrace(NamedTuple):
     compared: dict[Run, NodeVerifier]
 
 
-def first_trace(static: StageResults, cpu: Runner, loadable: int, progress: Progress) -> FirstTrace:
+def first_trace(
+    static: StageResults, cpu: Runner, early: EarlyRuns, loadable: int, progress: Progress
+) -> FirstTrace:
     planner = Planner(static.corrected, static.findings, [], loadable, static.other_corrected)
-    edits, seed = [edit for edit in planner.next_edits(()) if edit.opsets], static.options.seed
+    planned, seed = planner.next_edits(()), static.options.seed
+    edits = [edit for edit in planned if edit.opsets]
+    if planned:  # A model without edits is compared with nothing.
+        early.start()
     analyses = [static.analysis, *(other for other, _ in static.others)]
     attempts: list[tuple[Inputs, NodeVerifier]] = []
 
@@ -36,7 +42,8 @@ def first_trace(static: StageResults, cpu: Runner, loadable: int, progress: Prog
         attempts.append((inputs, verifier))
         return verifier.observe
 
-    traced = trace(analyses, cpu, seed, progress, True, watch)
+    traced = trace(analyses, cpu, seed, progress, True, watch=watch, found=early.add)
+    early.end()
     if any(each.fault for _, verifier in attempts for each in verifier.comparisons.values()):
         # A replacement that fails may have ended the worker, and the trace with it.
         return FirstTrace(replace(static, trace=trace(analyses, cpu, seed, progress, True)), {})

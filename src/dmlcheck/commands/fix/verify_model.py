@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from dmlcheck.commands.check.assemble import StageResults
+from dmlcheck.commands.fix.early_runs import EarlyRuns
 from dmlcheck.device.compare import Difference, compare, worst
 from dmlcheck.device.tolerances import Tolerances, tolerance_for
-from dmlcheck.device.whole_model import WholeModel
+from dmlcheck.device.whole_model import ModelComparison, Outputs, WholeModel
 from dmlcheck.model.load import load
 from dmlcheck.model.user_inputs import UserInputs
 from dmlcheck.runtime.messages import short_error
@@ -25,13 +26,15 @@ class OutputComparison(NamedTuple):
     detail: str = ""
     largest: float = 0.0
     inputs: tuple[str, ...] = ()
+    file_loads: bool = False  # onnxruntime made a session of the file, as it is.
 
 
 class ModelVerifier:
     """Compares model files with one traced model, on two sets of inputs or more."""
 
-    def __init__(self, original: StageResults, seed: int) -> None:
+    def __init__(self, original: StageResults, seed: int, early: EarlyRuns | None = None) -> None:
         assert original.trace
+        self._early = early
         self._analysis, self._traced, self._tracer = original.analysis, original.trace, original.trace.tracer
         self._tolerances = Tolerances(seed=seed)  # Not those of the configuration, which are for a GPU.
         self.opset = original.analysis.model.opsets.get("", 0)
@@ -52,9 +55,14 @@ class ModelVerifier:
         if not self._runs:
             why = f"no inputs were found that run the whole model; {self._traced.stop_reason}"
             return OutputComparison("not-run", why)
-        fixed = replace(self._analysis, model=load(path))
-        outputs = WholeModel(fixed, self._tracer, self._runs, self._tolerances).run(self._tracer.cpu)
-        comparison = self._original.compare(outputs)
+        original = self._original  # First, so that its session is gone before the next is made.
+        analysis = replace(self._analysis, model=load(path))
+        fixed = WholeModel(analysis, self._tracer, self._runs, self._tolerances)
+        outputs = fixed.run(self._tracer.cpu)
+        comparison = self._judge(original.compare(outputs), outputs)
+        return comparison._replace(file_loads=outputs.loaded and fixed.runs_unchanged_on_cpu)
+
+    def _judge(self, comparison: ModelComparison, outputs: Outputs) -> OutputComparison:
         if fault := comparison.fault:
             harm = "it changes" if fault.is_wrong_result else "the model would fail:"
             return OutputComparison("different", f"{harm} {fault.detail}")
@@ -71,7 +79,11 @@ class ModelVerifier:
 
     @cached_property
     def _original(self) -> WholeModel:
-        return WholeModel(self._analysis, self._tracer, self._runs, self._tolerances)
+        whole = WholeModel(self._analysis, self._tracer, self._runs, self._tolerances)
+        outputs = self._early.outputs() if self._early else {}
+        if whole.runs_unchanged_on_cpu:
+            whole.cpu_outputs.update(outputs)
+        return whole
 
     def _difference(self, index: int, actual: list[Any]) -> Difference:
         """The trace stands in where the runtime refuses the original, or is misled by its declarations."""
