@@ -19,7 +19,7 @@ from dmlcheck.model.tensor_info import TensorInfo
 from dmlcheck.model.user_inputs import UserInputs
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Analysis:
     """A model, and all that is known of it without running it."""
 

@@ -10,7 +10,7 @@ from dmlcheck.analysis.releases import Version
 from dmlcheck.model.graph import Graph, Model, Node, Value
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class OptimizedGraph:
     """Looks past the nodes that the runtime has removed. An edge never crosses into a subgraph."""
 
@@ -23,8 +23,8 @@ class OptimizedGraph:
 
     def nodes_on_directml(self, *ops: str) -> list[Node]:
         """In execution order."""
-        wanted = set(ops)
-        nodes = [node for node in self.placement if node.op in wanted]
+        wanted = self.model.ops.intersection(ops)
+        nodes = [node for node in self.placement if node.op in wanted] if wanted else []
         return [node for node in nodes if self.on_directml(node) and node.input(0) and node.output(0)]
 
     def on_directml(self, node: Node) -> bool:

@@ -15,7 +15,7 @@ _NEUTRAL_OPERANDS = {"Add": 0, "Sub": 0, "Mul": 1, "Div": 1}
 _MAY_DO_NOTHING = frozenset((*_NEUTRAL_OPERANDS, "Cast", "Dropout", "Expand", "Identity", "Slice"))
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Optimizations:
     """The nodes that the runtime folds, removes or fuses at load time."""
 

@@ -46,9 +46,20 @@ class _Finder:
 
     def __init__(self, model: Model, infos: TensorInfos, release: Release) -> None:
         self._model, self._infos, self._release = model, infos, release
+        self._on_directml: dict[object, NodePlacement] = {}  # Where the operator and its types settle it.
         self._expansions: dict[object, NodePlacement | None] = {}
 
     def provider_for(self, node: Node) -> NodePlacement:
+        infos = self._infos
+        key = node.op, len(node.inputs), *[infos[v].type if v else "" for v in node.inputs + node.outputs]
+        if placed := self._on_directml.get(key):
+            return placed
+        placed = self._search(node)
+        if placed.where == "dml" and placed.kernel and not placed.kernel.query:
+            self._on_directml[key] = placed
+        return placed
+
+    def _search(self, node: Node) -> NodePlacement:
         if node.op.startswith(_EXTENSION_DOMAINS):
             return NodePlacement(
                 "cpu", f"{node.op_type} comes from onnxruntime-extensions, which runs on the CPU"

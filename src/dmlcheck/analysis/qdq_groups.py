@@ -36,7 +36,7 @@ class Group(NamedTuple):
 
 
 def find_groups(graph: OptimizedGraph) -> list[Group]:
-    if not any(node.op in _Q for node in graph.model.nodes):
+    if graph.model.ops.isdisjoint(_Q):
         return []
     ops = [op for op, releases in GROUPED.items() if releases.covers(graph.version)]
     return [group for node in graph.nodes_on_directml(*ops) if (group := _group_around(graph, node))]

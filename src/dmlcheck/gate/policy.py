@@ -50,7 +50,7 @@ class IgnoreList:
         )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Policy:
     """The gate's settings for one model."""
 

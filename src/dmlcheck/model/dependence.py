@@ -61,7 +61,7 @@ class Dependence:
             for value in node.reads:
                 shape |= self.shape[value]
                 contents |= self.contents[value]
-            for index in shaping_inputs(node.op):
+            for index in shaping_inputs(node.op) if contents & ~shape else ():
                 if operand := node.input(index):
                     shape |= self.contents[operand]
             if node.op in ("Shape", "Size"):

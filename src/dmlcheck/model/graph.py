@@ -158,6 +158,11 @@ class Model:
         return list(self.graph.walk())
 
     @cached_property
+    def ops(self) -> set[str]:
+        """The operators that it uses, to skip a search for one that is absent."""
+        return {node.op for node in self.nodes}
+
+    @cached_property
     def graphs(self) -> list[Graph]:
         """The main graph, and every subgraph."""
         return [self.graph, *(body for node in self.nodes if node.bodies for body in node.bodies.values())]

@@ -12,7 +12,7 @@ from dmlcheck.model.infer_node import Inputs, NodeInference
 from dmlcheck.model.tensor_info import UNKNOWN, TensorInfo, merge, union, with_named_dims
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Inference:
     """The result of type and shape inference for a whole model."""
 

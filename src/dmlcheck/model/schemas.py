@@ -13,7 +13,7 @@ T = TypeVar("T")
 _STANDARD_DOMAINS = ("", "ai.onnx.ml")  # The runtime does not know the previews that ONNX also defines.
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Schema:
     """The signature of one version of an operator."""
 

@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     from dmlcheck.trace.stage import TraceResult
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class StageResults:
     """What the stages returned for one model, and what follows from them. One that did not run is None.
 

@@ -18,11 +18,11 @@ from google.protobuf.message import DecodeError, EncodeError, Message
 from onnx import GraphProto, ModelProto, TensorProto, helper, numpy_helper
 
 from dmlcheck import files
-from dmlcheck.errors import UsageError
+from dmlcheck.errors import UnreadableModel, UsageError
 from dmlcheck.model.graph import Model
 from dmlcheck.model.tensor_info import ELEMENT_CODES, byte_size, dtype_of
 from dmlcheck.model.weights import ByteRange, Weights, tensors
-from dmlcheck.model.wire import MESSAGE_SPAN, RAW_SPAN, field_header
+from dmlcheck.model.wire import MESSAGE_SPAN, RAW_SPAN, Skimmer, field_header
 from dmlcheck.transforms.apply import SAVE_AS
 
 _CHUNK, _LARGEST_MESSAGE = 2**24, 2**31
@@ -67,12 +67,13 @@ def _check_data_is_replaceable(out: Path, data: Path) -> None:
 
 
 def _stored_model(path: Path) -> ModelProto | None:
-    """Without its external data, which may be missing. None if the file is anything else."""
+    """Without its weights, which may be missing. None if the file is anything else."""
     try:
-        if not 0 < path.stat().st_size < _LARGEST_MESSAGE:
+        if not 0 < (size := path.stat().st_size) < _LARGEST_MESSAGE:
             return None
-        proto = ModelProto.FromString(path.read_bytes())
-    except (OSError, DecodeError):
+        with path.open("rb") as file:
+            proto = ModelProto.FromString(Skimmer(file, size).model())
+    except (OSError, DecodeError, UnreadableModel):
         return None
     return proto if proto.ir_version and proto.graph.output else None
 
