@@ -10,7 +10,7 @@ import onnx
 from device_sessions import sessions
 from growth import TRACE, growth, lopsided
 from measure import Rows, once, seconds, side_by_side
-from tools import WORK, plain_run, real_model, tool
+from tools import WORK, floor, plain_run, real_model, tool
 
 WHISPER_SIZES = ("batch_size=1", "feature_size=80", "encoder_sequence_length=3000")
 
@@ -18,7 +18,8 @@ WHISPER_SIZES = ("batch_size=1", "feature_size=80", "encoder_sequence_length=300
 def static() -> Rows:
     for name in ("minilm", "piper", "kokoro"):
         path = real_model(name)
-        ours, theirs = side_by_side([tool("dmlcheck"), "--static", path], [tool("trtcheck"), path], repeats=9)
+        check = [tool("dmlcheck"), "--static", path]
+        ours, theirs = side_by_side(check, [tool("trtcheck"), path], repeats=31)
         ratio = f"{theirs.seconds / ours.seconds:.1f}x as fast"
         yield f"`--static`, {name}", ours, f"trtcheck: {theirs}", ratio
 
@@ -32,9 +33,10 @@ def releases() -> Rows:
 
 def culprit() -> Rows:
     model = models.with_backwards_slice(real_model("minilm"), WORK / "faulty.onnx")
-    sizes = ["--dim", "batch_size=1", "--dim", "sequence_length=16"]
+    dims = {"batch_size": 1, "sequence_length": 16}
+    sizes = [f"--dim={name}={size}" for name, size in dims.items()]
     check = [tool("dmlcheck"), model, "--provider", "webgpu", *sizes, "--format", "json"]
-    (ours,) = side_by_side(check, repeats=3)
+    ours, least = side_by_side(check, floor("webgpu", model, dims=dims), repeats=7)
     findings = json.loads(ours.output)["models"][0]["findings"]
     named = [node["name"] for each in findings if each["stage"] == "device" for node in each["nodes"]]
     assert named == [models.FAULTY_NODE], named
@@ -48,15 +50,19 @@ def culprit() -> Rows:
     assert models.FAULTY_NODE in left, left
     peer, ratio = f"Polygraphy: {theirs:.1f} s, {len(left)} nodes", f"{theirs / ours.seconds:.1f}x as fast"
     yield "Model to culprit on WebGPU, minilm", f"{ours}, the node", peer, ratio
+    yield "Its floor: onnxruntime alone", least, peer, f"{theirs / least.seconds:.1f}x as fast"
 
 
 def fix() -> Rows:
     model, fixed = real_model("kokoro"), WORK / "fixed.onnx"
-    (plain,) = side_by_side([*plain_run(), model, "cpu", "sequence_length=16"], repeats=3)
+    command = [tool("dmlcheck"), "fix", model, "-o", fixed]
     fixed.unlink(missing_ok=True)
-    ours = once([tool("dmlcheck"), "fix", model, "-o", fixed])
-    assert fixed.exists(), ours.output
-    yield "`fix`, kokoro", ours, f"plain run: {plain}", f"{ours.seconds / plain.seconds:.1f}x the time"
+    first = once(command)
+    assert fixed.exists(), first.output
+    run = [*plain_run(), model, "cpu", "sequence_length=16"]
+    ours, least, plain = side_by_side(command, floor("cpu", model, fixed), run, repeats=3)
+    for work, cost in (("`fix`, kokoro", ours), ("Its floor: onnxruntime alone", least)):
+        yield work, cost, f"plain run: {plain}", f"{cost.seconds / plain.seconds:.1f}x the time"
 
 
 def trace() -> Rows:
