@@ -104,7 +104,7 @@ class Skimmer:
                 position += skipped
                 continue
             tag, used = self._varint(head, 0, end)
-            kind = tag & 7
+            kind = tag & 7 if tag >> 3 else None  # No field has the number 0.
             if kind in (_VARINT, _DELIMITED):
                 value, used = self._varint(head, used, end)
                 length = value if kind == _DELIMITED else 0

@@ -14,12 +14,13 @@ from typing import Any
 from dmlcheck.runtime import libraries
 from dmlcheck.runtime.job import Job
 from dmlcheck.runtime.log import WorkerLog
-from dmlcheck.runtime.saved import SavedSessions
+from dmlcheck.runtime.saved import SLOTS, THREADED_SLOTS, SavedSessions
 from dmlcheck.runtime.worker import protocol
 from dmlcheck.runtime.worker.protocol import WorkerError as WorkerError
 
 _START_TIMEOUT = 120.0  # Importing the runtime is not the model's time, and a virus scanner can be slow.
-_ENVIRONMENT = {"ORT_DISABLE_TELEMETRY": "1", "OPENBLAS_NUM_THREADS": "1"}
+# glibc would reserve a heap for each thread of each saved session.
+_ENVIRONMENT = {"ORT_DISABLE_TELEMETRY": "1", "OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "2"}
 # Exit codes after Task Manager or Stop-Process; elsewhere SIGKILL and SIGTERM, also through a shell.
 _KILLED = (1, 0xFFFFFFFF) if sys.platform == "win32" else (-9, -15, 128 + 9, 128 + 15)
 _WINDOWS_CRASHES = {
@@ -66,8 +67,7 @@ class Worker:
         self._send(self._libraries)
         self.run_seconds = 0.0  # Of the last run of a session, without the transfer of its values.
         self.dropped: deque[int] = deque()  # Kept values that nobody needs; sent with the next request.
-        self.saved = SavedSessions(range(256))
-        self.saved_threaded = SavedSessions(range(256, 288))  # Few, since each has a thread for each core.
+        self.saved, self.saved_threaded = SavedSessions(SLOTS), SavedSessions(THREADED_SLOTS)
         self._environment: dict[str, Any] | None = None
         assert self._process.stderr
         self._log = WorkerLog(self._process.stderr)

@@ -101,6 +101,10 @@ class Runner:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self.retire()
+
+    def retire(self) -> None:
+        """Ends the worker and any work in the background, for good."""
         self.lost = self.lost or "it is closed"
         self.background.shutdown(wait=False, cancel_futures=True)
         self.close()
@@ -119,8 +123,7 @@ class Runner:
 
     def open(self) -> None:
         """Runs a trivial model in each new worker, so that a broken installation is not blamed on a node."""
-        if self.lost:
-            raise ProviderUnavailable(f"{self.provider.title} is not tried again: {self.lost}")
+        self._refuse_if_lost()
         if self._opened and self._opened.alive:
             return
         if self.provider is not CPU:
@@ -131,7 +134,7 @@ class Runner:
                 self._opened = self.worker
                 if self.provider is not CPU:
                     self._start_probe()
-                return
+                break
             except (WorkerDied, WorkerError, RunError) as error:
                 self.close()
                 if isinstance(error, WorkerError) and error.code == "no-adapter":
@@ -139,7 +142,9 @@ class Runner:
                 was_killed = not isinstance(error, WorkerError) and error.killed
                 if not may_retry or not (was_killed or self.losses):
                     raise CannotOpen(self.provider, error) from None
+                self._refuse_if_lost()  # It was `retire` that killed the worker.
                 time.sleep(_RESET_SECONDS if self.losses else 0)
+        self._refuse_if_lost()
 
     def load(self, model: Pieces | Path, *, optimise: bool) -> None:
         """Has the CPU runtime load a model, and keeps no session."""
@@ -171,6 +176,10 @@ class Runner:
     def close(self) -> None:
         if self._worker:
             self._worker.close()
+
+    def _refuse_if_lost(self) -> None:
+        if self.lost:
+            raise ProviderUnavailable(f"{self.provider.title} is not tried again: {self.lost}")
 
     def _in_session(self, request: Callable[[], Any]) -> Any:
         if self.provider is CPU:

@@ -1,7 +1,12 @@
 """Which sessions a worker has saved. Making a session for one node takes longer than most nodes run."""
 
+import os
 from collections import OrderedDict
 from typing import NamedTuple
+
+SLOTS = range(256)  # For sessions with one thread.
+# The others have a thread for each core, so a machine with many cores saves few.
+THREADED_SLOTS = range(SLOTS.stop, SLOTS.stop + max(1, 256 // max(os.cpu_count() or 1, 8)))
 
 
 class SavedSession(NamedTuple):

@@ -37,7 +37,8 @@ def run_alone(
     """Runs a node on the CPU with everything fed, weights too. So alike nodes can use one session."""
     is_large = any((tensors[value].info.count or 0) > 2**18 for value in node.reads)
     reads = {value: tensors[value].info for value in node.reads}
-    patch = patch or _reference(model, node, reads)
+    if not patch or patch == [node.proto]:  # In another opset, a node can be its own patch.
+        patch = _reference(model, node, reads)
     key = None if patch else _session_key(model, node, reads)
     sessions = cpu.worker.saved_threaded if is_large else cpu.worker.saved
     if saved := sessions.find(key):

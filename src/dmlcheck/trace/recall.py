@@ -1,7 +1,8 @@
 """Spares an edited model most of its trace, by taking the results from a trace of the original.
 
 An edit keeps the name and the contents of each value outside its own nodes, and `fix` has compared them on
-the same inputs. So only new nodes are run. The rules see every step, with its types, shapes and ranges.
+the same inputs. So only the nodes that read or write a new value are run, from the nearest values that were
+kept. The rules still see every step, with its types, shapes and ranges.
 """
 
 from collections.abc import Iterable, Mapping
@@ -60,7 +61,7 @@ class Recall:
         return all(_agree(trace.infos[value], info) for value, info in self._infos.items())
 
     def _is_new(self, node: Node) -> bool:
-        """The steps inside a branch or a loop were not kept."""
+        """Whether it has a value that the earlier trace lacks, as it lacks those inside a body."""
         return bool(node.bodies) or any(v.producer and v not in self._infos for v in node.reads + node.writes)
 
     def _contents(self, value: Value) -> Any:
@@ -73,7 +74,7 @@ class Recall:
 
 
 def _agree(a: TensorInfo, b: TensorInfo) -> bool:
-    """Chance, or one rounding, can change even a size."""
+    """Whether shape and range are the same, but for rounding. Chance can change either."""
     if a is b or (a.shape, a.range) == (b.shape, b.range):
         return True
     return a.shape == b.shape and np.allclose(a.range or 0, b.range or 0, 1e-2, 1e-3, equal_nan=True)

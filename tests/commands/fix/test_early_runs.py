@@ -8,6 +8,8 @@ from support import text_model
 
 from dmlcheck.commands.check.checker import Checker
 from dmlcheck.commands.fix import verify_nodes
+from dmlcheck.errors import ProviderUnavailable
+from dmlcheck.runtime.client import WorkerDied
 from dmlcheck.runtime.providers import CPU
 from dmlcheck.runtime.runner import Runner
 from dmlcheck.transforms.opset.choose import VersionChooser
@@ -16,8 +18,9 @@ GRAPH = "(float[n,2048] x) => (y) { a = MatMul(x, w) b = Identity(a) y = Flatten
 
 
 @pytest.fixture
-def large(tmp_path):
-    model = onnx.parser.parse_model(text_model(tmp_path, GRAPH, 21).read_text())
+def large(tmp_path, request):
+    graph = getattr(request, "param", GRAPH)
+    model = onnx.parser.parse_model(text_model(tmp_path, graph, 21).read_text())
     weights = np.random.default_rng(0).standard_normal((2048, 2048), np.float32)
     model.graph.initializer.append(numpy_helper.from_array(weights, "w"))
     onnx.save(model, path := tmp_path / "large.onnx")
@@ -67,3 +70,22 @@ def test_a_wrong_edit_that_no_node_showed_is_caught_by_the_outputs(run_fixer, la
     result, _ = run_fixer(large, ort="1.18")
     assert not result.applied
     assert result.dropped[0][1].startswith("it changes output 'y'")
+
+
+@pytest.mark.parametrize("large", [GRAPH.replace("Identity", "RandomNormalLike")], indirect=True)
+def test_a_random_model_draws_the_same_numbers_as_its_original(run_fixer, large):
+    assert run_fixer(large, ort="1.18")[0].outputs.kind == "equal"
+
+
+def test_a_retired_runner_starts_no_new_worker(monkeypatch):
+    started = []
+
+    def retired_meanwhile(self):
+        started.append(self.worker)
+        self.retire()
+        raise WorkerDied("killed", killed=True)
+
+    monkeypatch.setattr(Runner, "_select_provider", retired_meanwhile)
+    with Runner(CPU) as runner, pytest.raises(ProviderUnavailable, match="it is closed"):
+        runner.open()
+    assert len(started) == 1

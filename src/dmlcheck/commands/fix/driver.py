@@ -90,9 +90,11 @@ class Fixer:
         results = self._checker.run_static(model, self._options)
         return self._checker.run_trace(results, self._options, self._progress) if trace else results
 
-    def _traced_again(self, edited: StageResults) -> StageResults:
+    def _traced_again(self, edited: StageResults, applied: Sequence[AppliedEdit]) -> StageResults:
+        """The original's values stand for the edited model's only if each new node gave the same result."""
         assert self._original.trace
-        runs = self._original.trace.runs
+        are_equal = not any(each.edit.deletes or each.not_compared for each in applied)
+        runs = self._original.trace.runs if are_equal else ()
         return self._checker.run_trace(
             edited, self._options, self._progress, keep_outputs=False, earlier=runs
         )
@@ -111,7 +113,7 @@ class Fixer:
                 rounds += bool(passed)
                 current = self._after(current, [each.edit for each in passed]) if passed else current
             elif not current.trace:
-                current = self._traced_again(current)
+                current = self._traced_again(current, applied)
             elif not self._device or current.device or any(self._harmful(applied, current)):
                 break
             elif checked := self._device.check(current.analysis.model, folder):

@@ -18,6 +18,7 @@ from dmlcheck.trace.loading import can_optimise
 from dmlcheck.trace.search import Run
 
 _WORTH_A_WORKER = 16 * 2**20  # Bytes of weights. A smaller model is done before a worker has started.
+_LARGEST_VALUE = 64 * 2**20  # Bytes. A run with larger values does not share the memory with a trace.
 
 
 class EarlyRuns:
@@ -31,17 +32,22 @@ class EarlyRuns:
 
     def start(self) -> None:
         model, runner = self._original.model, self._runner
+        if any(node.is_random for node in model.nodes):  # Two sessions draw alike only in one process.
+            return
         if weight_bytes(model) >= _WORTH_A_WORKER and can_optimise(self._original):
             self._session = runner.background.submit(lambda: runner.create(source(model), AS_USERS_DO))
 
     def add(self, run: Run) -> None:
-        if self._session and not run.trace.stop:
+        largest = max(run.trace.sizes.largest.values(), default=0)
+        if self._session and not run.trace.stop and largest <= _LARGEST_VALUE:
             self._pending.append(self._runner.background.submit(self._run, self._session, run))
 
     def end(self) -> None:
-        """No more runs will be added, so the worker can end after the last, and free the memory."""
-        if self._session:
+        """No more runs will be added, so the worker ends after the last, and frees its memory."""
+        if self._pending:
             self._pending.append(self._runner.background.submit(self._runner.close))
+        else:
+            self._runner.retire()
 
     def outputs(self) -> dict[Run, list[Any]]:
         """Waits for them. A run that failed is left out, so that the first worker tries it."""

@@ -20,7 +20,7 @@ from onnx import GraphProto, ModelProto, TensorProto, helper, numpy_helper
 from dmlcheck import files
 from dmlcheck.errors import UnreadableModel, UsageError
 from dmlcheck.model.graph import Model
-from dmlcheck.model.tensor_info import ELEMENT_CODES, byte_size, dtype_of
+from dmlcheck.model.tensor_info import ELEMENT_CODES, byte_size, dtype_of, element_name
 from dmlcheck.model.weights import ByteRange, Weights, tensors
 from dmlcheck.model.wire import MESSAGE_SPAN, RAW_SPAN, Skimmer, field_header
 from dmlcheck.transforms.apply import SAVE_AS
@@ -132,7 +132,7 @@ def publish(staged: Path, out: Path) -> None:
 
 def _write_model(proto: ModelProto, weights: Weights, path: Path) -> None:
     """Gives the bytes that protobuf would, but holds only one of the main graph's initializers at a time."""
-    initializers = [_serialised(deepcopy(tensor), weights) for tensor in proto.graph.initializer]
+    initializers = [_initializer_field(deepcopy(tensor), weights) for tensor in proto.graph.initializer]
     del proto.graph.initializer[:]
     for tensor in filter(_is_in_model_file, tensors(proto)):
         tensor.CopyFrom(_with_data(tensor, weights))
@@ -148,24 +148,28 @@ def _write_model(proto: ModelProto, weights: Weights, path: Path) -> None:
         file.writelines((graph_tail, tail))
 
 
-def _serialised(tensor: TensorProto, weights: Weights) -> tuple[int, Iterable[bytes]]:
-    """The length of an initializer's field, and its bytes, which are read only when they are written."""
-    span, type_ = weights.raw_span(tensor) if _is_in_model_file(tensor) else None, _new_type(tensor)
-    if span:
-        stub, size = deepcopy(tensor), span.length
+def _initializer_field(tensor: TensorProto, weights: Weights) -> tuple[int, Iterator[bytes]]:
+    """Its length, and its bytes. Large data is read only when the bytes are taken."""
+    span = weights.raw_span(tensor) if _is_in_model_file(tensor) else None
+    count = math.prod(tensor.dims)
+    if span and span.length == byte_size(element_name(tensor.data_type), count):
+        stub = deepcopy(tensor)
         stub.ClearField("external_data")
         stub.ClearField("data_location")
-        if type_:
+        if type_ := _new_type(tensor):
             stub = TensorProto(dims=tensor.dims, data_type=ELEMENT_CODES[type_], name=tensor.name)
-            size = byte_size(type_, math.prod(tensor.dims))
+        size = byte_size(element_name(stub.data_type), count)
         head, tail = _split(stub, TensorProto.RAW_DATA_FIELD_NUMBER)
         head += field_header(TensorProto.RAW_DATA_FIELD_NUMBER, size)
         length, data = len(head) + size + len(tail), chain([head], _chunks(span, tensor, type_), [tail])
     else:
-        length = _with_data(tensor, weights).ByteSize()
-        data = chain(_with_data(each, weights).SerializeToString() for each in [tensor])
+        length, data = _with_data(tensor, weights).ByteSize(), chain(_as_one_chunk(tensor, weights))
     header = field_header(GraphProto.INITIALIZER_FIELD_NUMBER, length)
     return len(header) + length, chain([header], data)
+
+
+def _as_one_chunk(tensor: TensorProto, weights: Weights) -> Iterator[bytes]:
+    yield _with_data(tensor, weights).SerializeToString()
 
 
 def _split(message: Message, number: int) -> tuple[bytes, bytes]:

@@ -55,7 +55,7 @@ class ModelVerifier:
         if not self._runs:
             why = f"no inputs were found that run the whole model; {self._traced.stop_reason}"
             return OutputComparison("not-run", why)
-        original = self._original  # First, so that its session is gone before the next is made.
+        original = self._original  # Waits for the early runs, so that only one model is in memory.
         analysis = replace(self._analysis, model=load(path))
         fixed = WholeModel(analysis, self._tracer, self._runs, self._tolerances)
         outputs = fixed.run(self._tracer.cpu)

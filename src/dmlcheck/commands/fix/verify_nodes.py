@@ -134,8 +134,6 @@ class NodeVerifier:
         patch, infos = edit.patches[node], {value: tensor.info for value, tensor in tensors.items()}
         if has_reference := needs_reference(node, self._analysis.infos):
             patch = patch_with_references(model, node, patch, infos)
-        elif patch == [node.proto]:  # Only its version changes, so it can share a session.
-            patch = []
         try:
             results = run_alone(model, self._cpu, node, tensors, keep=False, patch=patch)
         except RunError as error:

@@ -154,6 +154,8 @@ class Sessions:
         """Keeps the current session for later runs, in place of the one that the slot had."""
         assert self._session
         self._saved[slot] = self._session
+        if self._kept:
+            process.return_freed_memory()
 
     def release(self) -> None:
         self._session = None
