@@ -57,10 +57,9 @@ def fix() -> Rows:
     model, fixed = real_model("kokoro"), WORK / "fixed.onnx"
     command = [tool("dmlcheck"), "fix", model, "-o", fixed]
     fixed.unlink(missing_ok=True)
-    first = once(command)
-    assert fixed.exists(), first.output
     run = [*plain_run(), model, "cpu", "sequence_length=16"]
     ours, least, plain = side_by_side(command, floor("cpu", model, fixed), run, repeats=3)
+    assert fixed.exists(), ours.output
     for work, cost in (("`fix`, kokoro", ours), ("Its floor: onnxruntime alone", least)):
         yield work, cost, f"plain run: {plain}", f"{cost.seconds / plain.seconds:.1f}x the time"
 

@@ -1,6 +1,6 @@
 """Runs the whole model on the device as users do: from its file, optimised, several times in one session."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Future
 from functools import cached_property
 from itertools import zip_longest
@@ -85,7 +85,8 @@ class WholeModel:
             model = self._reference if runner is self._tracer.cpu else self._analysis.model
             runner.create(source(model), settings)
 
-        return run_whole(runner, session.result if session else create, self.runs if runs is None else runs)
+        feeds = [run.inputs.feeds for run in (self.runs if runs is None else runs)]
+        return run_whole(runner, session.result if session else create, feeds)
 
     def compare(
         self, outputs: Outputs, runs: Sequence[Run] | None = None, is_explained: bool = False
@@ -206,14 +207,16 @@ class WholeModel:
         return worst(differences)
 
 
-def run_whole(runner: Runner, make_session: Callable[[], None], runs: Sequence[Run]) -> Outputs:
+def run_whole(
+    runner: Runner, make_session: Callable[[], None], feeds: Sequence[Mapping[Value, Any]]
+) -> Outputs:
     results, loaded = [], False
     try:
         make_session()
         loaded = True
-        for run in runs:
-            feeds = {value.name: to_wire(data) for value, data in run.inputs.feeds.items()}
-            results.append([from_wire(result) for result in runner.run(feeds, compiles=True)])
+        for one in feeds:
+            by_name = {value.name: to_wire(data) for value, data in one.items()}
+            results.append([from_wire(result) for result in runner.run(by_name, compiles=True)])
     except RunError as failure:
         return Outputs(results, failure, loaded)
     return Outputs(results, None, loaded)

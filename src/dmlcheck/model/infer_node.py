@@ -8,7 +8,6 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-import numpy as np
 from onnx import AttributeProto, NodeProto, TensorProto, checker, helper, numpy_helper, shape_inference
 
 from dmlcheck import limits
@@ -21,7 +20,7 @@ from dmlcheck.model.tensor_info import (
     Dim,
     Shape,
     TensorInfo,
-    dtype_of,
+    data_of_info,
     element_name,
     parse_type,
     type_proto,
@@ -160,7 +159,7 @@ def _node(
 
 @lru_cache(1024)
 def _tensor(info: TensorInfo) -> TensorProto:
-    return numpy_helper.from_array(np.array(info.items, dtype_of(info.type or "")).reshape(info.sizes or ()))
+    return numpy_helper.from_array(data_of_info(info))
 
 
 def _safe_for_onnx(node: Node, inputs: Inputs) -> bool:

@@ -200,6 +200,11 @@ def is_native(dtype: np.dtype[Any]) -> bool:
     return dtype.isbuiltin != 2
 
 
+def data_of_info(info: TensorInfo) -> np.ndarray[Any, Any]:
+    """The tensor itself, for an info whose type, sizes and items are all known."""
+    return np.array(info.items, dtype_of(str(info.type))).reshape(info.sizes or ())
+
+
 def info_of_data(data: Any, known_type: str | None = None) -> TensorInfo:
     """The data alone cannot tell an optional from its contents, nor the type of an empty sequence."""
     if known_type and "(" in known_type:

@@ -13,6 +13,7 @@ from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.model.dependence import DATA
 from dmlcheck.model.graph import Node
 from dmlcheck.results import Finding, Severity
+from dmlcheck.rules.evaluate import GENERATED
 from dmlcheck.rules.numbers import FLOAT16_OVERFLOW, NAN_WEIGHTS
 from dmlcheck.rules.rule import Rule
 from dmlcheck.trace.search import Run
@@ -78,12 +79,11 @@ class NonFiniteAnalysis:
         for origin, harm in harms.items():
             depends_on = self._analysis.dependence.contents[harm.output] if harm.output else 0
             is_generated = run.inputs.generated_bits & (depends_on or ~0)
-            caveat = "found with generated inputs; pass real ones with --inputs to confirm"
             details = (
                 last.origins.get(origin) or first.origins.get(origin, ""),
                 harm.detail,
                 f"inputs: {run.inputs}" if run.inputs.user_inputs.set_name else "",
-                caveat if is_generated and origin.rule is not NAN_WEIGHTS else "",
+                GENERATED if is_generated and origin.rule is not NAN_WEIGHTS else "",
             )
             severity: Severity = "error" if harm.is_fatal and not is_generated else "warning"
             yield origin, _Seen(severity, False, tuple(filter(None, details)))

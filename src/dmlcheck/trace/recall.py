@@ -13,7 +13,7 @@ import numpy as np
 
 from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.model.graph import Node, Value
-from dmlcheck.model.tensor_info import TensorInfo, dtype_of
+from dmlcheck.model.tensor_info import TensorInfo, data_of_info
 from dmlcheck.runtime.runner import RunError
 from dmlcheck.trace.search import Run
 from dmlcheck.trace.tracer import Trace
@@ -68,7 +68,7 @@ class Recall:
         if value.name in self._waypoints:
             return self._waypoints[value.name]
         if (info := self._infos[value]).items is not None:
-            return np.array(info.items, dtype_of(str(info.type))).reshape(info.sizes or ())
+            return data_of_info(info)
         self._lacked_contents = True
         raise RunError("run-error", f"the contents of '{value.name}' were not kept")
 

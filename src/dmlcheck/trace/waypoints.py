@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from dmlcheck.model.graph import Node, Value
+from dmlcheck.model.reachable import reachable
 from dmlcheck.model.tensor_info import ELEMENT_OF_DTYPE, TensorInfo, byte_size
 from dmlcheck.trace.tracer import Step, Tracer
 
@@ -61,12 +62,10 @@ def _type_of(data: Any) -> str | None:
 
 def needed_for(nodes: Iterable[Node], given: Collection[Value]) -> set[Node]:
     """The nodes, the control flow around them, and all that computes their other inputs."""
-    needed, waiting = set[Node](), list(nodes)
-    while waiting:
-        node = waiting.pop()
+
+    def before(node: Node) -> list[Node]:
         if node.graph.owner:
-            waiting.append(node.graph.owner)
-        elif node not in needed:
-            needed.add(node)
-            waiting += [value.producer for value in node.reads if value.producer and value not in given]
-    return needed
+            return [node.graph.owner]
+        return [value.producer for value in node.reads if value.producer and value not in given]
+
+    return reachable(nodes, before)

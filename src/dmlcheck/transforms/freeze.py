@@ -7,14 +7,13 @@ so that the file does not grow.
 
 from collections.abc import Sequence
 
-import numpy as np
 from onnx import NodeProto, helper, numpy_helper
 
 from dmlcheck.analysis.kernels import history
 from dmlcheck.errors import UsageError
 from dmlcheck.model.dependence import shaping_inputs
 from dmlcheck.model.graph import Graph, Model, Node, Value
-from dmlcheck.model.tensor_info import TensorInfo, dtype_of
+from dmlcheck.model.tensor_info import TensorInfo, data_of_info
 from dmlcheck.model.user_inputs import UserInputs
 from dmlcheck.text import shell_word
 from dmlcheck.transforms.edit import Edit, Patch
@@ -68,7 +67,7 @@ def folded(invariants: Invariants) -> Edit:
 
 
 def _constant(node: Node, value: Value, info: TensorInfo) -> NodeProto:
-    array = np.array(info.numbers, dtype_of(str(info.type))).reshape(info.sizes or ())
+    array = data_of_info(info)
     name = node.label if node.name and value is node.writes[0] else None
     return helper.make_node("Constant", [], [value.name], name, value=numpy_helper.from_array(array))
 

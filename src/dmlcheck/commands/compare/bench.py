@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from dmlcheck.analysis.analyze import Analysis
 from dmlcheck.device.tolerances import Tolerances
-from dmlcheck.device.whole_model import AS_USERS_DO
+from dmlcheck.device.whole_model import AS_USERS_DO, run_whole
 from dmlcheck.model.extract import fits_protobuf, source
 from dmlcheck.model.graph import Value
 from dmlcheck.report.adapters import WARP_LIMITS
@@ -15,7 +15,6 @@ from dmlcheck.runtime.providers import NO_OPTIMISATION
 from dmlcheck.runtime.runner import RunError, Runner
 from dmlcheck.trace.loading import is_unsupported
 from dmlcheck.trace.stage import Progress
-from dmlcheck.trace.values import from_wire, to_wire
 from dmlcheck.transforms.references import needs_reference, with_references
 
 
@@ -72,24 +71,23 @@ class Bench:
     def run(self, analysis: Analysis, feeds: Sequence[Mapping[Value, Any]], *, is_judged: bool) -> WholeRuns:
         runner = self.device if self.device and is_judged else self.cpu
         self.progress(f"running on {runner.provider.title}", 0, 0)
-        model, results, refusal = analysis.model, list[dict[Value, Any]](), ""
+        model, refusal = analysis.model, ""
         if runner is self.cpu and fits_protobuf(model):
             file = source(with_references(model, analysis.assumed.infos))
         else:
             file = source(model)
-        try:
+
+        def create() -> None:
+            nonlocal refusal
             try:
                 runner.create(file, AS_USERS_DO)
             except RunError as failure:
                 if runner is not self.cpu or failure.kind != "create-error":
                     raise
-                runner.create(
-                    file, NO_OPTIMISATION
-                )  # An optimiser's bug need not hide how the outputs compare.
+                # An optimiser's bug need not hide how the outputs compare.
+                runner.create(file, NO_OPTIMISATION)
                 refusal = f"loads only with graph optimisations off ({short_error(str(failure))})"
-            for one in feeds:
-                outputs = runner.run({v.name: to_wire(data) for v, data in one.items()}, compiles=True)
-                results.append(dict(zip(model.graph.outputs, map(from_wire, outputs), strict=True)))
-        except RunError as failure:
-            return WholeRuns(results, failure, refusal)
-        return WholeRuns(results, None, refusal)
+
+        ran = run_whole(runner, create, feeds)
+        outputs = [dict(zip(model.graph.outputs, results, strict=True)) for results in ran.results]
+        return WholeRuns(outputs, ran.failure, refusal)

@@ -57,5 +57,5 @@ class EarlyRuns:
 
     def _run(self, session: Future[None], run: Run) -> None:
         with suppress(ProviderUnavailable):
-            for results in run_whole(self._runner, session.result, [run]).results:
+            for results in run_whole(self._runner, session.result, [run.inputs.feeds]).results:
                 self._outputs[run] = results

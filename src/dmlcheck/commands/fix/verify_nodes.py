@@ -9,7 +9,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
-import numpy as np
 from onnx import ModelProto
 
 from dmlcheck.analysis.analyze import Analysis
@@ -19,7 +18,7 @@ from dmlcheck.model.build import build
 from dmlcheck.model.extract import extract_nodes, joined
 from dmlcheck.model.graph import Node, Value
 from dmlcheck.model.infer import infer
-from dmlcheck.model.tensor_info import TensorInfo, dtype_of
+from dmlcheck.model.tensor_info import TensorInfo, data_of_info
 from dmlcheck.model.user_inputs import UserInputs
 from dmlcheck.runtime.messages import short_error
 from dmlcheck.runtime.runner import RunError, Runner
@@ -105,7 +104,7 @@ class NodeVerifier:
         constants: dict[Value, Any] = {v: v.initializer for v in node.reads if v.is_constant}
         for value in node.reads:
             if (info := invariants[value]).numbers is not None and value not in constants:
-                constants[value] = np.array(info.numbers, dtype_of(str(info.type))).reshape(info.sizes or ())
+                constants[value] = data_of_info(info)
 
         def likely(value: Value) -> TensorInfo:
             """Only inputs are generated from it, so a declared shape is good enough."""
